@@ -1,0 +1,1 @@
+"""Bundled data, installed as `w2vcli.data`."""

@@ -1,0 +1,3 @@
+from w2vcli.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module per command. Each defines a Typer `app` and imports heavy modules when it runs."""

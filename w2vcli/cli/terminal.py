@@ -1,0 +1,103 @@
+"""Messages and progress on stderr."""
+
+import re
+import sys
+import time
+from typing import TYPE_CHECKING, Self
+
+from w2vcli.reporting import Reporter
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_BAR_DELAY = 0.25  # seconds; a quick job shows no bar and does not pay to import one
+
+
+def printable(text: str) -> str:
+    """`text` with control characters and invalid bytes spelt out, so a terminal only shows it."""
+
+    def spell(match: re.Match[str]) -> str:
+        code = ord(match[0])
+        return (
+            f"\\x{code & 0xFF:02x}" if code < 0x100 or 0xDC80 <= code <= 0xDCFF else f"\\u{code:x}"
+        )
+
+    return _UNPRINTABLE.sub(spell, text)
+
+
+def print_message(message: str) -> None:
+    print(f"w2v: {printable(message)}", file=sys.stderr)
+
+
+def abbreviate(number: float) -> str:
+    """16938480 as `16.9M`."""
+    for unit, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if number >= size:
+            return f"{number / size:.1f}{unit}"
+    return f"{number:.0f}"
+
+
+class TerminalReporter(Reporter):
+    """Prints messages and, on a terminal, a progress bar until its `with` block ends."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        self._quiet = quiet
+        self._shows_bar = not quiet and sys.stderr.isatty()
+        self._created = time.monotonic()
+        self._bar: Progress | None = None
+        self._phase = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        """Takes the bar off the screen until the next progress."""
+        if self._bar:
+            self._bar.stop()
+
+    def progress(
+        self, phase: str, done: int, total: int | None, unit: str, detail: str = ""
+    ) -> None:
+        if not self._shows_bar or time.monotonic() - self._created < _BAR_DELAY:
+            return
+        self._bar = bar = self._bar or _new_bar()
+        if phase != self._phase:
+            self._phase = phase
+            for task_id in bar.task_ids:
+                bar.remove_task(task_id)
+            bar.add_task(printable(phase), total=total, completed=done, status="")
+        (task,) = bar.tasks
+        rate = f"{abbreviate(task.speed)} {unit}/s" if task.speed else ""
+        bar.update(task.id, completed=done, total=total, status=f"{rate}  {detail}".strip())
+        bar.start()
+
+    def note(self, message: str) -> None:
+        if not self._quiet:
+            self.clear()
+            print_message(message)
+
+    def warn(self, message: str) -> None:
+        self.clear()
+        print_message(f"warning: {message}")
+
+
+def _new_bar() -> "Progress":
+    from rich import progress
+    from rich.console import Console
+
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(bar_width=24),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.fields[status]}", markup=False),
+        progress.TimeRemainingColumn(compact=True),
+        console=Console(stderr=True),
+        refresh_per_second=5,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )

@@ -1,0 +1,1 @@
+"""Text to a vocabulary and an encoded corpus."""

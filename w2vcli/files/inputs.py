@@ -1,0 +1,155 @@
+"""Opens a file or stdin for reading, undoing any compression that its first bytes show."""
+
+import io
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any
+
+from w2vcli.errors import W2VError
+
+StrPath = str | os.PathLike[str]
+
+_SIGNATURES = {
+    "gz": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P\x90)",
+    "xz": rb"\xfd7zXZ\x00",
+    "zst": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
+    "zip": rb"PK(\x03\x04|\x05\x06)",
+}
+_SIGNATURE_BYTES = 10
+
+
+def input_name(path: StrPath) -> str:
+    """What messages call this input."""
+    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
+
+
+class Input(io.RawIOBase):
+    """An input's plain bytes. Any failure to read is a `W2VError` that names it.
+
+    `read(n)` returns fewer than n bytes only at the end.
+    """
+
+    def __init__(self, name: str, file: IO[bytes], cleanup: ExitStack) -> None:
+        self.name = name
+        self.compression: str | None = None
+        self._file = self._stream = file
+        self._ahead = b""
+        status = os.fstat(file.fileno())
+        # Bytes on disk; None for a pipe or a device.
+        self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
+        head = self.peek(_SIGNATURE_BYTES)
+        self.compression = next(
+            (c for c, sign in _SIGNATURES.items() if re.match(sign, head)), None
+        )
+        if self.compression:
+            with self._naming_failures():
+                self._stream = cleanup.enter_context(self._decompress(head, cleanup))
+            self._ahead = b""
+
+    def stored_position(self) -> int:
+        """How far into `size` the reading has come."""
+        return self._file.tell()
+
+    def fileno(self) -> int:
+        """The stored file, which can be mapped if it has a `size` and no `compression`."""
+        return self._file.fileno()
+
+    def readable(self) -> bool:
+        return True
+
+    def peek(self, size: int) -> bytes:
+        """The next `size` bytes, left to be read again."""
+        head = self.read(size)
+        self._ahead = head + self._ahead
+        return head
+
+    def read(self, size: int = -1) -> bytes:
+        if size < 0:
+            return b"".join(iter(lambda: self.read(1 << 20), b""))
+        data, self._ahead = self._ahead[:size], self._ahead[size:]
+        with self._naming_failures():
+            while len(data) < size and (more := self._stream.read(size - len(data))):
+                data += more
+        return data
+
+    def readinto(self, buffer: Any) -> int:
+        view = memoryview(buffer).cast("B")
+        data = self.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+    def _decompress(self, head: bytes, cleanup: ExitStack) -> Any:
+        stored: Any = io.BufferedReader(_Replay(head, self._file))
+        if self.compression == "zip":
+            return self._only_member(stored, cleanup)
+        from xopen import xopen
+
+        # threads=0 keeps the work in this process, where a truncated stream always raises.
+        return xopen(stored, "rb", format=self.compression, threads=0)
+
+    def _only_member(self, stored: IO[bytes], cleanup: ExitStack) -> IO[bytes]:
+        import shutil
+        import tempfile
+        import zipfile
+
+        seekable = self._file
+        if self.size is None:  # a zip's index is at its end
+            seekable = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            shutil.copyfileobj(stored, seekable)
+        archive = cleanup.enter_context(zipfile.ZipFile(seekable))
+        # macOS's Finder adds the __MACOSX entries to every zip that it makes.
+        members = [n for n in archive.namelist() if not re.search(r"/$|^__MACOSX/", n)]
+        if len(members) != 1:
+            listed = ", ".join(members[:10]) + (", ..." if len(members) > 10 else "")
+            raise W2VError(
+                f"{self.name} is a zip of {len(members)} files ({listed}), not of one; "
+                "unpack the one you want, or pipe it in with `unzip -p`"
+            )
+        return archive.open(members[0])
+
+    @contextmanager
+    def _naming_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except (W2VError, MemoryError):
+            raise
+        except Exception as error:  # each decompressor has exception types of its own
+            if isinstance(error, OSError) and error.errno:
+                raise W2VError(f"cannot read {self.name}: {error.strerror}") from error
+            raise W2VError(
+                f"{self.name}: its {self.compression} data is truncated or damaged ({error}); "
+                "get a whole copy"
+            ) from error
+
+
+class _Replay(io.RawIOBase):
+    """A stream with its first bytes put back, since a pipe cannot seek."""
+
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._head.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+@contextmanager
+def open_input(path: StrPath) -> Iterator[Input]:
+    """Opens `path`, or stdin for `-`."""
+    name = input_name(path)
+    with ExitStack() as cleanup:
+        try:
+            is_stdin = os.fspath(path) == "-"
+            file = sys.stdin.buffer if is_stdin else cleanup.enter_context(open(path, "rb"))
+        except OSError as error:
+            raise W2VError(f"cannot read {name}: {error.strerror}") from error
+        yield Input(name, file, cleanup)

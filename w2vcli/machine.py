@@ -1,0 +1,56 @@
+"""The CPUs and memory that this process may really use."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from w2vcli.errors import W2VError
+
+CGROUP_ROOT = Path("/sys/fs/cgroup")
+OWN_CGROUPS = Path("/proc/self/cgroup")
+
+
+def usable_cpus() -> int:
+    """The CPUs of the affinity mask, capped by any container quota."""
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quotas = [
+        *_cgroup_numbers("", "cpu.max"),
+        *_cgroup_numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
+    ]
+    return min([cpus or 1, *(math.ceil(quota / period) for quota, period in quotas if quota > 0)])
+
+
+def usable_memory() -> int:
+    """Bytes of physical memory, capped by any container limit."""
+    limits = [
+        *_cgroup_numbers("", "memory.max"),
+        *_cgroup_numbers("memory", "memory.limit_in_bytes"),
+    ]
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min([physical, *(limit for (limit,) in limits)])
+
+
+def require_memory(needed: int, what: str, fix: str) -> None:
+    """Refuses a job now, rather than have the kernel kill it halfway."""
+    if needed > (usable := usable_memory()):
+        raise W2VError(
+            f"{what} needs {needed / 1e9:,.1f} GB of memory and {usable / 1e9:,.1f} GB is usable; "
+            f"{fix}"
+        )
+
+
+def _cgroup_numbers(controller: str, *files: str) -> Iterator[list[int]]:
+    """The numbers in `files`, for this process's control group and each one above it.
+
+    `controller` is empty for cgroup v2. An unlimited group holds "max" and is skipped.
+    """
+    for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else []:
+        _, controllers, group = line.split(":", 2)
+        if controller in controllers.split(","):
+            own = Path(group.lstrip("/"))
+            for level in (own, *own.parents):
+                folder = CGROUP_ROOT / controller / level
+                with suppress(OSError, ValueError):
+                    yield [int(n) for name in files for n in (folder / name).read_text().split()]
