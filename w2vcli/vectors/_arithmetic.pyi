@@ -1,0 +1,20 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def lengths(matrix: NDArray[np.float32]) -> NDArray[np.float64]: ...
+def keep_best(
+    products: NDArray[np.float32],
+    scales: NDArray[np.float32],
+    first_row: int,
+    starts: NDArray[np.int64],
+    terms: NDArray[np.int64],
+    weights: NDArray[np.float32],
+    multiply: bool,
+    best_scores: NDArray[np.float32],
+    best_rows: NDArray[np.int64],
+) -> None:
+    """Scores a block of rows for each query, and updates the query's heap of best rows.
+
+    `products[t, r] * scales[r]` is the cosine of term t and row `first_row + r`. Query q is made
+    of `terms[starts[q]:starts[q + 1]]`, with their `weights`.
+    """

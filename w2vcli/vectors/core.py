@@ -1,0 +1,118 @@
+"""Words and their vectors."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from w2vcli.errors import UsageError
+from w2vcli.files.inputs import StrPath
+from w2vcli.machine import require_memory
+from w2vcli.vectors.packing import pack_words, unpack_words
+from w2vcli.vectors.queries import Lookup, Neighbour
+from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, blocks, select
+from w2vcli.vectors.search import Method
+from w2vcli.vectors.word_index import WordIndex
+
+if TYPE_CHECKING:
+    from w2vcli.vectors.subwords import Subwords
+
+
+class Vectors:
+    """Words, most frequent first, each with a row of float32 numbers.
+
+    A word given to a method matches exactly, else ignoring case, else through the model's
+    subwords; failing those, the method raises `UnknownWordError`. `in` is always exact.
+
+    `words` and `matrix` are plain copies, made on first use. `index` and `rows` hold the same
+    without copying a mapped file.
+    """
+
+    def __init__(
+        self, words: Sequence[str] | WordIndex, matrix: Rows, subwords: "Subwords | None" = None
+    ) -> None:
+        self.index = words if isinstance(words, WordIndex) else WordIndex(pack_words(words))
+        self.rows = matrix if isinstance(matrix, LazyRows) else np.asarray(matrix, np.float32)
+        self.subwords = subwords
+        shape = self.rows.shape
+        if len(shape) != 2 or shape[0] != len(self.index) or 0 in shape:
+            raise UsageError(
+                f"vectors need a word or more, and a row of numbers for each: "
+                f"got {len(self.index):,} words and a matrix of shape {shape}"
+            )
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.index.find(word) is not None
+
+    def __getitem__(self, word: str) -> Floats:
+        return self._lookup.embed([word])
+
+    def __repr__(self) -> str:
+        return f"<Vectors: {len(self):,} words x {self.dim}>"
+
+    @property
+    def dim(self) -> int:
+        return int(self.rows.shape[1])
+
+    @cached_property
+    def words(self) -> list[str]:
+        return unpack_words(self.index.packed)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        if not isinstance(self.rows, LazyRows):
+            return self.rows
+        require_memory(4 * len(self) * self.dim, "the whole matrix", "use fewer words")
+        matrix = np.empty(self.rows.shape, np.float32)
+        for block in blocks(slice(0, len(self)), self.dim):
+            matrix[block] = self.rows[block]
+        return matrix
+
+    def neighbours(
+        self, *words: str, minus: Sequence[str] = (), top: int = 10, restrict: int = 0
+    ) -> list[Neighbour]:
+        """The words nearest to the sum of `words`, less `minus`, by cosine."""
+        question = self._lookup.question(words, [minus] if isinstance(minus, str) else minus)
+        return next(self._lookup.neighbours([question], top, restrict=restrict))
+
+    def analogy(
+        self,
+        a: str,
+        b: str,
+        c: str,
+        *,
+        top: int = 10,
+        method: Method = "add",
+        include_inputs: bool = False,
+        restrict: int = 0,
+    ) -> list[Neighbour]:
+        """The words nearest to a - b + c."""
+        question = self._lookup.question([a, c], [b])
+        return next(self._lookup.neighbours([question], top, method, include_inputs, restrict))
+
+    def similarity(self, a: str, b: str) -> float:
+        """The cosine of two words."""
+        return self._lookup.similarity(a, b)
+
+    def select(self, rows: Indices) -> "Vectors":
+        """The words of `rows` alone, in that order. No numbers are copied."""
+        rows = np.ascontiguousarray(rows, np.int64)
+        subwords = self.subwords and self.subwords.select(rows)
+        return Vectors(WordIndex(self.index.pack(rows)), select(self.rows, rows), subwords)
+
+    def save(self, path: StrPath, format: str | None = None) -> None:
+        """Writes a file in `format`, or in the one that the path's ending stands for."""
+        from w2vcli.vectors.formats import save_vectors
+
+        save_vectors(self, path, format)
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        return Lookup(self)

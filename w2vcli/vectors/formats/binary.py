@@ -1,0 +1,82 @@
+"""Classic word2vec binary: a header, then each word, a space and its float32 numbers."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.formats._codecs import format_records, gather, scan_records
+from w2vcli.vectors.formats.header import Header, format_header, read_header
+from w2vcli.vectors.formats.reading import CHUNK_BYTES, MAX_ROW_BYTES, Reading
+from w2vcli.vectors.formats.storage import Stored
+from w2vcli.vectors.formats.writing import Writing, refuse_words, words_of
+from w2vcli.vectors.rows import Indices
+
+_SPACE = ord(" ")
+
+
+def read(reading: Reading) -> Vectors:
+    header = read_header(reading)
+    words = bytearray()
+    if reading.mappable:
+        stored = reading.whole_file()
+        offsets = [start + found for _, start, found in _scan(reading, header, stored, words)]
+        rows = stored.rows_at(np.concatenate(offsets), header.dim)
+        return reading.vectors(bytes(words), rows)
+    spool = reading.spool()
+    for window, _, found in _scan(reading, header, None, words):
+        spool.write(gather(window, found, 4 * header.dim).ravel().data)
+    return reading.vectors(bytes(words), spool.finish().matrix(0, words.count(b"\n"), header.dim))
+
+
+def _scan(
+    reading: Reading, header: Header, stored: Stored | None, words: bytearray
+) -> Iterator[tuple[bytes | memoryview, int, Indices]]:
+    """Adds the rows' words to `words`, a window of the file at a time.
+
+    Yields the window, where it starts in the file, and the offsets of the rows' numbers in it.
+    """
+    start, count = len(header.line), 0
+    rest: bytes | memoryview = b""
+    while True:
+        if stored:
+            window: bytes | memoryview = stored.data[start : start + len(rest) + 16 * CHUNK_BYTES]
+        else:
+            window = bytes(rest) + reading.source.read(CHUNK_BYTES)
+        ended = len(window) == len(rest)
+        packed, offsets, used, broken = scan_records(
+            window, _SPACE, 4 * header.dim, reading.limit - count
+        )
+        words += packed
+        yield window, start, offsets
+        if stored and used:
+            stored.release(start, start + used)
+        start, count, rest = start + used, count + len(offsets), window[used:]
+        reading.progress(start)
+        if count == reading.limit:
+            return
+        if broken or len(rest) > MAX_ROW_BYTES:
+            raise reading.error(
+                f"row {count + 1:,} does not start with a word: the file is damaged, or its rows "
+                f"are not the {header.dim:,} float32 numbers that its header promises"
+            )
+        if ended:
+            break
+    if bytes(rest).strip():
+        reading.damaged(
+            f"its header promises {header.rows:,} rows of {header.dim:,} float32 numbers, but it "
+            f"holds {count:,} and then {len(rest):,} bytes that are not a whole row"
+        )
+    else:
+        reading.check_count(header.rows, count)
+
+
+def write(vectors: Vectors, writing: Writing) -> None:
+    refuse_words(vectors, b" ", "binary", "holds a space")
+    writing.stream.write(format_header(vectors))
+    writing.write_rows(
+        vectors.rows,
+        lambda block, matrix: format_records(
+            words_of(vectors, block), _SPACE, matrix.view(np.uint8), True
+        ),
+    )

@@ -1,0 +1,134 @@
+"""fastText's own model file: settings, a dictionary, an input matrix and an output matrix."""
+
+import struct
+from typing import Any
+
+import numpy as np
+
+from w2vcli.errors import W2VError
+from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.formats._codecs import format_records, gather, scan_records
+from w2vcli.vectors.formats.reading import Reading
+from w2vcli.vectors.formats.writing import Writing, refuse_words
+from w2vcli.vectors.subwords import Subwords, TrainingRecord, subword_vectors
+from w2vcli.vectors.word_index import WordIndex
+
+MAGIC = struct.pack("<i", 793712314)
+
+_VERSION = 12
+_MAX_N = 1000  # far beyond any real model; hashing costs a word's length times this
+# version; dim, ws, epoch, minCount, neg, wordNgrams, loss, model, bucket, minn, maxn,
+# lrUpdateRate; t
+_SETTINGS = struct.Struct("<13id")
+_DICTIONARY = struct.Struct("<3i2q")  # entries, words, labels, tokens, pruned n-grams
+_ENTRY = np.dtype([("count", "<i8"), ("is_label", "i1")])
+_MATRIX = struct.Struct("<?2q")  # quantised, rows, columns
+_LOSSES: dict[int, Any] = {1: "hs", 2: "ns", 3: "softmax", 4: "ova"}
+_MODELS: dict[int, Any] = {1: "cbow", 2: "sg", 3: "supervised"}
+_QUANTISED = "it is a quantised fastText model (.ftz); use the .bin that it was made from"
+
+
+class _Cursor:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.stored = reading.whole_file()
+        self.at = len(MAGIC)
+
+    def skip(self, size: int) -> int:
+        """Steps over `size` bytes, and returns where they start."""
+        if self.at + size > len(self.stored.data):
+            raise self.reading.error(
+                f"this fastText model needs at least {self.at + size:,} bytes, but it holds "
+                f"{len(self.stored.data):,}; get a whole copy"
+            )
+        self.at += size
+        return self.at - size
+
+    def unpack(self, layout: struct.Struct) -> tuple[Any, ...]:
+        return layout.unpack_from(self.stored.data, self.skip(layout.size))
+
+    def matrix(self, rows: int, dim: int) -> int:
+        """Steps over a matrix of this shape, and returns where its numbers start."""
+        quantised, *shape = self.unpack(_MATRIX)
+        if quantised:
+            raise self.reading.error(_QUANTISED)
+        if shape != [rows, dim]:
+            raise self.reading.error(
+                f"this fastText model is damaged: a matrix is {shape[0]:,} x {shape[1]:,}, "
+                f"and its settings call for {rows:,} x {dim:,}"
+            )
+        return self.skip(4 * rows * dim)
+
+
+def read(reading: Reading) -> Vectors:
+    if reading.source.peek(len(MAGIC)) != MAGIC:
+        raise reading.error("it does not start as a fastText model does")
+    cursor = _Cursor(reading)
+    version, dim, window, epochs, min_count, negative, _, *rest = cursor.unpack(_SETTINGS)
+    loss, model, buckets, min_n, max_n, _, sample = rest
+    if version not in (11, _VERSION):
+        raise reading.error(f"it is a fastText model of version {version}; w2v reads 11 and 12")
+    entries, count, labels, tokens, pruned = cursor.unpack(_DICTIONARY)
+    if pruned >= 0:
+        raise reading.error(_QUANTISED)
+    sound = loss in _LOSSES and model in _MODELS and max_n <= _MAX_N
+    if not sound or min(count - 1, labels, buckets) < 0 or entries != count + labels:
+        raise reading.error("this fastText model is damaged: its settings make no sense")
+    reading.check_dim(dim)
+    training = TrainingRecord(
+        window, epochs, min_count, negative, _LOSSES[loss], _MODELS[model], sample, tokens
+    )
+    classifier = training.model == "supervised"
+    packed, counts = _read_entries(cursor, count)
+    _read_entries(cursor, labels)
+    start = cursor.matrix(count + buckets, dim)
+    stored = cursor.stored
+    subwords = Subwords(
+        min_n=min_n,
+        max_n=0 if classifier and version == 11 else max_n,  # those classifiers had no n-grams
+        buckets=buckets,
+        word_rows=stored.matrix(start, count, dim),
+        used_buckets=None,
+        bucket_rows=stored.array(start + 4 * count * dim, buckets, dim),
+        counts=counts,
+        output_rows=None if classifier else stored.matrix(cursor.matrix(count, dim), count, dim),
+        training=training,
+    )
+    return subword_vectors(WordIndex(packed), subwords)
+
+
+def _read_entries(cursor: _Cursor, count: int) -> tuple[bytes, Any]:
+    data = cursor.stored.data[cursor.at :]
+    packed, offsets, used, _ = scan_records(data, 0, _ENTRY.itemsize, count)
+    if len(offsets) < count:
+        raise cursor.reading.error(
+            f"this fastText model promises {count:,} words, but it holds {len(offsets):,}; "
+            "get a whole copy"
+        )
+    cursor.skip(used)
+    return packed, gather(data, offsets, _ENTRY.itemsize).view(_ENTRY)["count"].ravel()
+
+
+def write(vectors: Vectors, writing: Writing) -> None:
+    subwords, count, dim = vectors.subwords, len(vectors), vectors.dim
+    output = subwords.all_output_rows() if subwords else None
+    if subwords is None or output is None:
+        raise W2VError("w2v writes a fastText classifier only as word vectors; use --to binary")
+    refuse_words(vectors, b"\0", "fasttext", "holds a NUL byte")
+    training = subwords.training
+    loss = next(code for code, name in _LOSSES.items() if name == training.loss)
+    model = next(code for code, name in _MODELS.items() if name == training.model)
+    settings = _SETTINGS.pack(
+        *(_VERSION, dim, training.window, training.epochs, training.min_count, training.negative),
+        *(1, loss, model, subwords.buckets, subwords.min_n, subwords.max_n, 100, training.sample),
+    )
+    entries = np.zeros((count, 1), _ENTRY)
+    entries["count"][:, 0] = subwords.counts
+    stream = writing.stream
+    stream.write(MAGIC + settings + _DICTIONARY.pack(count, count, 0, training.tokens, -1))
+    stream.write(format_records(vectors.index.packed, 0, entries.view(np.uint8), False))
+    stream.write(_MATRIX.pack(False, count + subwords.buckets, dim))
+    writing.write_rows(subwords.word_rows)
+    writing.write_rows(subwords.all_bucket_rows())
+    stream.write(_MATRIX.pack(False, count, dim))
+    writing.write_rows(output)

@@ -1,0 +1,33 @@
+"""The first line of word2vec's two formats: the number of rows, then of dimensions."""
+
+import re
+from typing import NamedTuple
+
+from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.formats.reading import Reading
+
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})[ \t\r]*(?:\n|\Z)")
+
+
+class Header(NamedTuple):
+    rows: int
+    dim: int
+    line: bytes
+
+
+def parse_header(head: bytes) -> Header | None:
+    match = _HEADER.match(head)
+    return Header(int(match[1]), int(match[2]), match[0]) if match else None
+
+
+def read_header(reading: Reading) -> Header:
+    header = parse_header(reading.source.peek(4096))
+    if header is None:
+        raise reading.error("its first line is not a word2vec header, such as `71291 100`")
+    reading.check_dim(header.dim)
+    reading.source.read(len(header.line))
+    return header
+
+
+def format_header(vectors: Vectors) -> bytes:
+    return b"%d %d\n" % (len(vectors), vectors.dim)

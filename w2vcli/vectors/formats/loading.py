@@ -1,0 +1,96 @@
+"""Reads a vector file of any format, and checks what every format can get wrong."""
+
+import os
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+
+from w2vcli.errors import UsageError
+from w2vcli.files.inputs import StrPath, open_input
+from w2vcli.reporting import SILENT, Reporter
+from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.formats import binary, fasttext, safetensors, text
+from w2vcli.vectors.formats.reading import Defect, Reading
+from w2vcli.vectors.formats.recognition import recognise
+from w2vcli.vectors.packing import quote
+from w2vcli.vectors.rows import row_lengths
+
+READERS = {
+    "binary": binary.read,
+    "text": text.read,
+    "glove": text.read_glove,
+    "fasttext": fasttext.read,
+    "safetensors": safetensors.read,
+}
+
+
+@dataclass(frozen=True)
+class VectorFile:
+    name: str
+    format: str
+    compression: str | None
+    vectors: Vectors
+    defects: list[Defect]
+
+    def warn_of_defects(self, reporter: Reporter) -> None:
+        for defect in self.defects:
+            reporter.warn(f"{self.name}: {defect.message}")
+
+
+def load_vectors(path: StrPath, reporter: Reporter = SILENT) -> Vectors:
+    """The vectors in `path`, or on stdin for `-`. A plain file in a binary format is mapped."""
+    file = read_vector_file(path, reporter)
+    file.warn_of_defects(reporter)
+    return file.vectors
+
+
+def read_vector_file(
+    path: StrPath,
+    reporter: Reporter = SILENT,
+    format: str | None = None,
+    limit: int | None = None,
+    repair: bool = False,
+    low_memory: bool = False,
+) -> VectorFile:
+    """The first `limit` rows of a file.
+
+    `repair` leaves out damaged rows rather than fail. `low_memory` is for a caller that reads
+    each row once: no more than the words stays in memory.
+    """
+    if format is not None and format not in READERS:
+        raise UsageError(f"cannot read the format {format!r}; choose from {', '.join(READERS)}")
+    with open_input(path) as source:
+        mappable = bool(source.size) and not source.compression and os.fspath(path) != "-"
+        reading = Reading(source, reporter, mappable, low_memory, repair, limit or sys.maxsize)
+        format = format or recognise(reading)
+        vectors = READERS[format](reading)
+    if len(vectors) > reading.limit:
+        vectors = vectors.select(np.arange(reading.limit))
+    # A query on a subword model checks the rows that it uses, so as not to read them all.
+    if low_memory or not vectors.subwords:
+        vectors = _without_infinite_rows(vectors, reading)
+    vectors = _without_repeats(vectors, reading)
+    return VectorFile(source.name, format, source.compression, vectors, reading.defects)
+
+
+def _without_infinite_rows(vectors: Vectors, reading: Reading) -> Vectors:
+    finite = np.isfinite(row_lengths(vectors.rows))
+    if finite.all():
+        return vectors
+    row, count = int(finite.argmin()), int((~finite).sum())
+    problem = f"row {row + 1:,} ({quote(vectors.index[row])}) holds NaN or infinity"
+    if count == len(vectors):
+        raise reading.error(f"{problem}, as every row does")
+    reading.damaged(problem + (f" (and so do {count - 1:,} more)" if count > 1 else ""))
+    return vectors.select(np.flatnonzero(finite))
+
+
+def _without_repeats(vectors: Vectors, reading: Reading) -> Vectors:
+    first = vectors.index.first_rows == np.arange(len(vectors), dtype=np.int32)
+    if first.all():
+        return vectors
+    count, word = int((~first).sum()), quote(vectors.index[int(first.argmin())])
+    rows = f"1 row repeats the word {word}" if count == 1 else f"{count:,} rows repeat a word"
+    reading.odd(f"{rows}{f', such as {word}' if count > 1 else ''}; the first one wins")
+    return vectors.select(np.flatnonzero(first))

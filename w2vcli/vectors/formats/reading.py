@@ -1,0 +1,78 @@
+"""What the readers of all formats share."""
+
+import sys
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from w2vcli.errors import W2VError
+from w2vcli.files.inputs import Input
+from w2vcli.reporting import Reporter
+from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.formats.storage import Spool, Stored
+from w2vcli.vectors.rows import Rows
+from w2vcli.vectors.word_index import WordIndex
+
+CHUNK_BYTES = 1 << 20
+MAX_DIM = 1 << 20
+MAX_ROW_BYTES = 32 << 20
+
+
+class Defect(NamedTuple):
+    message: str
+    fatal: bool  # the file does not load until it is repaired
+
+
+@dataclass
+class Reading:
+    """One pass over a vector file."""
+
+    source: Input
+    reporter: Reporter
+    mappable: bool
+    low_memory: bool = False
+    repair: bool = False  # leave out what is damaged, rather than fail
+    limit: int = sys.maxsize  # a reader may stop once it has so many rows
+    defects: list[Defect] = field(default_factory=list)
+
+    def error(self, message: str) -> W2VError:
+        return W2VError(f"{self.source.name}: {message}")
+
+    def damaged(self, message: str) -> None:
+        """Fails, unless the file is being repaired."""
+        if not self.repair:
+            raise self.error(f"{message}\n`w2v convert --repair` keeps the sound rows")
+        self.defects.append(Defect(message, fatal=True))
+
+    def odd(self, message: str) -> None:
+        self.defects.append(Defect(message, fatal=False))
+
+    def check_dim(self, dim: int) -> None:
+        if not 1 <= dim <= MAX_DIM:
+            raise self.error(f"it gives {dim:,} dimensions, and w2v reads 1 to {MAX_DIM:,}")
+
+    def check_count(self, promised: int, found: int) -> None:
+        if promised != found:
+            self.damaged(f"its header promises {promised:,} rows, but it holds {found:,}")
+
+    def progress(self, done: int) -> None:
+        """`done` plain bytes have been read."""
+        size = self.source.size
+        done = self.source.stored_position() if size and self.source.compression else done
+        self.reporter.progress(f"reading {self.source.name}", done, size, "B")
+
+    def spool(self) -> Spool:
+        return Spool(self.source.name, self.low_memory)
+
+    def whole_file(self) -> Stored:
+        if self.mappable:
+            return Stored.mapping(self.source.fileno(), self.low_memory)
+        spool, done = self.spool(), 0
+        while chunk := self.source.read(CHUNK_BYTES):
+            spool.write(chunk)
+            self.progress(done := done + len(chunk))
+        return spool.finish()
+
+    def vectors(self, packed: bytes, rows: Rows) -> Vectors:
+        if not packed:
+            raise self.error("; ".join(["it holds no vectors", *(d.message for d in self.defects)]))
+        return Vectors(WordIndex(packed), rows)

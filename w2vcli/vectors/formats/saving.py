@@ -1,0 +1,59 @@
+"""Chooses an output's format, and writes it."""
+
+import os
+from pathlib import Path
+
+from w2vcli.errors import UsageError
+from w2vcli.files.inputs import StrPath
+from w2vcli.files.outputs import COMPRESSED_ENDINGS, open_output
+from w2vcli.reporting import SILENT, Reporter
+from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.formats import binary, fasttext, projector, safetensors, text
+from w2vcli.vectors.formats.writing import Writing
+
+_WRITERS = {
+    "binary": binary.write,
+    "text": text.write,
+    "glove": text.write_glove,
+    "fasttext": fasttext.write,
+    "safetensors": safetensors.write,
+}
+_FORMATS = (*_WRITERS, "projector")
+_ENDINGS = {".txt": "text", ".vec": "text", ".safetensors": "safetensors", ".tsv": "projector"}
+
+
+def output_format(path: StrPath, requested: str | None, subwords: bool = False) -> str:
+    """`requested`, else the format that the path's ending stands for.
+
+    `-` gets text. `.bin` and any unknown ending get binary, or fasttext if there are `subwords`.
+    """
+    is_stdout = os.fspath(path) == "-"
+    if requested is None:
+        name = Path(os.fspath(path).lower())
+        ending = Path(name.stem).suffix if name.suffix in COMPRESSED_ENDINGS else name.suffix
+        return "text" if is_stdout else _ENDINGS.get(ending, "fasttext" if subwords else "binary")
+    if requested not in _FORMATS:
+        raise UsageError(f"there is no format {requested!r}; choose from {', '.join(_FORMATS)}")
+    if requested == "fasttext" and not subwords:
+        raise UsageError("the fasttext format needs a model with subwords; choose binary or text")
+    if requested == "projector" and is_stdout:
+        raise UsageError("the projector format is two files, so it needs a file name, not `-`")
+    return requested
+
+
+def output_paths(path: StrPath, format: str) -> list[StrPath]:
+    """Every file that saving to `path` writes."""
+    return [path, projector.metadata_path(path)] if format == "projector" else [path]
+
+
+def save_vectors(
+    vectors: Vectors, path: StrPath, format: str | None = None, reporter: Reporter = SILENT
+) -> None:
+    format = output_format(path, format, vectors.subwords is not None)
+    with open_output(path) as stream:
+        writing = Writing(stream, os.fspath(path), reporter)
+        if format == "projector":
+            with open_output(words_path := projector.metadata_path(path)) as words:
+                projector.write(vectors, writing, Writing(words, str(words_path), reporter))
+        else:
+            _WRITERS[format](vectors, writing)

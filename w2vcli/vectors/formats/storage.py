@@ -1,0 +1,84 @@
+"""Where the numbers of a file stay while they are used: in its mapping, in memory or on disk."""
+
+import io
+import mmap
+from typing import IO
+
+import numpy as np
+
+from w2vcli.errors import W2VError
+from w2vcli.machine import require_memory
+from w2vcli.vectors.formats._codecs import gather
+from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows
+
+_MAPPED_TOGETHER = 1 << 21  # touching one page may map its neighbours, up to a huge page
+_CHECK_MEMORY_EVERY = 1 << 28
+
+
+class Stored:
+    """Bytes that can be read in any order. With `low_memory`, pages are let go after use."""
+
+    def __init__(self, data: mmap.mmap | memoryview, low_memory: bool = False) -> None:
+        self.data = memoryview(data)
+        self._releasable = data if low_memory and isinstance(data, mmap.mmap) else None
+
+    @classmethod
+    def mapping(cls, descriptor: int, low_memory: bool) -> "Stored":
+        return cls(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ), low_memory)
+
+    def release(self, start: int, stop: int) -> None:
+        if self._releasable:
+            start -= start % _MAPPED_TOGETHER
+            self._releasable.madvise(mmap.MADV_DONTNEED, start, stop - start)
+
+    def rows_at(self, offsets: Indices, dim: int) -> LazyRows:
+        def take(rows: Indices) -> Floats:
+            chosen = offsets[rows]
+            matrix = gather(self.data, chosen, 4 * dim).view(np.float32)
+            if self._releasable and len(chosen):
+                self.release(int(chosen.min()), int(chosen.max()) + 4 * dim)
+            return matrix
+
+        return LazyRows((len(offsets), dim), take)
+
+    def array(self, start: int, count: int, dim: int) -> Floats:
+        return np.frombuffer(self.data, np.float32, count * dim, start).reshape(count, dim)
+
+    def matrix(self, start: int, count: int, dim: int) -> Rows:
+        if self._releasable:
+            return self.rows_at(start + 4 * dim * np.arange(count), dim)
+        return self.array(start, count, dim)
+
+
+class Spool:
+    """Gathers what cannot be mapped: in memory or, with `low_memory`, in a temporary file."""
+
+    def __init__(self, name: str, low_memory: bool) -> None:
+        self._name = name
+        self._file: IO[bytes] = io.BytesIO()
+        self._on_disk = low_memory
+        self._checked = 0
+        if low_memory:
+            import tempfile
+
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def write(self, data: bytes | memoryview) -> None:
+        if not self._on_disk and self._file.tell() > self._checked + _CHECK_MEMORY_EVERY:
+            self._checked = self._file.tell()
+            fix = "`w2v convert` it to an uncompressed .bin, which is mapped instead"
+            require_memory(self._checked + _CHECK_MEMORY_EVERY, f"loading {self._name}", fix)
+        try:
+            self._file.write(data)
+            self._file.flush()
+        except OSError as error:
+            raise W2VError(
+                f"cannot keep the rows of {self._name} in a temporary file: {error.strerror}; "
+                "set TMPDIR to a folder with more room"
+            ) from error
+
+    def finish(self) -> Stored:
+        if isinstance(self._file, io.BytesIO):
+            return Stored(self._file.getbuffer())
+        with self._file as file:
+            return Stored.mapping(file.fileno(), True) if file.tell() else Stored(memoryview(b""))

@@ -1,0 +1,149 @@
+"""A line for each word and its numbers: word2vec text with a header, GloVe text without."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from statistics import mode
+
+from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.formats._codecs import format_lines, parse_lines
+from w2vcli.vectors.formats.header import format_header, read_header
+from w2vcli.vectors.formats.reading import CHUNK_BYTES, MAX_ROW_BYTES, Reading
+from w2vcli.vectors.formats.writing import Writing, refuse_words, words_of
+from w2vcli.vectors.packing import quote
+from w2vcli.vectors.rows import in_threads
+from w2vcli.words import decode
+
+_NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_ENDS_IN_NUMBER = re.compile(rb"[ \t][-+]?\d[-+.\deE]{0,40}\n")
+_SAMPLE_BYTES = 1 << 15
+_SAMPLE_LINES = 15
+
+
+def sample_lines(reading: Reading, skip: int = 0) -> list[bytes]:
+    """The first few lines that are not blank, after `skip` bytes."""
+    for size in (_SAMPLE_BYTES, MAX_ROW_BYTES):
+        head = reading.source.peek(skip + size)[skip:]
+        *lines, rest = head.removeprefix(BOM_UTF8).lstrip(b"\r\n").split(b"\n", _SAMPLE_LINES)
+        if len(head) < size and len(lines) < _SAMPLE_LINES:
+            lines.append(rest)
+        if lines := [line for line in lines if line.strip()]:
+            break
+    return lines
+
+
+def count_numbers(line: bytes) -> int:
+    """How many numbers end `line`. Its first field is the word, whatever it looks like."""
+    fields = re.split(rb"[ \t]+", line.rstrip())[:0:-1]
+    return next((n for n, field in enumerate(fields) if not _NUMBER.fullmatch(field)), len(fields))
+
+
+def glove_dim(lines: list[bytes]) -> int:
+    """Most lines decide, since one may be short or have a word such as `route 66`."""
+    return mode(map(count_numbers, lines)) if lines else 0
+
+
+def read(reading: Reading) -> Vectors:
+    header = read_header(reading)
+    vectors, count = _read_rows(reading, header.dim, header.line.count(b"\n"), b"")
+    # GloVe's -write-header does not count the <unk> row that it adds.
+    uncounted = count == header.rows + 1 and vectors.index[len(vectors) - 1] == "<unk>"
+    if count is not None and not uncounted:
+        reading.check_count(header.rows, count)
+    return vectors
+
+
+def read_glove(reading: Reading) -> Vectors:
+    dim = glove_dim(sample_lines(reading))
+    reading.check_dim(dim)
+    start = reading.source.read(len(BOM_UTF8)).removeprefix(BOM_UTF8)
+    return _read_rows(reading, dim, 0, start)[0]
+
+
+def _read_rows(reading: Reading, dim: int, line: int, start: bytes) -> tuple[Vectors, int | None]:
+    """The good rows, and the count of all rows unless the reading stopped at its limit.
+
+    `line` lines came before, and `start` has been read already.
+    """
+    words, spool = bytearray(), reading.spool()
+    good = bad = 0
+    first_problem = ""
+    parsed = in_threads(lambda text: (text, parse_lines(text, dim)), _chunks(reading, start))
+    for text, (packed, matrix, lines, bad_lines) in parsed:
+        words += packed
+        spool.write(matrix.ravel().data)
+        # A bad line past the limit is none of our business.
+        bad_lines = [at for n, at in enumerate(bad_lines) if good + at - n < reading.limit]
+        if bad_lines and not first_problem:
+            cause = _explain(text.split(b"\n")[bad_lines[0]], dim)
+            first_problem = f"line {line + bad_lines[0] + 1:,} {cause}"
+            if not reading.repair:
+                reading.damaged(first_problem)
+        good, bad, line = good + len(matrix), bad + len(bad_lines), line + lines
+        if good >= reading.limit:
+            break
+    if bad:
+        reading.damaged(first_problem + (f" (and {bad - 1:,} more are bad)" if bad > 1 else ""))
+    vectors = reading.vectors(bytes(words), spool.finish().matrix(0, good, dim))
+    _check_for_long_rows(reading, vectors)
+    return vectors, good + bad if good < reading.limit else None
+
+
+def _chunks(reading: Reading, rest: bytes) -> Iterator[bytes]:
+    """The file in runs of whole lines."""
+    done = 0
+    while more := reading.source.read(CHUNK_BYTES):
+        reading.progress(done := done + len(more))
+        if cut := more.rfind(b"\n") + 1:
+            yield b"".join([rest, memoryview(more)[:cut]])
+            rest = b""
+        rest += more[cut:]
+        if len(rest) > MAX_ROW_BYTES:
+            raise reading.error(f"it has a line of over {MAX_ROW_BYTES >> 20} MB")
+    if rest:
+        yield rest
+
+
+def _explain(line: bytes, dim: int) -> str:
+    word, *fields = line.split() or [line]
+    start = f"({quote(decode(word))})"
+    for field in reversed(fields[-dim:]):
+        if not _NUMBER.fullmatch(field):
+            return f"{start} has {quote(decode(field))} where a number should be"
+    if len(fields) < dim:
+        return f"{start} is short: it has {len(fields):,} of {dim:,} numbers"
+    return f"{start} is not a word and {dim:,} numbers"
+
+
+def _check_for_long_rows(reading: Reading, vectors: Vectors) -> None:
+    """A row with a number too many reads as a word that ends in that number."""
+    packed = vectors.index.packed
+    if b" " not in packed and b"\t" not in packed:
+        return
+    ends = [match.start() for match in _ENDS_IN_NUMBER.finditer(packed)]
+    if len(ends) == len(vectors):
+        raise reading.error(f"its rows hold more than the {vectors.dim:,} numbers that it promises")
+    if fractions := [at for at in ends if b"." in packed[at : packed.index(b"\n", at)]]:
+        row = packed.count(b"\n", 0, fractions[0])
+        reading.odd(
+            f"row {row + 1:,} has a number too many, or its word is {quote(vectors.index[row])} "
+            f"(rows like it: {len(fractions):,})"
+        )
+
+
+def write(vectors: Vectors, writing: Writing) -> None:
+    refuse_words(vectors, b" \n", "text", "ends in a space")
+    writing.stream.write(format_header(vectors))
+    _write_rows(vectors, writing)
+
+
+def write_glove(vectors: Vectors, writing: Writing) -> None:
+    refuse_words(vectors, b" \n", "glove", "ends in a space")
+    refuse_words(vectors, rb"\A" + BOM_UTF8, "glove", "would read as a byte order mark")
+    _write_rows(vectors, writing)
+
+
+def _write_rows(vectors: Vectors, writing: Writing) -> None:
+    writing.write_rows(
+        vectors.rows, lambda block, matrix: format_lines(words_of(vectors, block), matrix, ord(" "))
+    )

@@ -1,0 +1,49 @@
+"""What the writers of all formats share."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+
+from w2vcli.errors import W2VError
+from w2vcli.reporting import Reporter
+from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.packing import quote
+from w2vcli.vectors.rows import Floats, Rows, blocks, in_threads, take
+
+Encoder = Callable[[slice, Floats], memoryview]
+
+
+@dataclass(frozen=True)
+class Writing:
+    """One vector file on its way out."""
+
+    stream: IO[bytes]
+    name: str
+    reporter: Reporter
+
+    def write_rows(self, rows: Rows, encode: Encoder = lambda _, matrix: matrix.data) -> None:
+        """Writes `rows` a block at a time: as raw floats, or as `encode` turns them to bytes."""
+        count, dim = rows.shape
+        parts = blocks(slice(0, count), dim)
+        encoded = in_threads(lambda block: encode(block, take(rows, block)), parts)
+        for block, data in zip(parts, encoded, strict=True):
+            self.stream.write(data.cast("B"))
+            self.reporter.progress(f"writing {self.name}", block.stop, count, "rows")
+
+
+def words_of(vectors: Vectors, block: slice) -> bytes:
+    return vectors.index.pack(np.arange(block.start, block.stop))
+
+
+def refuse_words(vectors: Vectors, pattern: bytes, format: str, reason: str) -> None:
+    """Fails, naming the word, if `pattern` matches anywhere in the packed words."""
+    packed = vectors.index.packed
+    if match := re.search(pattern, packed, re.MULTILINE):
+        word = vectors.index[packed.count(b"\n", 0, match.start())]
+        raise W2VError(
+            f"the {format} format cannot hold the word {quote(word)}, which {reason}; "
+            "safetensors holds any word"
+        )

@@ -1,0 +1,123 @@
+"""Models in which a word is the mean of its own row and the rows of its character n-grams.
+
+A trainer hands one over as `subword_vectors(words, Subwords(...))`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.vectors._ngrams import add_rows, hash_ngrams
+from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.packing import pack_words
+from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, select, take
+from w2vcli.vectors.word_index import WordIndex
+
+
+def ngram_buckets(
+    words: Sequence[str], min_n: int, max_n: int, buckets: int
+) -> tuple[Indices, NDArray[np.uint32]]:
+    """`starts` and `found`: the buckets of word w's n-grams are `found[starts[w]:starts[w + 1]]`.
+
+    A bucket stands once for each n-gram that falls in it.
+    """
+    return hash_ngrams(pack_words(words), min_n, max_n, buckets)
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    """How a model was trained, as the header of a fastText file tells it."""
+
+    window: int
+    epochs: int
+    min_count: int
+    negative: int
+    loss: Literal["hs", "ns", "softmax", "ova"]
+    model: Literal["cbow", "sg", "supervised"]
+    sample: float
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Subwords:
+    """A subword model's tables. Each may be a view with a row stride; none is copied whole."""
+
+    min_n: int
+    max_n: int
+    buckets: int
+    word_rows: Rows  # words x dim: each word's own row
+    # The buckets in use, ascending, or None for all. Every other bucket is zero.
+    used_buckets: NDArray[np.integer] | None
+    bucket_rows: Floats  # a row for each bucket in use
+    counts: NDArray[np.integer]  # of each word
+    output_rows: Rows | None  # words x dim, or fewer rows, then zeros; None for a classifier
+    training: TrainingRecord
+
+    def word_vectors(self, packed: bytes, rows: Indices) -> Floats:
+        """The vectors of the words `packed`, whose own rows are `rows`."""
+        return self._means(packed, take(self.word_rows, rows), own_rows=1)
+
+    def unseen_vector(self, word: str) -> Floats:
+        zeros = np.zeros((1, self.word_rows.shape[1]), np.float32)
+        return self._means(pack_words([word]), zeros, own_rows=0).ravel()
+
+    def all_bucket_rows(self) -> Rows:
+        """A row for every bucket, used or not."""
+        if self.used_buckets is None:
+            return self.bucket_rows
+
+        def fill(buckets: Indices) -> Floats:
+            rows = np.zeros((len(buckets), self.word_rows.shape[1]), np.float32)
+            places = self._places[buckets]
+            rows[places >= 0] = self.bucket_rows[places[places >= 0]]
+            return rows
+
+        return LazyRows((self.buckets, self.word_rows.shape[1]), fill)
+
+    def all_output_rows(self) -> Rows | None:
+        """A row for every word; hierarchical softmax has one fewer of its own."""
+        output, (count, dim) = self.output_rows, self.word_rows.shape
+        if output is None or len(output) == count:
+            return output
+
+        def fill(words: Indices) -> Floats:
+            rows = np.zeros((len(words), dim), np.float32)
+            rows[words < len(output)] = output[words[words < len(output)]]
+            return rows
+
+        return LazyRows((count, dim), fill)
+
+    def select(self, rows: Indices) -> "Subwords":
+        output = self.all_output_rows()
+        return replace(
+            self,
+            word_rows=select(self.word_rows, rows),
+            counts=self.counts[rows],
+            output_rows=None if output is None else select(output, rows),
+        )
+
+    def _means(self, packed: bytes, sums: Floats, own_rows: int) -> Floats:
+        starts, buckets = hash_ngrams(packed, self.min_n, self.max_n, self.buckets)
+        places = buckets if self.used_buckets is None else self._places[buckets]
+        add_rows(sums, self.bucket_rows.view(np.uint8), starts, places.astype(np.int64))
+        sums /= np.maximum(np.diff(starts) + own_rows, 1).astype(np.float32)[:, None]
+        return sums
+
+    @cached_property
+    def _places(self) -> NDArray[np.int32]:
+        """Each bucket's place in `bucket_rows`, or -1."""
+        places = np.full(self.buckets, -1, np.int32)
+        places[self.used_buckets] = np.arange(len(self.bucket_rows))
+        return places
+
+
+def subword_vectors(words: Sequence[str] | WordIndex, subwords: Subwords) -> Vectors:
+    """The model as `Vectors`, whose rows are put together when they are read."""
+    index = words if isinstance(words, WordIndex) else WordIndex(pack_words(words))
+    shape = len(index), subwords.word_rows.shape[1]
+    rows = LazyRows(shape, lambda which: subwords.word_vectors(index.pack(which), which))
+    return Vectors(index, rows, subwords)

@@ -1,0 +1,20 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class WordIndex:
+    packed: bytes
+    """Each word's bytes, followed by a newline."""
+    first_rows: NDArray[np.int32]
+    """For each row, the first row that holds the same word."""
+
+    def __init__(self, packed: bytes) -> None: ...
+    def __len__(self) -> int: ...
+    def __getitem__(self, row: int) -> str: ...
+    def find(self, word: str) -> int | None:
+        """The first row that holds `word`."""
+    def pack(self, rows: NDArray[np.int64]) -> bytes:
+        """The words of `rows`, packed."""
+    def upper(self, limit: int) -> WordIndex:
+        """The first `limit` words in upper case, for matching whatever the case."""
+    def spelt_like(self, word: str, edits: int, limit: int) -> list[int]:
+        """The first `limit` rows whose words are at most `edits` typing slips from `word`."""
