@@ -11,7 +11,7 @@ from w2vcli.vectors.formats.header import format_header, read_header
 from w2vcli.vectors.formats.reading import CHUNK_BYTES, MAX_ROW_BYTES, Reading
 from w2vcli.vectors.formats.writing import Writing, refuse_words, words_of
 from w2vcli.vectors.packing import quote
-from w2vcli.vectors.rows import in_threads
+from w2vcli.vectors.rows import Floats, in_threads
 from w2vcli.words import decode
 
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
@@ -147,3 +147,8 @@ def _write_rows(vectors: Vectors, writing: Writing) -> None:
     writing.write_rows(
         vectors.rows, lambda block, matrix: format_lines(words_of(vectors, block), matrix, ord(" "))
     )
+
+
+def shortest_numbers(vector: Floats) -> list[float]:
+    """Python floats that print in the fewest digits that read back as the same float32."""
+    return list(map(float, bytes(format_lines(None, vector[None], ord(" "))).split()))

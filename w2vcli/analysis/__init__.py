@@ -1,0 +1,1 @@
+"""What can be learnt from vectors: scores, clusters, associations, alignments and maps."""

@@ -1,0 +1,141 @@
+"""Reads sets of analogy questions and of rated word pairs, as people save them."""
+
+import csv
+import math
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from w2vcli.errors import W2VError
+from w2vcli.files.inputs import StrPath, input_name, open_input
+from w2vcli.reporting import SILENT, Reporter
+from w2vcli.vectors.packing import quote
+
+MAX_SET_BYTES = 256 << 20
+
+_SAMPLE_LINES = 200
+_MAX_TITLE_LINES = 5
+_SCORE = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_PLACEHOLDER = re.compile(r"(word|term|w)?[ _]?[1-4a-d]|expected|answer|target", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class AnalogySet:
+    name: str
+    sections: dict[str, list[list[str]]]  # each question is a, b, c, d: a is to b as c is to d
+
+
+@dataclass(frozen=True)
+class SimilaritySet:
+    name: str
+    pairs: list[tuple[str, str, float]]
+
+
+class _Line(NamedTuple):
+    number: int
+    section: str
+    text: str
+
+
+def locate_set(name: StrPath, reporter: Reporter = SILENT) -> StrPath:
+    """The file `name` or, where there is none, the named set, downloaded if need be."""
+    if os.fspath(name) == "-" or (os.path.exists(name) and not os.path.isdir(name)):
+        return name
+    from w2vcli.files.datasets import dataset_names, fetch_dataset
+
+    names = dataset_names("analogies") + dataset_names("similarity")
+    if os.fspath(name) not in names:
+        raise W2VError(f"{name} is neither a file nor a named set ({', '.join(names)})")
+    return fetch_dataset(os.fspath(name), reporter)
+
+
+def load_set(name: StrPath, reporter: Reporter = SILENT) -> AnalogySet | SimilaritySet:
+    with open_input(locate_set(name, reporter)) as source:
+        data = source.read(MAX_SET_BYTES + 1)
+    if len(data) > MAX_SET_BYTES:
+        raise W2VError(f"{source.name} is over {MAX_SET_BYTES >> 20} MB, too large to be a set")
+    try:
+        return parse_set(input_name(name), data.decode("utf-8-sig"), reporter)
+    except UnicodeDecodeError as error:
+        raise W2VError(f"{source.name}: byte {error.start:,} is not UTF-8; save it so") from error
+    except csv.Error as error:
+        raise W2VError(f"{source.name}: {error}") from error
+
+
+def parse_set(name: str, text: str, reporter: Reporter = SILENT) -> AnalogySet | SimilaritySet:
+    lines = _content_lines(text)
+    delimiter, shape = _commonest_shape(lines[:_SAMPLE_LINES])
+    if shape is None:
+        raise W2VError(
+            f"{name} is not an evaluation set: its lines should be four words (an analogy) "
+            "or two words and a score"
+        )
+    rows = [_fields(line.text, delimiter) for line in lines]
+    first = next(at for at, row in enumerate(rows) if _shape(row) == shape)
+    if shape == "analogy" and _is_header(rows[first]):
+        first += 1
+    # A title or a header may come first. Any other line that does not fit is a mistake.
+    for at in range(first if first <= _MAX_TITLE_LINES else 0, len(rows)):
+        if _shape(rows[at]) != shape:
+            wanted = "four words" if shape == "analogy" else "two words and a score"
+            raise W2VError(
+                f"{name}: line {lines[at].number:,} ({quote(lines[at].text)}) is not {wanted}; "
+                "mend it, or start it with #"
+            )
+    for line in lines[:first]:
+        reporter.note(f"{name}: taking line {line.number} ({quote(line.text)}) as a heading")
+    if shape == "pair":
+        return SimilaritySet(name, [(a, b, _score(score)) for a, b, score in rows[first:]])
+    sections: dict[str, list[list[str]]] = {}
+    for line, row in zip(lines[first:], rows[first:], strict=True):
+        sections.setdefault(line.section, []).append(row)
+    return AnalogySet(name, sections)
+
+
+def _content_lines(text: str) -> list[_Line]:
+    lines, section = [], ""
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        bare = line.strip(' \t,;"')  # a spreadsheet pads and quotes every kind of line
+        if bare.startswith(":") and (bare[1:2] == " " or not re.search("[ \t,;]", bare)):
+            section = bare[1:].strip(' \t,;"')
+        elif bare and not bare.startswith("#"):
+            lines.append(_Line(number, section, line))
+    return lines
+
+
+def _commonest_shape(lines: list[_Line]) -> tuple[str, str | None]:
+    """The delimiter that makes most lines questions or pairs, and which of the two."""
+    votes = Counter(
+        (delimiter, shape)
+        for delimiter in "\t;, "
+        for line in lines
+        if (shape := _shape(_fields(line.text, delimiter)))
+    )
+    return votes.most_common(1)[0][0] if votes else ("", None)
+
+
+def _fields(line: str, delimiter: str) -> list[str]:
+    if delimiter == " ":
+        return [field for field in line.replace("\t", " ").split(" ") if field]
+    (row,) = csv.reader([line.strip(" " + delimiter)], delimiter=delimiter, skipinitialspace=True)
+    return [field.strip() for field in row]
+
+
+def _shape(fields: list[str]) -> str | None:
+    if not all(fields):
+        return None
+    if len(fields) == 3 and _SCORE.fullmatch(fields[2]) and math.isfinite(_score(fields[2])):
+        return "pair"
+    if len(fields) == 4 and not (_SCORE.fullmatch(fields[3]) and not fields[3].isdigit()):
+        return "analogy"
+    return None
+
+
+def _score(field: str) -> float:
+    return float(field.replace(",", "."))
+
+
+def _is_header(question: list[str]) -> bool:
+    return all(_PLACEHOLDER.fullmatch(field) for field in question)

@@ -1,0 +1,35 @@
+from typing import Annotated
+
+import typer
+
+from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
+from w2vcli.cli.query_loop import WORD_AND_SCORE, QueryCommand, neighbour_records
+from w2vcli.cli.vector_options import AnalogyMethod, IncludeInputs, Restrict, Top, VectorsFile
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Query", epilog="Example: w2v analogy king man woman")
+def analogy(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[A B C]", help="With none, each line of stdin is a query."),
+    ] = None,
+    vectors: VectorsFile = DEFAULT_VECTORS,
+    top: Top = 10,
+    method: AnalogyMethod = "add",
+    include_inputs: IncludeInputs = False,
+    restrict: Restrict = 0,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Find the words nearest to A - B + C."""
+    QueryCommand(
+        WORD_AND_SCORE,
+        "three words for A - B + C",
+        range(3, 4),
+        lambda lookup, query: lookup.question([query[0], query[2]], [query[1]]),
+        lambda lookup, asked: neighbour_records(
+            lookup.neighbours(asked, top, method, include_inputs, restrict)
+        ),
+    ).run(words, vectors, json, quiet)

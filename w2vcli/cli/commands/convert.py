@@ -1,0 +1,62 @@
+from typing import Annotated
+
+import typer
+
+from w2vcli.cli.options import Quiet
+from w2vcli.cli.terminal import TerminalReporter
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Files", epilog="Example: w2v convert vectors.bin vectors.txt.gz")
+def convert(
+    source: Annotated[str, typer.Argument(metavar="IN", help="A vector file; - is stdin.")],
+    target: Annotated[str, typer.Argument(metavar="OUT", help="The file to write; - is stdout.")],
+    source_format: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="FORMAT",
+            help="binary, text, glove, fasttext or safetensors.",
+            show_default="from the content",
+        ),
+    ] = None,
+    target_format: Annotated[
+        str | None,
+        typer.Option(
+            "--to",
+            metavar="FORMAT",
+            help="binary, text, glove, fasttext, safetensors or projector.",
+            show_default="from the ending",
+        ),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, max=1 << 40, metavar="N", help="Read only the first N rows."),
+    ] = None,
+    words: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Keep only these words, listed one a line.")
+    ] = None,
+    normalize: Annotated[
+        bool, typer.Option("--normalize", help="Scale each vector to length 1.")
+    ] = False,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Mend a wrong header and leave out damaged rows.")
+    ] = False,
+    quiet: Quiet = False,
+) -> None:
+    """Rewrite a vector file in another format."""
+    from w2vcli.vectors import conversion
+
+    with TerminalReporter(quiet) as reporter:
+        conversion.convert(
+            source,
+            target,
+            source_format=source_format,
+            target_format=target_format,
+            limit=limit,
+            words=words,
+            normalize=normalize,
+            repair=repair,
+            reporter=reporter,
+        )

@@ -1,0 +1,35 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
+from w2vcli.cli.query_loop import WORD_AND_SCORE, QueryCommand, neighbour_records
+from w2vcli.cli.vector_options import Restrict, Top, VectorsFile
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Query", epilog="Example: w2v distance paris --top 5")
+def distance(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[WORD]...", help="With none, each line of stdin is a query."),
+    ] = None,
+    vectors: VectorsFile = DEFAULT_VECTORS,
+    top: Top = 10,
+    minus: Annotated[
+        list[str] | None, typer.Option(metavar="WORD", help="Subtract this word; repeatable.")
+    ] = None,
+    restrict: Restrict = 0,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Find the words nearest to a word, or to the sum of several."""
+    QueryCommand(
+        WORD_AND_SCORE,
+        "one word or more",
+        range(1, sys.maxsize),
+        lambda lookup, query: lookup.question(query, minus or ()),
+        lambda lookup, asked: neighbour_records(lookup.neighbours(asked, top, restrict=restrict)),
+    ).run(words, vectors, json, quiet)

@@ -1,0 +1,45 @@
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
+from w2vcli.cli.query_loop import QueryCommand, Records, open_lookup
+from w2vcli.cli.results import Column
+from w2vcli.cli.vector_options import VectorsFile
+from w2vcli.errors import UsageError
+
+if TYPE_CHECKING:
+    from w2vcli.vectors.queries import Lookup
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Query", epilog="Example: w2v embed king 'the old king'")
+def embed(
+    texts: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[TEXT]...", help="Each gets a vector. With none, each line of stdin does."
+        ),
+    ] = None,
+    vectors: VectorsFile = DEFAULT_VECTORS,
+    skip_unknown: Annotated[
+        bool, typer.Option("--skip-unknown", help="Leave unknown words out of a mean.")
+    ] = False,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Print the vector of a word, or the mean vector of a line."""
+    from w2vcli.vectors.formats.text import shortest_numbers
+
+    def prepare(lookup: "Lookup", words: list[str]) -> Records:
+        return [{"vector": shortest_numbers(lookup.embed(words, skip_unknown))}]
+
+    command = QueryCommand([Column("vector")], "one word or more", range(1, sys.maxsize), prepare)
+    if not texts:
+        command.run(None, vectors, json, quiet)
+    elif not all(text.strip(" \t\r\n") for text in texts):
+        raise UsageError("a text to embed is empty")
+    elif not command.answer(open_lookup(vectors, quiet), texts, json):
+        raise typer.Exit(1)

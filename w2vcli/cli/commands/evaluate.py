@@ -1,0 +1,121 @@
+import math
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
+from w2vcli.cli.results import Column, Results
+from w2vcli.cli.terminal import TerminalReporter, print_message
+from w2vcli.cli.vector_options import (
+    AnalogyMethod,
+    IncludeInputs,
+    VectorsFile,
+    open_vectors,
+    require_vectors,
+)
+from w2vcli.errors import UsageError, W2VError
+
+if TYPE_CHECKING:
+    from w2vcli.analysis.evaluation import AnalogyScore, Tally
+
+app = typer.Typer()
+
+_COLUMNS = (
+    Column("set"),
+    Column("section"),
+    Column("score", ".4f"),
+    Column("covered", "d"),
+    Column("total", "d"),
+    Column("restrict", "d"),
+)
+
+
+@app.command(rich_help_panel="Analyse", epilog="Example: w2v evaluate google wordsim353 men")
+def evaluate(
+    sets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SET]...",
+            help="A file, or one of google, phrases, wordsim353, simlex999 and men.",
+            show_default="google",
+        ),
+    ] = None,
+    vectors: VectorsFile = DEFAULT_VECTORS,
+    restrict: Annotated[
+        int,
+        typer.Option(
+            min=0, metavar="N", help="Use only the N most frequent words for analogies; 0 is all."
+        ),
+    ] = 30_000,
+    method: AnalogyMethod = "add",
+    include_inputs: IncludeInputs = False,
+    fail_under: Annotated[
+        float | None,
+        typer.Option(min=-1, max=1, metavar="X", help="Exit 1 if any set scores below X."),
+    ] = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Score vectors on analogies and on word similarity."""
+    from w2vcli.analysis.evaluation import score_analogies, score_similarity
+    from w2vcli.analysis.evaluation_sets import AnalogySet, load_set
+
+    names = sets or ["google"]
+    if [vectors, *names].count("-") > 1:
+        raise UsageError("only one input can come from standard input")
+    if fail_under is not None and math.isnan(fail_under):
+        raise UsageError("--fail-under must be a number from -1 to 1")
+    require_vectors(vectors)
+    records, failures = [], []
+    with TerminalReporter(quiet) as reporter:
+        loaded = [load_set(name, reporter) for name in names]
+        reporter.clear()
+        model = open_vectors(vectors, quiet)
+        for one in loaded:
+            try:
+                if isinstance(one, AnalogySet):
+                    score = score_analogies(model, one, restrict, method, include_inputs, reporter)
+                    record = {"kind": "analogies", "method": method, **_analogy_record(score)}
+                else:
+                    record = {"kind": "similarity", **asdict(score_similarity(model, one))}
+            except W2VError as error:
+                failures.append(str(error))
+                continue
+            records.append({"set": one.name, **record})
+            if fail_under is not None and record["score"] < fail_under:
+                failures.append(f"{one.name} scores {record['score']:.6g}, under {fail_under:g}")
+    if records:
+        rows = records if json else [row for record in records for row in _rows(record)]
+        Results(_COLUMNS, json).print(rows)
+        sys.stdout.flush()
+    for failure in failures:
+        print_message(f"error: {failure}")
+    if failures:
+        raise typer.Exit(1)
+
+
+def _analogy_record(score: "AnalogyScore") -> dict[str, Any]:
+    def counts(tally: "Tally") -> dict[str, Any]:
+        return {"score": tally.score, **asdict(tally)}
+
+    return {
+        **counts(score.overall),
+        "restrict": score.restrict,
+        "semantic": score.semantic.score,
+        "syntactic": score.syntactic.score,
+        "groups": [
+            {"section": "semantic", **counts(score.semantic)},
+            {"section": "syntactic", **counts(score.syntactic)},
+        ],
+        "sections": [{"section": name, **counts(one)} for name, one in score.sections.items()],
+    }
+
+
+def _rows(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """A set's named sections, its two groups if it has both, then its total."""
+    sections = [section for section in record.get("sections", []) if section["section"]]
+    groups = record.get("groups", [])
+    groups = groups if all(group["total"] for group in groups) else []
+    return [record | part for part in (*sections, *groups, {"section": "total"})]

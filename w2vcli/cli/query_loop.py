@@ -1,0 +1,135 @@
+"""Runs a query command on its arguments, at a prompt, or on a batch from stdin."""
+
+import io
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, cast
+
+import typer
+
+from w2vcli.cli.results import Column, Results
+from w2vcli.cli.terminal import TerminalReporter, print_message
+from w2vcli.cli.vector_options import open_vectors
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.words import decode
+
+if TYPE_CHECKING:
+    from w2vcli.vectors.queries import Lookup, Neighbour
+
+Records = Iterable[Mapping[str, Any]]
+
+WORD_AND_SCORE = (Column("word"), Column("score", ".6f"))
+
+_MAX_LINE_BYTES = 16 << 20
+_READ_BYTES = 1 << 16
+
+
+def neighbour_records(answers: Iterable[Sequence["Neighbour"]]) -> Iterator[Records]:
+    for answer in answers:
+        yield [{"word": word, "score": round(score, 6)} for word, score in answer]
+
+
+@dataclass(frozen=True)
+class QueryCommand:
+    """A query is answered in two steps, so that the slow one can take many at once."""
+
+    columns: Sequence[Column]
+    wanted: str  # the words of a query, as the prompt and messages describe them
+    counts: range  # how many there may be
+    prepare: Callable[["Lookup", list[str]], Any]  # fails if this one query cannot be answered
+    finish: Callable[["Lookup", list[Any]], Iterable[Records]] = lambda _, records: records
+
+    def run(self, words: list[str] | None, path: str, as_json: bool, quiet: bool) -> None:
+        """Answers `words` or, if there are none, each line of stdin."""
+        if words:
+            self._check_count(words)
+            lookup = open_lookup(path, quiet)
+            (records,) = self.finish(lookup, [self.prepare(lookup, words)])
+            Results(self.columns, as_json).print(records)
+        elif path == "-":
+            raise UsageError("the vectors and the queries cannot both come from standard input")
+        elif sys.stdin.isatty():
+            lookup = open_lookup(path, quiet)
+            for line in _typed_lines(f"{self.wanted} (Ctrl-D ends)> "):
+                self.answer(lookup, [line], as_json, labelled=False)
+        else:
+            self._run_batch(open_lookup(path, quiet), as_json)
+
+    def answer(
+        self,
+        lookup: "Lookup",
+        lines: list[str],
+        as_json: bool,
+        labelled: bool = True,
+        first_line: int | None = None,
+    ) -> bool:
+        """Prints what can be answered and a message for the rest; true if there is no rest."""
+        labels, prepared, all_answered = [], [], True
+        for number, line in enumerate(lines, first_line or 0):
+            try:
+                if words := split_query(lookup, line):
+                    self._check_count(words)
+                    prepared.append(self.prepare(lookup, words))
+                    labels.append(" ".join(words) if labelled else None)
+            except W2VError as error:
+                print_message(
+                    f"error: line {number:,}: {error}" if first_line else f"error: {error}"
+                )
+                all_answered = False
+        results = Results(self.columns, as_json)
+        for label, records in zip(labels, self.finish(lookup, prepared), strict=True):
+            results.print(records, label)
+        sys.stdout.flush()
+        return all_answered
+
+    def _run_batch(self, lookup: "Lookup", as_json: bool) -> None:
+        done, all_answered = 0, True
+        for lines in _waiting_lines():
+            all_answered &= self.answer(lookup, lines, as_json, first_line=done + 1)
+            done += len(lines)
+        if not all_answered:
+            raise typer.Exit(1)
+
+    def _check_count(self, words: list[str]) -> None:
+        if len(words) not in self.counts:
+            raise UsageError(f"give {self.wanted}, not {len(words)}")
+
+
+def open_lookup(path: str, quiet: bool) -> "Lookup":
+    from w2vcli.vectors.queries import Lookup
+
+    return Lookup(open_vectors(path, quiet), TerminalReporter(quiet))
+
+
+def split_query(lookup: "Lookup", line: str) -> list[str]:
+    """Tabs and spaces part the words, but spaces do not part a word that the vectors have."""
+    fields = [field.strip(" \r") for field in line.replace("\n", " ").split("\t")]
+    parts = ([field] if field in lookup.vectors else field.split(" ") for field in fields)
+    return [word for part in parts for word in part if word]
+
+
+def _waiting_lines() -> Iterator[list[str]]:
+    """The lines that have arrived: many from a file, one from a program that waits for answers."""
+    stdin = cast(io.BufferedReader, sys.stdin.buffer)
+    while data := stdin.read1(_READ_BYTES):
+        if not data.endswith(b"\n"):
+            data += (rest := stdin.readline(_MAX_LINE_BYTES))
+            if len(rest) == _MAX_LINE_BYTES:
+                raise W2VError(f"standard input has a line of over {_MAX_LINE_BYTES >> 20} MB")
+        yield decode(data).removeprefix("\ufeff").removesuffix("\n").split("\n")
+
+
+def _typed_lines(prompt: str) -> Iterator[str]:
+    with suppress(ImportError):
+        import readline  # noqa: F401 (gives input() editing and history)
+    while True:
+        try:
+            # The prompt must not end up among redirected results.
+            with redirect_stdout(sys.stdout if sys.stdout.isatty() else sys.stderr):
+                line = input(prompt)
+        except EOFError:
+            print(file=sys.stderr)
+            return
+        yield line

@@ -1,0 +1,67 @@
+"""Results on stdout: a table on a terminal, tab-separated lines off one, or JSON."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from w2vcli.cli.terminal import printable
+
+
+class Column(NamedTuple):
+    key: str  # in each record, and the table's heading
+    format: str = ""  # for a number; text has none
+
+
+class Results:
+    """Prints records. JSON shows all of a record's keys, and the other forms its `columns`."""
+
+    def __init__(self, columns: Sequence[Column], as_json: bool) -> None:
+        self._columns = columns
+        self._as_json = as_json
+
+    def print(self, records: Iterable[Mapping[str, Any]], query: str | None = None) -> None:
+        """`query` labels each line of a batch's answer."""
+        if self._as_json:
+            label = {} if query is None else {"query": query}
+            sys.stdout.write("".join(json.dumps({**label, **record}) + "\n" for record in records))
+        elif sys.stdout.isatty():
+            self._print_table(records, query)
+        else:
+            start = "" if query is None else _field(query) + "\t"
+            sys.stdout.write("".join([start + self._line(record) + "\n" for record in records]))
+
+    def _line(self, record: Mapping[str, Any]) -> str:
+        return "\t".join([_cell(record[key], spec, "\t") for key, spec in self._columns])
+
+    def _print_table(self, records: Iterable[Mapping[str, Any]], title: str | None) -> None:
+        from rich import box
+        from rich.console import Console
+        from rich.table import Table
+        from rich.text import Text
+
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for key, spec in self._columns:
+            table.add_column(key, justify="right" if spec else "left", overflow="fold")
+        for record in records:
+            cells = [_cell(record[key], spec, " ") for key, spec in self._columns]
+            table.add_row(*(Text(printable(cell)) for cell in cells))
+        console = Console()
+        if title is not None:
+            console.print(Text(printable(title), style="bold"))
+        console.print(table)
+
+
+def _cell(value: Any, spec: str, gap: str) -> str:
+    if isinstance(value, str):
+        return _field(value)
+    if isinstance(value, list):
+        return gap.join([format(item, spec) for item in value])
+    return "" if value is None else format(value, spec)
+
+
+def _field(text: str) -> str:
+    """`text` with what would end a field or a line spelt out."""
+    if text.isprintable():
+        return text
+    return text.replace("\t", "\\t").replace("\r", "\\r").replace("\n", "\\n")

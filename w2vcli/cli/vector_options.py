@@ -1,0 +1,53 @@
+"""Options shared by the commands that read vectors."""
+
+import os
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from w2vcli.cli.options import DEFAULT_VECTORS
+from w2vcli.cli.terminal import TerminalReporter
+from w2vcli.errors import W2VError
+
+if TYPE_CHECKING:
+    from w2vcli.vectors import Vectors
+
+VectorsFile = Annotated[
+    str,
+    typer.Option(
+        "--vectors",
+        "-i",
+        envvar="W2V_VECTORS",
+        metavar="FILE",
+        help="The vectors, in any format, plain or compressed; - is stdin.",
+    ),
+]
+Top = Annotated[int, typer.Option("--top", "-n", min=1, metavar="N", help="Answers to print.")]
+Restrict = Annotated[
+    int,
+    typer.Option(min=0, metavar="N", help="Search only the N most frequent words; 0 is all."),
+]
+AnalogyMethod = Annotated[
+    Literal["add", "mul"], typer.Option(help="Combine the cosines by 3CosAdd or by 3CosMul.")
+]
+IncludeInputs = Annotated[
+    bool, typer.Option("--include-inputs", help="Let the question's own words be answers.")
+]
+
+
+def open_vectors(path: str, quiet: bool) -> "Vectors":
+    """Loads the file of `--vectors`, with a progress bar if that takes long."""
+    from w2vcli.vectors.formats import load_vectors
+
+    require_vectors(path)
+    with TerminalReporter(quiet) as reporter:
+        return load_vectors(path, reporter)
+
+
+def require_vectors(path: str) -> None:
+    """Tells a newcomer, who has named no file, where vectors come from."""
+    if path == DEFAULT_VECTORS and not os.path.exists(path):
+        raise W2VError(
+            f"there is no {path} here; name a file with --vectors or $W2V_VECTORS, "
+            "or make one with `w2v train`"
+        )

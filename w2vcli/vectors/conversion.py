@@ -1,0 +1,75 @@
+"""Rewrites a vector file in another format, holding only its words in memory."""
+
+import numpy as np
+
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.files.inputs import StrPath, input_name, open_input
+from w2vcli.files.outputs import check_outputs
+from w2vcli.reporting import SILENT, Reporter
+from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.formats import output_format, output_paths, save_vectors
+from w2vcli.vectors.formats.loading import read_vector_file
+from w2vcli.vectors.packing import quote
+from w2vcli.vectors.rows import LazyRows, take, unit
+
+
+def convert(
+    source: StrPath,
+    target: StrPath,
+    *,
+    source_format: str | None = None,
+    target_format: str | None = None,
+    limit: int | None = None,
+    words: StrPath | None = None,
+    normalize: bool = False,
+    repair: bool = False,
+    reporter: Reporter = SILENT,
+) -> None:
+    """Keeps the first `limit` rows of `source` and, of those, the ones that `words` lists."""
+    if normalize and target_format == "fasttext":
+        raise UsageError("a fastText model cannot be normalised; use --to binary for plain vectors")
+    if source == words == "-":
+        raise UsageError("the vectors and the list of words cannot both come from standard input")
+    # Only the source can tell fasttext from binary, and either one is a single file.
+    outputs = output_paths(target, output_format(target, target_format, subwords=True))
+    check_outputs(outputs, [source, words])
+    wanted = None if words is None else _read_lines(words)
+    file = read_vector_file(source, reporter, source_format, limit, repair, low_memory=True)
+    file.warn_of_defects(reporter)
+    vectors = file.vectors
+    if wanted is not None and words is not None:
+        vectors = _only(vectors, wanted, input_name(words), reporter)
+    if normalize:
+        rows = vectors.rows
+        shape = len(vectors), vectors.dim
+        vectors = Vectors(vectors.index, LazyRows(shape, lambda which: unit(take(rows, which))))
+    format = output_format(target, target_format, vectors.subwords is not None)
+    save_vectors(vectors, target, format, reporter)
+    where = "standard output" if target == "-" else " and ".join(map(str, outputs))
+    reporter.note(f"wrote {len(vectors):,} words x {vectors.dim} as {format} to {where}")
+
+
+def _read_lines(path: StrPath) -> list[str]:
+    with open_input(path) as source:
+        text = source.read().decode("utf-8-sig", "surrogateescape")
+    return [word for line in text.split("\n") if (word := line.strip(" \t\r"))]
+
+
+def _only(vectors: Vectors, lines: list[str], name: str, reporter: Reporter) -> Vectors:
+    """The listed words, in the vectors' order. A line may be a vocabulary's `word count`."""
+    rows = {}
+    for line in lines:
+        word, _, count = line.replace("\t", " ").rpartition(" ")
+        word = word if count.isdigit() and word and line not in vectors else line
+        rows[word] = vectors.index.find(word)
+    missing = [word for word, row in rows.items() if row is None]
+    if len(missing) == len(rows):
+        raise W2VError(
+            f"{name}: none of its {len(rows):,} words is in the vectors; list one a line"
+        )
+    if missing:
+        reporter.warn(
+            f"{name}: the vectors lack {len(missing):,} of its {len(rows):,} words, "
+            f"such as {quote(missing[0])}"
+        )
+    return vectors.select(np.array(sorted(row for row in rows.values() if row is not None)))
