@@ -1,0 +1,79 @@
+"""The corpus reader: sources to blocks of token ids, in parallel and in order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.corpus._prose import rewrite_prose
+from w2vcli.corpus._tokens import split_tokens
+from w2vcli.corpus.sources import Source, TextBlock, read_blocks, token_too_long
+from w2vcli.errors import UsageError
+from w2vcli.reporting import Reporter
+from w2vcli.threads import map_in_order
+from w2vcli.words import MAX_WORD_BYTES
+
+# One thread feeds the others, and cannot keep more than this many busy.
+MAX_READER_THREADS = 8
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How bytes become tokens."""
+
+    lowercase: bool = False
+    tokenize: str = "whitespace"
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        if self.tokenize not in ("whitespace", "words"):
+            raise UsageError(f"--tokenize must be whitespace or words, not {self.tokenize}")
+        try:
+            "".encode(self.encoding)
+        except (LookupError, UnicodeError):
+            raise UsageError(
+                f"--encoding {self.encoding} is not a text encoding; try utf-16, latin-1 or cp1252"
+            ) from None
+
+
+@dataclass(frozen=True)
+class TokenBlock:
+    """A stretch of the corpus with its own small vocabulary. A line may span blocks."""
+
+    ids: NDArray[np.uint32]  # positions in `spellings`, or LINE_END
+    spellings: bytes  # the distinct words in order of appearance, a newline after each
+    counts: NDArray[np.int64]  # of each distinct word
+
+
+def read_tokens(
+    sources: list[Source], reading: Reading, threads: int, reporter: Reporter
+) -> Iterator[TokenBlock]:
+    invalid_bytes, first_invalid = 0, ""
+    blocks = read_blocks(sources, reading.encoding, reporter)
+    tokenize = partial(_tokenize, reading)
+    for tokens, text in map_in_order(tokenize, blocks, min(threads, MAX_READER_THREADS)):
+        if _invalid_bytes(tokens.spellings):
+            invalid_bytes += _invalid_bytes(text.text)
+            first_invalid = first_invalid or text.source
+        yield tokens
+    if invalid_bytes:
+        reporter.warn(
+            f"kept {invalid_bytes:,} bytes that are not valid {reading.encoding} as they are "
+            f"(first in {first_invalid}); for another encoding, give --encoding"
+        )
+
+
+def _tokenize(reading: Reading, block: TextBlock) -> tuple[TokenBlock, TextBlock]:
+    text = block.text
+    if reading.lowercase or reading.tokenize == "words":
+        text = rewrite_prose(text, reading.lowercase, reading.tokenize == "words")
+    ids, table, longest = split_tokens(text)
+    if longest > MAX_WORD_BYTES:
+        raise token_too_long(block.source, max(text.split(), key=len))
+    return TokenBlock(ids, table.spellings(), table.counts()), block
+
+
+def _invalid_bytes(text: bytes) -> int:
+    return 0 if text.isascii() else len(text) - len(text.decode("utf-8", "ignore").encode())

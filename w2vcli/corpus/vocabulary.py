@@ -1,0 +1,75 @@
+"""The words to learn with their counts, and the `word count` file that holds them."""
+
+import io
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import IO, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.corpus._words import WordTable
+from w2vcli.errors import W2VError
+from w2vcli.files.inputs import StrPath, open_input
+from w2vcli.words import MAX_WORD_BYTES, decode, encode
+
+_ENTRY = re.compile(r"\s*([^\s\0]+)\s+(\d{1,18})\s*", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    spellings: bytes  # a newline after each word
+    counts: NDArray[np.int64]
+
+    @classmethod
+    def of_words(cls, words: Iterable[str], counts: NDArray[np.int64]) -> Self:
+        return cls(encode("".join(f"{word}\n" for word in words)), counts)
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def words(self) -> list[str]:
+        return decode(self.spellings).split("\n")[:-1]
+
+    def table(self) -> WordTable:
+        table = WordTable()
+        table.add(self.spellings, self.counts)
+        return table
+
+
+def most_frequent(table: WordTable, eligible: NDArray[np.bool_], limit: int | None) -> Vocabulary:
+    """Up to `limit` of the eligible words, by falling count and then by first appearance."""
+    counts = table.counts()
+    numbers = np.flatnonzero(eligible)
+    numbers = numbers[np.argsort(-counts[numbers], kind="stable")[:limit]]
+    return Vocabulary(table.spellings(numbers), counts[numbers])
+
+
+def write_vocabulary(vocabulary: Vocabulary, stream: IO[bytes]) -> None:
+    entries = zip(io.BytesIO(vocabulary.spellings), vocabulary.counts.tolist(), strict=True)
+    stream.write(b"".join(b"%s %d\n" % (line[:-1], count) for line, count in entries))
+
+
+def read_vocabulary(path: StrPath, min_count: int, max_vocab: int | None) -> Vocabulary:
+    counts: dict[str, int] = {}
+    with open_input(path) as file:
+        text = io.TextIOWrapper(io.BufferedReader(file), "utf-8-sig", "surrogateescape")
+        for number, line in enumerate(iter(lambda: text.readline(MAX_WORD_BYTES + 64), ""), 1):
+            if not line.strip():
+                continue
+            if not (entry := _ENTRY.fullmatch(line)):
+                raise W2VError(
+                    f"{file.name}, line {number}: expected a word and its count in UTF-8, "
+                    f"as --save-vocab writes them, not {line.strip()[:60]!r}"
+                )
+            if entry[1] in counts:
+                raise W2VError(f"{file.name}, line {number}: {entry[1]!r} is listed twice")
+            counts[entry[1]] = int(entry[2])
+    if next(iter(counts), None) == "</s>":  # the C tool's count of lines
+        del counts["</s>"]
+    listed = Vocabulary.of_words(counts, np.fromiter(counts.values(), np.int64))
+    vocabulary = most_frequent(listed.table(), listed.counts >= min_count, max_vocab)
+    if not len(vocabulary):
+        raise W2VError(f"{file.name} lists no word that reaches --min-count {min_count}")
+    return vocabulary

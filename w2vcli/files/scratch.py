@@ -1,0 +1,57 @@
+"""Working data too large to count on memory for."""
+
+import os
+import tempfile
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.errors import W2VError
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+class ScratchFile:
+    """A temporary file with no name, so it goes when the process does, however that ends.
+
+    While it is small the page cache keeps it in memory, so there is no second path for that.
+    """
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self.size = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def fileno(self) -> int:
+        return self._file.fileno()
+
+    def append(self, data: bytes | NDArray[Any]) -> int:
+        """Returns the offset at which `data` starts."""
+        start = self.size
+        rest = np.frombuffer(data, np.uint8).data
+        try:
+            while rest:
+                written = self._file.write(rest)
+                rest, self.size = rest[written:], self.size + written
+        except OSError as error:
+            raise W2VError(
+                f"cannot write working data in {tempfile.gettempdir()}: {error.strerror}; "
+                "set TMPDIR to a folder with more room"
+            ) from error
+        return start
+
+    def read(self, offset: int, size: int) -> bytes:
+        """Threads may call this at once."""
+        return os.pread(self.fileno(), size, offset)
+
+    def read_array(self, offset: int, count: int, dtype: type[Scalar]) -> NDArray[Scalar]:
+        return np.frombuffer(self.read(offset, count * np.dtype(dtype).itemsize), dtype, count)
