@@ -1,0 +1,49 @@
+/* The arithmetic of training, compiled once per instruction set. No I/O and no Python.
+ *
+ * A row is `width` floats, aligned to 64 bytes and padded with zeros to a multiple of 16.
+ */
+#ifndef W2V_KERNELS_H
+#define W2V_KERNELS_H
+
+/* A step works through blocks of at most this many inputs and targets, one after another. */
+#define W2V_BLOCK_INPUTS 10
+#define W2V_BLOCK_TARGETS 6
+
+/* While a step updates target j it prefetches target j + W2V_LOOKAHEAD, so `targets` and `signs`
+ * must have that many more entries than the step uses. */
+#define W2V_LOOKAHEAD 24
+
+typedef struct {
+    float *const *inputs;  /* (input_count) rows */
+    float *const *targets; /* (target_count) rows */
+    const float *signs;    /* (target_count) +1 for a true pair, -1 for a false one */
+    const float *upcoming; /* one more row to prefetch */
+    int input_count, target_count, width;
+    float rate;
+} W2VStep;
+
+typedef struct {
+    const char *name;
+
+    /* G = (labels - sigmoid(In . Out^T)) * rate;  In += G . Out;  Out += G^T . In.
+     * Returns the summed log loss from before the update. */
+    float (*step)(const W2VStep *step);
+
+    /* Both `mean` and `copy` become the mean of the rows. */
+    void (*gather)(float *const *rows, int count, int width, float *mean, float *copy);
+
+    /* Adds `mean - copy`, the change since `gather`, to each of the rows. */
+    void (*scatter)(float *const *rows, int count, int width, const float *mean, const float *copy);
+
+    /* Adds `share * (own - copy)` to `shared`, then makes all three equal. `size` is in floats. */
+    void (*exchange)(float *shared, float *own, float *copy, long size, float share);
+} W2VKernels;
+
+/* The kernels that this CPU can run, fastest first; NULL past the last. */
+const W2VKernels *w2v_kernels(int rank);
+
+/* Makes this thread treat denormal numbers, which are slow, as zero. Returns the mode to restore. */
+unsigned long w2v_flush_denormals(void);
+void w2v_restore_denormals(unsigned long mode);
+
+#endif

@@ -1,0 +1,72 @@
+/* A vector of LANES floats, and the little that the compiler's vector extension lacks. */
+
+#define INLINE static inline __attribute__((always_inline)) TARGET
+#define UNROLL _Pragma("GCC unroll 16")
+
+typedef float vec __attribute__((vector_size(4 * LANES), may_alias));
+typedef int ivec __attribute__((vector_size(4 * LANES), may_alias));
+
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ivec){__VA_ARGS__})
+#endif
+
+/* Shuffles are cheapest within a quad, four adjacent lanes, or of whole quads. */
+#define QUAD(n) 4 * (n), 4 * (n) + 1, 4 * (n) + 2, 4 * (n) + 3
+#define PAIRS(n) n, n + 2, LANES + n, LANES + n + 2
+#if LANES == 16
+#define LANE_NUMBERS ((ivec){QUAD(0), QUAD(1), QUAD(2), QUAD(3)})
+#define ALTERNATE_LANES(odd) PAIRS(odd), PAIRS(4 + odd), PAIRS(8 + odd), PAIRS(12 + odd)
+#define ALTERNATE_QUADS(odd) QUAD(odd), QUAD(2 + odd), QUAD(4 + odd), QUAD(6 + odd)
+#elif LANES == 8
+#define LANE_NUMBERS ((ivec){QUAD(0), QUAD(1)})
+#define ALTERNATE_LANES(odd) PAIRS(odd), PAIRS(4 + odd)
+#define ALTERNATE_QUADS(odd) QUAD(odd), QUAD(2 + odd)
+#else
+#define LANE_NUMBERS ((ivec){QUAD(0)})
+#define ALTERNATE_LANES(odd) PAIRS(odd)
+#define ALTERNATE_QUADS(odd) QUAD(odd)
+#endif
+
+INLINE vec splat(float x) { return x - (vec){0}; }
+
+INLINE vec pick(ivec mask, vec yes, vec no) {
+    return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));
+}
+
+INLINE vec fold_lanes(vec a, vec b) {
+    return SHUFFLE(a, b, ALTERNATE_LANES(0)) + SHUFFLE(a, b, ALTERNATE_LANES(1));
+}
+
+INLINE vec fold_quads(vec a, vec b) {
+    return SHUFFLE(a, b, ALTERNATE_QUADS(0)) + SHUFFLE(a, b, ALTERNATE_QUADS(1));
+}
+
+/* Lane i of the result is the sum of parts[i], for i below `count`. */
+INLINE vec sum_four(const vec *parts, int count) {
+    vec low = fold_lanes(parts[0], parts[count > 1]);
+    return fold_lanes(low, count > 2 ? fold_lanes(parts[2], parts[2 + (count > 3)]) : low);
+}
+
+INLINE float sum_lanes(vec v) {
+    v = sum_four(&v, 1);
+    UNROLL for (int lanes = 4; lanes < LANES; lanes *= 2) v = fold_quads(v, v);
+    return v[0];
+}
+
+/* e^-x for x >= 0, to a relative 4e-6; it levels off at e^-40. */
+INLINE vec exp_negative(vec x) {
+    const float shift = 12582912.0f; /* 1.5 * 2^23: adding it rounds to an integer */
+    vec power = pick(x < 40.0f, x, splat(40.0f)) * -1.44269504f;
+    vec rounded = power + shift;
+    vec f = power - (rounded - shift), f2 = f * f;
+    vec fraction = (0.9999992f + 0.6931220f * f) + f2 * ((0.2402498f + 0.0559170f * f) + f2 * 0.0095605f);
+    return (vec)((ivec)fraction + ((ivec)rounded << 23));
+}
+
+/* log(1 + x) for x from 0 to 1, to a relative 1e-4. */
+INLINE vec log_one_plus(vec x) {
+    vec x2 = x * x;
+    return x * ((0.9999347f - 0.4967309f * x) + x2 * ((0.3051301f - 0.1556161f * x) + x2 * 0.0404629f));
+}

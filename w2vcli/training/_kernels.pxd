@@ -1,0 +1,32 @@
+cdef extern from "kernels.h" nogil:
+    enum:
+        W2V_BLOCK_INPUTS
+        W2V_BLOCK_TARGETS
+        W2V_LOOKAHEAD
+
+    ctypedef struct W2VStep:
+        float **inputs
+        float **targets
+        const float *signs
+        const float *upcoming
+        int input_count, target_count, width
+        float rate
+
+    ctypedef struct W2VKernels:
+        const char *name
+        float (*step)(const W2VStep *step) noexcept nogil
+        void (*gather)(float **rows, int count, int width, float *mean, float *copy) noexcept nogil
+        void (*scatter)(
+            float **rows, int count, int width, const float *mean, const float *copy
+        ) noexcept nogil
+        void (*exchange)(
+            float *shared, float *own, float *copy, long size, float share
+        ) noexcept nogil
+
+
+cdef class Kernels:
+    cdef const W2VKernels *calls
+
+
+cdef unsigned long flush_denormals() noexcept nogil
+cdef void restore_denormals(unsigned long mode) noexcept nogil

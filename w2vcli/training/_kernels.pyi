@@ -1,0 +1,28 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+BLOCK_INPUTS: int
+BLOCK_TARGETS: int
+
+class Kernels:
+    @property
+    def name(self) -> str: ...
+    def step(
+        self,
+        table: NDArray[np.float32],
+        input_rows: Sequence[int],
+        target_rows: Sequence[int],
+        labels: Sequence[int],
+        width: int,
+        rate: float,
+    ) -> float: ...
+    def gather(
+        self, table: NDArray[np.float32], rows: Sequence[int], width: int, mean: int, copy: int
+    ) -> None: ...
+    def scatter(
+        self, table: NDArray[np.float32], rows: Sequence[int], width: int, mean: int, copy: int
+    ) -> None: ...
+
+def available_kernels() -> dict[str, Kernels]: ...

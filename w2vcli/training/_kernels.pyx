@@ -1,0 +1,77 @@
+# distutils: sources = csrc/dispatch.c csrc/avx512.c csrc/avx2.c csrc/baseline.c
+"""The builds of the C kernels that this CPU can run."""
+
+from libc.stdint cimport int64_t
+
+cdef extern from "kernels.h" nogil:
+    const W2VKernels *w2v_kernels(int rank)
+    unsigned long w2v_flush_denormals()
+    void w2v_restore_denormals(unsigned long mode)
+
+BLOCK_INPUTS = W2V_BLOCK_INPUTS
+BLOCK_TARGETS = W2V_BLOCK_TARGETS
+
+cdef enum:
+    MAX_ROWS = 256
+
+
+cdef unsigned long flush_denormals() noexcept nogil:
+    return w2v_flush_denormals()
+
+
+cdef void restore_denormals(unsigned long mode) noexcept nogil:
+    w2v_restore_denormals(mode)
+
+
+cdef int point_at(float **pointers, float[:, ::1] table, rows) except -1:
+    if len(rows) > MAX_ROWS:
+        raise ValueError("too many rows")
+    cdef int64_t index, row
+    for index, row in enumerate(rows):
+        pointers[index] = &table[row, 0]
+    return len(rows)
+
+
+cdef class Kernels:
+    """One build. Training calls it from Cython; these methods let tests call it too."""
+
+    @property
+    def name(self):
+        return self.calls.name.decode()
+
+    def step(
+        self, float[:, ::1] table, input_rows, target_rows, labels, int width, float rate
+    ):
+        cdef float *inputs[MAX_ROWS]
+        cdef float *targets[MAX_ROWS]
+        cdef float signs[MAX_ROWS]
+        point_at(inputs, table, input_rows)
+        point_at(targets, table, [*target_rows, *[0] * W2V_LOOKAHEAD])
+        for index in range(len(target_rows) + W2V_LOOKAHEAD):
+            signs[index] = 1 if index < len(labels) and labels[index] else -1
+        cdef W2VStep step
+        step.inputs, step.input_count = &inputs[0], len(input_rows)
+        step.targets, step.target_count = &targets[0], len(target_rows)
+        step.signs, step.upcoming, step.width, step.rate = &signs[0], targets[0], width, rate
+        return self.calls.step(&step)
+
+    def gather(self, float[:, ::1] table, rows, int width, int64_t mean, int64_t copy):
+        cdef float *pointers[MAX_ROWS]
+        cdef int count = point_at(pointers, table, rows)
+        self.calls.gather(pointers, count, width, &table[mean, 0], &table[copy, 0])
+
+    def scatter(self, float[:, ::1] table, rows, int width, int64_t mean, int64_t copy):
+        cdef float *pointers[MAX_ROWS]
+        cdef int count = point_at(pointers, table, rows)
+        self.calls.scatter(pointers, count, width, &table[mean, 0], &table[copy, 0])
+
+
+def available_kernels():
+    """By name, fastest first."""
+    cdef Kernels kernels
+    found = {}
+    while w2v_kernels(len(found)) != NULL:
+        kernels = Kernels()
+        kernels.calls = w2v_kernels(len(found))
+        found[kernels.name] = kernels
+    return found
