@@ -16,6 +16,7 @@ import w2vcli
 from w2vcli.cli import commands
 from w2vcli.cli.terminal import print_message
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.signals import ENDING_SIGNALS
 
 
 class Signalled(BaseException):
@@ -39,7 +40,9 @@ class _Commands(TyperGroup):
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"w2v {w2vcli.__version__}")
+        from w2vcli.training.simd import chosen_kernels
+
+        print(f"w2v {w2vcli.__version__} (SIMD: {chosen_kernels().name})")
         raise typer.Exit
 
 
@@ -79,7 +82,7 @@ def main() -> NoReturn:
     ):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in ENDING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _raise_signalled)
     status = run(sys.argv[1:])

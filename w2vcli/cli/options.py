@@ -1,6 +1,6 @@
 """Options that mean the same in every command."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -25,4 +25,26 @@ Threads = Annotated[
         show_default="the CPUs this process may use",
         rich_help_panel="Hardware",
     ),
+]
+
+Corpus = Annotated[
+    list[str],
+    typer.Option(
+        metavar="SRC",
+        help="A file, a folder, - for stdin, or the name text8 or sample. Repeat it for more.",
+        rich_help_panel="Input",
+    ),
+]
+Lowercase = Annotated[
+    bool, typer.Option("--lowercase", help="Put the text in lower case.", rich_help_panel="Input")
+]
+Tokenize = Annotated[
+    Literal["whitespace", "words"],
+    typer.Option(
+        help="Split at white space only, or at punctuation too and drop it.",
+        rich_help_panel="Input",
+    ),
+]
+Encoding = Annotated[
+    str, typer.Option(metavar="NAME", help="The text's encoding.", rich_help_panel="Input")
 ]

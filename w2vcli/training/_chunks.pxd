@@ -1,0 +1,32 @@
+# What every model's native loop needs of a chunk.
+
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+
+
+cdef struct Chunk:
+    int64_t start
+    int64_t stop
+    uint64_t seed
+    float first_rate
+    float last_rate
+
+
+cdef extern from *:
+    """
+    #define w2v_claim(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
+    """
+    # The next index from a counter that the threads share.
+    int64_t claim "w2v_claim"(int64_t *counter) nogil
+
+
+cdef inline uint64_t next_random(uint64_t *state) noexcept nogil:
+    """SplitMix64."""
+    state[0] += 0x9E3779B97F4A7C15ULL
+    cdef uint64_t bits = (state[0] ^ (state[0] >> 30)) * 0xBF58476D1CE4E5B9ULL
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
+    return bits ^ (bits >> 31)
+
+
+cdef inline uint32_t below(uint32_t bits, uint32_t bound) noexcept nogil:
+    """Random bits as a number from 0 to bound - 1."""
+    return (<uint64_t>bits * bound) >> 32

@@ -1,0 +1,18 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.corpus.encoded import EncodedCorpus
+
+class WindowSampler:
+    def __init__(
+        self,
+        corpus: EncodedCorpus,
+        window: int,
+        keep: NDArray[np.uint32],
+        negative: int,
+        noise: NDArray[np.void] | None,
+        huffman: tuple[NDArray[np.int64], NDArray[np.uint32]] | None,
+    ) -> None: ...
+    def examples(
+        self, start: int, stop: int, seed: int
+    ) -> list[tuple[list[int], int, list[int], list[int]]]: ...

@@ -1,0 +1,20 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.training._kernels import Kernels
+from w2vcli.training._windows import WindowSampler
+from w2vcli.training.hot_rows import HotRows
+
+class Word2VecLoop:
+    def __init__(
+        self,
+        kernels: Kernels,
+        sampler: WindowSampler,
+        input_table: NDArray[np.float32],
+        target_table: NDArray[np.float32],
+        dim: int,
+        is_cbow: bool,
+        subwords: tuple[NDArray[np.int64], NDArray[np.uint32]] | None,
+        hot: HotRows,
+    ) -> None: ...
+    def run(self, chunks: NDArray[np.void], counter: NDArray[np.int64]) -> tuple[float, int]: ...

@@ -1,0 +1,60 @@
+"""Which input rows make up each word of a subword model."""
+
+import numpy as np
+
+from w2vcli.corpus.vocabulary import Vocabulary
+from w2vcli.training.protocols import Weights
+from w2vcli.training.sampling import sample_threshold
+from w2vcli.training.settings import Settings
+from w2vcli.training.tables import Table
+from w2vcli.vectors import Vectors
+from w2vcli.vectors.subwords import Subwords, TrainingRecord, ngram_buckets, subword_vectors
+
+
+class SubwordParts:
+    """Word w is the mean of the input rows `rows[starts[w]:starts[w + 1]]`.
+
+    Only the `buckets` that some word uses have rows, busiest first. The words' own rows follow.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, settings: Settings) -> None:
+        starts, buckets = ngram_buckets(
+            vocabulary.words(), settings.min_n, settings.max_n, settings.buckets
+        )
+        used, places = np.unique(buckets, return_inverse=True)
+        order = np.argsort(
+            -np.bincount(places, np.repeat(vocabulary.counts, np.diff(starts))), kind="stable"
+        )
+        self.buckets = used[order]
+        own_rows = len(used) + np.arange(len(vocabulary))
+        self.rows = np.insert(np.argsort(order)[places], starts[:-1], own_rows).astype(np.uint32)
+        self.starts = starts + np.arange(len(starts))
+
+
+def subword_result(weights: Weights, targets: Table) -> Vectors:
+    settings, vocabulary = weights.settings, weights.vocabulary
+    words = len(vocabulary)
+    inputs = weights.tables["input"][:, : settings.dim]
+    parts = SubwordParts(vocabulary, settings)
+    record = TrainingRecord(
+        settings.window,
+        settings.epochs,
+        settings.min_count,
+        settings.negative,
+        "ns" if settings.negative else "hs",
+        "cbow" if settings.model == "cbow" else "sg",
+        sample_threshold(settings.sample, vocabulary.counts),
+        weights.tokens,
+    )
+    subwords = Subwords(
+        settings.min_n,
+        settings.max_n,
+        settings.buckets,
+        inputs[-words:],
+        parts.buckets,
+        inputs[:-words],
+        vocabulary.counts,
+        targets[:, : settings.dim],
+        record,
+    )
+    return subword_vectors(vocabulary.words(), subwords)

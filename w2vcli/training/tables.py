@@ -1,0 +1,75 @@
+"""Weight tables, laid out as the kernels need them."""
+
+import mmap
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.machine import require_memory
+
+Table = NDArray[np.float32]
+
+_HUGE_PAGE = 2 << 20
+_BLOCK_BYTES = 2 << 20
+
+
+def padded(dim: int) -> int:
+    """Floats in a row of `dim` numbers: a whole number of 64-byte cache lines."""
+    return -(-dim // 16) * 16
+
+
+def zero_table(rows: int, dim: int) -> Table:
+    """(rows, padded(dim)), on huge pages where there are any: rows are visited at random."""
+    size = 4 * rows * padded(dim)
+    alignment = _HUGE_PAGE if size >= _HUGE_PAGE else mmap.PAGESIZE
+    try:
+        memory = mmap.mmap(-1, size + 2 * alignment, flags=mmap.MAP_PRIVATE)
+    except OSError as error:
+        raise MemoryError from error
+    with suppress(AttributeError, OSError):
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    raw = np.frombuffer(memory, np.uint8)
+    skip = -raw.ctypes.data % alignment
+    return raw[skip : skip + size].view(np.float32).reshape(rows, padded(dim))
+
+
+def allocate_tables(dim: int, **rows: int) -> dict[str, Table]:
+    """Zeroed tables by name, unless together they would not fit in memory."""
+    total = sum(rows.values())
+    require_memory(
+        4 * total * padded(dim),
+        f"a model of {total:,} rows of {dim:,} numbers",
+        "lower --dim, raise --min-count or set --max-vocab",
+    )
+    return {name: zero_table(count, dim) for name, count in rows.items()}
+
+
+def fill_randomly(table: Table, dim: int, spread: float, seed: int) -> None:
+    """Uniform within plus or minus `spread`, and zero in the padding."""
+    generator = np.random.default_rng(seed)
+    for block in row_blocks(table):
+        part = table[block]
+        generator.random(dtype=np.float32, out=part)
+        part -= 0.5
+        part *= 2 * spread
+        part[:, dim:] = 0
+
+
+def centre(table: Table) -> None:
+    """Subtracts the mean row, a direction that all words share and that tells none apart."""
+    total = sum(table[block].sum(axis=0).astype(float) for block in row_blocks(table))
+    mean = np.float32(total / len(table))
+    for block in row_blocks(table):
+        table[block] -= mean
+
+
+def row_blocks(table: Table, rows: int | None = None) -> Iterator[slice]:
+    """Slices over the table, or over `rows` rows as wide as its own.
+
+    Work on one needs little memory, and is short enough to let a signal in.
+    """
+    rows = len(table) if rows is None else rows
+    step = max(1, _BLOCK_BYTES // (4 * table.shape[1]))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))

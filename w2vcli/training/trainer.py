@@ -1,0 +1,138 @@
+"""The epochs of any model on any back end: progress, divergence, signals and checkpoints."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from w2vcli.errors import W2VError
+from w2vcli.reporting import Epoch, Reporter
+from w2vcli.signals import signals_deferred
+from w2vcli.training.protocols import Backend, Model
+from w2vcli.training.schedule import Chunks
+from w2vcli.training.tables import row_blocks
+
+ROUND_SECONDS = 0.15  # between chances to report progress and to obey a signal
+CHECKPOINT_SECONDS = 300.0
+_PAIRS_TO_JUDGE = 100_000  # the loss of fewer says too little
+
+
+@dataclass
+class Position:
+    """How far training has come."""
+
+    losses: list[float] = field(default_factory=list)  # the mean of each finished epoch
+    chunk: int = 0  # the next one of the current epoch
+    loss: float = 0.0  # so far in the current epoch
+    pairs: int = 0
+
+    @property
+    def epoch(self) -> int:
+        return len(self.losses)
+
+    @property
+    def mean_loss(self) -> float:
+        return self.loss / max(self.pairs, 1)
+
+    def end_epoch(self) -> None:
+        self.losses.append(self.mean_loss)
+        self.chunk, self.loss, self.pairs = 0, 0.0, 0
+
+
+@dataclass
+class Trainer:
+    model: Model
+    backend: Backend
+    words: int  # in the corpus, for progress
+    reporter: Reporter
+    position: Position = field(default_factory=Position)
+    save: Callable[[Position], None] | None = None
+    _round_chunks: int = 1
+    _saved_at: float = field(default_factory=time.monotonic)
+    _is_saved: bool = True
+
+    def run(self) -> None:
+        try:
+            while self.position.epoch < self.model.schedule.epochs:
+                self._run_epoch()
+        except BaseException as error:
+            # A signal or a closed pipe leaves a sound state. After any other error the last
+            # checkpoint is worth more than this one.
+            if isinstance(error, BrokenPipeError) or not isinstance(error, Exception):
+                self._checkpoint()
+            raise
+        self.backend.flush()
+        self._check_weights()
+        if not any(self.position.losses):
+            raise W2VError(
+                "no two words ever shared a window, so nothing was learned; "
+                "give more text, longer lines or a higher --sample"
+            )
+
+    def _run_epoch(self) -> None:
+        position, epochs = self.position, self.model.schedule.epochs
+        chunks = self.model.schedule.epoch(position.epoch)
+        started, first_chunk = time.monotonic(), position.chunk
+        while position.chunk < len(chunks):
+            self.reporter.progress(
+                "training",
+                int(self.words * (position.epoch + position.chunk / len(chunks))),
+                self.words * epochs,
+                "words",
+                f"epoch {position.epoch + 1}/{epochs}" + self._loss_so_far(),
+            )
+            if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
+                self._checkpoint()
+            with signals_deferred():
+                self._run_round(chunks)
+        with signals_deferred():
+            self._check_loss()
+            position.end_epoch()
+            self._is_saved = False
+        seconds = time.monotonic() - started
+        rate = self.words * (1 - first_chunk / len(chunks)) / seconds
+        self._checkpoint()
+        self.reporter.epoch(Epoch(position.epoch, epochs, position.losses[-1], seconds, rate))
+
+    def _run_round(self, chunks: Chunks) -> None:
+        position, started = self.position, time.monotonic()
+        batch = chunks[position.chunk : position.chunk + self._round_chunks]
+        loss = self.backend.train(batch)
+        position.chunk += len(batch)
+        position.loss += loss.total
+        position.pairs += loss.pairs
+        self._is_saved = False
+        if position.pairs >= _PAIRS_TO_JUDGE:
+            self._check_loss()
+        fitting = len(batch) * ROUND_SECONDS / (time.monotonic() - started)
+        self._round_chunks = max(1, min(round(fitting), 8 * self._round_chunks))
+
+    def _loss_so_far(self) -> str:
+        if self.position.pairs:
+            return f"  loss {self.position.mean_loss:.4f}"
+        return f"  loss {self.position.losses[-1]:.4f}" if self.position.losses else ""
+
+    def _checkpoint(self) -> None:
+        if self.save and not self._is_saved:
+            with signals_deferred():
+                self.backend.flush()
+                self._check_weights()
+                self.save(self.position)
+                self._is_saved, self._saved_at = True, time.monotonic()
+
+    def _check_loss(self) -> None:
+        if not self.position.mean_loss <= self.model.loss_limit:  # NaN too
+            raise self._diverged(f"the loss reached {self.position.mean_loss:.3g}")
+
+    def _check_weights(self) -> None:
+        for table in self.model.weights.tables.values():
+            if not all(np.isfinite(table[block]).all() for block in row_blocks(table)):
+                raise self._diverged("weights overflowed")
+
+    def _diverged(self, symptom: str) -> W2VError:
+        schedule = self.model.schedule
+        return W2VError(
+            f"training diverged in epoch {min(self.position.epoch + 1, schedule.epochs)}: "
+            f"{symptom}; lower --alpha from {schedule.alpha:g}"
+        )
