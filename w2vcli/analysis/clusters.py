@@ -1,0 +1,93 @@
+"""Word classes by spherical k-means: each word joins the centre nearest by cosine."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.machine import require_memory
+from w2vcli.reporting import SILENT, Reporter
+from w2vcli.vectors import Vectors
+from w2vcli.vectors.rows import Floats, Indices, blocks, take, unit
+
+MAX_ROUNDS = 50
+_SETTLED = 0.002  # the share of words that may still change class in the last round
+_SAMPLE_A_CLASS = 8  # words from which the first centres are chosen
+_SMALLEST_SAMPLE = 4096
+_PRODUCTS = 1 << 20  # cosines held at a time
+
+
+def cluster_words(
+    vectors: Vectors, classes: int, seed: int, reporter: Reporter = SILENT
+) -> Indices:
+    """Each word's class. None is empty, and they are numbered by their most frequent words."""
+    count, dim = vectors.rows.shape
+    if classes < 1 or seed < 0:
+        raise UsageError("--classes must be 1 or more, and --seed 0 or more")
+    if classes > count:
+        raise W2VError(f"cannot make {classes:,} classes of {count:,} words; lower --classes")
+    require_memory(4 * count * dim, f"clustering {count:,} words", "use fewer words")
+    points = np.empty((count, dim), np.float32)
+    for block in blocks(slice(0, count), dim):
+        points[block] = unit(take(vectors.rows, block))
+
+    centres = _first_centres(points, classes, np.random.default_rng(seed), reporter)
+    sums = np.zeros((classes, dim))
+    labels = np.full(count, -1)
+    for done in range(1, MAX_ROUNDS + 1):
+        nearest = _assign(points, centres)
+        moved = np.flatnonzero(nearest != labels)
+        for block in blocks(slice(0, len(moved)), dim):
+            rows = moved[block]
+            _add_by_class(sums, nearest[rows], points[rows])
+            if done > 1:
+                _add_by_class(sums, labels[rows], -points[rows])
+        labels, centres = nearest, unit(sums.astype(np.float32))
+        reporter.progress("clustering", done, MAX_ROUNDS, "rounds")
+        if len(moved) <= _SETTLED * count:
+            break
+    first_words = np.unique(labels, return_index=True)[1]
+    return np.take(np.argsort(np.argsort(first_words)), labels)
+
+
+def _first_centres(
+    points: Floats, classes: int, random: np.random.Generator, reporter: Reporter
+) -> Floats:
+    """Greedy k-means++ on a sample: each centre is the best of a few words far from the others."""
+    size = min(len(points), max(_SMALLEST_SAMPLE, _SAMPLE_A_CLASS * classes))
+    sample = points[random.choice(len(points), size, replace=False)]
+    tries = 2 + int(math.log(classes))
+    chosen = np.empty(classes, np.int64)
+    distances = np.where(sample.any(axis=1), np.float32(2), np.float32(0))
+    for number in range(classes):
+        ends = np.cumsum(distances, dtype=np.float64)
+        candidates = np.searchsorted(ends, random.random(tries) * ends[-1])
+        options = np.clip(1 - sample[candidates] @ sample.T, 0, distances)
+        best = options.sum(axis=1).argmin()
+        chosen[number], distances = candidates[best], options[best]
+        reporter.progress("choosing centres", number + 1, classes, "classes")
+    return sample[chosen]
+
+
+def _assign(points: Floats, centres: Floats) -> Indices:
+    """Each point's nearest centre, except that an empty class takes a point that fits badly."""
+    labels, cosines = np.empty(len(points), np.int64), np.empty(len(points), np.float32)
+    for block in blocks(slice(0, len(points)), len(centres), _PRODUCTS):
+        products = points[block] @ centres.T
+        labels[block] = best = products.argmax(axis=1)
+        cosines[block] = products[np.arange(len(best)), best]
+    sizes = np.bincount(labels, minlength=len(centres))
+    if not sizes.all():
+        spare = (point for point in np.argsort(cosines, kind="stable") if sizes[labels[point]] > 1)
+        for empty, point in zip(np.flatnonzero(sizes == 0), spare, strict=False):
+            sizes[labels[point]] -= 1
+            labels[point] = empty
+    return labels
+
+
+def _add_by_class(sums: NDArray[np.float64], labels: Indices, points: Floats) -> None:
+    dim = points.shape[1]
+    places = labels[:, None] * dim + np.arange(dim)
+    # Flat and of one type, which is the only form that numpy adds quickly.
+    np.add.at(sums.ravel(), places.ravel(), points.ravel().astype(np.float64))
