@@ -22,6 +22,11 @@ typedef struct {
     float rate;
 } W2VStep;
 
+/* A GloVe row's bias, and AdaGrad's sums of squared gradients: the row's mean one, and the bias's. */
+typedef struct {
+    float bias, row_squares, bias_squares, unused;
+} W2VScalars;
+
 typedef struct {
     const char *name;
 
@@ -37,6 +42,11 @@ typedef struct {
 
     /* Adds `share * (own - copy)` to `shared`, then makes all three equal. `size` is in floats. */
     void (*exchange)(float *shared, float *own, float *copy, long size, float share);
+
+    /* One AdaGrad step on weight / 2 * (word . context + both biases - target)^2.
+     * Returns that loss from before the update. */
+    float (*fit)(float *word, W2VScalars *word_scalars, float *context, W2VScalars *context_scalars,
+                 int width, float target, float weight, float rate);
 } W2VKernels;
 
 /* The kernels that this CPU can run, fastest first; NULL past the last. */

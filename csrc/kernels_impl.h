@@ -217,4 +217,35 @@ static TARGET void exchange(float *shared, float *own, float *copy, long size, f
     }
 }
 
-const W2VKernels KERNELS = {NAME, step, gather, scatter, exchange};
+static TARGET float fit(float *word, W2VScalars *word_scalars, float *context,
+                        W2VScalars *context_scalars, int width, float target, float weight,
+                        float rate) {
+    const int vecs = (width + LANES - 1) / LANES;
+    vec parts[3] = {{0}, {0}, {0}};
+    for (int k = 0; k < vecs; k++) {
+        vec w = ROW(word)[k], c = ROW(context)[k];
+        parts[0] += c * c;
+        parts[1] += w * w;
+        parts[2] += w * c;
+    }
+    vec sums = sum_quads(sum_four(parts, 3));
+    float error = sums[2] + word_scalars->bias + context_scalars->bias - target;
+    float slope = weight * error, squared = slope * slope;
+
+    float squares[4] = {word_scalars->row_squares += squared / width * sums[0],
+                        context_scalars->row_squares += squared / width * sums[1],
+                        word_scalars->bias_squares += squared,
+                        context_scalars->bias_squares += squared};
+    float steps[4];
+    for (int i = 0; i < 4; i++) steps[i] = rate * slope / __builtin_sqrtf(squares[i]);
+    word_scalars->bias -= steps[2];
+    context_scalars->bias -= steps[3];
+    for (int k = 0; k < vecs; k++) {
+        vec w = ROW(word)[k], c = ROW(context)[k];
+        ROW(word)[k] = w - steps[0] * c;
+        ROW(context)[k] = c - steps[1] * w;
+    }
+    return 0.5f * slope * error;
+}
+
+const W2VKernels KERNELS = {NAME, step, gather, scatter, exchange, fit};

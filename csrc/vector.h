@@ -43,17 +43,19 @@ INLINE vec fold_quads(vec a, vec b) {
     return SHUFFLE(a, b, ALTERNATE_QUADS(0)) + SHUFFLE(a, b, ALTERNATE_QUADS(1));
 }
 
-/* Lane i of the result is the sum of parts[i], for i below `count`. */
+/* In each quad, lane i of the result is the sum of that quad of parts[i], for i below `count`. */
 INLINE vec sum_four(const vec *parts, int count) {
     vec low = fold_lanes(parts[0], parts[count > 1]);
     return fold_lanes(low, count > 2 ? fold_lanes(parts[2], parts[2 + (count > 3)]) : low);
 }
 
-INLINE float sum_lanes(vec v) {
-    v = sum_four(&v, 1);
+/* The first quad of the result is the sum of the quads. */
+INLINE vec sum_quads(vec v) {
     UNROLL for (int lanes = 4; lanes < LANES; lanes *= 2) v = fold_quads(v, v);
-    return v[0];
+    return v;
 }
+
+INLINE float sum_lanes(vec v) { return sum_quads(sum_four(&v, 1))[0]; }
 
 /* e^-x for x >= 0, to a relative 4e-6; it levels off at e^-40. */
 INLINE vec exp_negative(vec x) {

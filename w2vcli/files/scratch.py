@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import weakref
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -21,6 +22,7 @@ class ScratchFile:
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self.size = 0
+        weakref.finalize(self, self._file.close)
 
     def __enter__(self) -> Self:
         return self

@@ -1,6 +1,9 @@
 # What every model's native loop needs of a chunk.
 
+from libc.errno cimport EINTR, EIO, errno
 from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport strerror
+from posix.unistd cimport pread
 
 
 cdef struct Chunk:
@@ -17,6 +20,7 @@ cdef extern from *:
     """
     # The next index from a counter that the threads share.
     int64_t claim "w2v_claim"(int64_t *counter) nogil
+    void prefetch "__builtin_prefetch"(const void *address) nogil
 
 
 cdef inline uint64_t next_random(uint64_t *state) noexcept nogil:
@@ -30,3 +34,24 @@ cdef inline uint64_t next_random(uint64_t *state) noexcept nogil:
 cdef inline uint32_t below(uint32_t bits, uint32_t bound) noexcept nogil:
     """Random bits as a number from 0 to bound - 1."""
     return (<uint64_t>bits * bound) >> 32
+
+
+cdef inline void *scratch(list owner, size_t size) except NULL:
+    """Zeroed memory on cache lines of its own, which lives as long as `owner`."""
+    memory = bytearray(size + 128)
+    owner.append(memory)
+    return <void *>((<size_t><char *>memory + 63) & ~<size_t>63)
+
+
+cdef inline int read_exactly(int file, void *buffer, int64_t size, int64_t offset) except -1 nogil:
+    cdef int64_t done = 0, got
+    cdef int failure
+    while done < size:
+        got = pread(file, <char *>buffer + done, size - done, offset + done)
+        if got > 0:
+            done += got
+        elif got == 0 or errno != EINTR:
+            failure = errno if got else EIO
+            with gil:
+                raise OSError(failure, strerror(failure).decode(), "working data")
+    return 0

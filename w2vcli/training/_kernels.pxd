@@ -12,6 +12,9 @@ cdef extern from "kernels.h" nogil:
         int input_count, target_count, width
         float rate
 
+    ctypedef struct W2VScalars:
+        float bias, row_squares, bias_squares
+
     ctypedef struct W2VKernels:
         const char *name
         float (*step)(const W2VStep *step) noexcept nogil
@@ -21,6 +24,10 @@ cdef extern from "kernels.h" nogil:
         ) noexcept nogil
         void (*exchange)(
             float *shared, float *own, float *copy, long size, float share
+        ) noexcept nogil
+        float (*fit)(
+            float *word, W2VScalars *word_scalars, float *context, W2VScalars *context_scalars,
+            int width, float target, float weight, float rate
         ) noexcept nogil
 
 

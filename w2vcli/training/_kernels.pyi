@@ -24,5 +24,17 @@ class Kernels:
     def scatter(
         self, table: NDArray[np.float32], rows: Sequence[int], width: int, mean: int, copy: int
     ) -> None: ...
+    def exchange(
+        self, table: NDArray[np.float32], shared: int, own: int, copy: int, share: float
+    ) -> None: ...
+    def fit(
+        self,
+        rows: NDArray[np.float32],
+        scalars: NDArray[np.float32],
+        width: int,
+        target: float,
+        weight: float,
+        rate: float,
+    ) -> float: ...
 
 def available_kernels() -> dict[str, Kernels]: ...

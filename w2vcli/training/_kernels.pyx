@@ -65,6 +65,31 @@ cdef class Kernels:
         cdef int count = point_at(pointers, table, rows)
         self.calls.scatter(pointers, count, width, &table[mean, 0], &table[copy, 0])
 
+    def exchange(self, float[:, ::1] table, int64_t shared, int64_t own, int64_t copy, float share):
+        cdef int size = table.shape[1]
+        self.calls.exchange(&table[shared, 0], &table[own, 0], &table[copy, 0], size, share)
+
+    def fit(
+        self,
+        float[:, ::1] rows,
+        float[:, ::1] scalars,
+        int width,
+        float target,
+        float weight,
+        float rate,
+    ):
+        """Row 0 of each array is the word's, and row 1 the context's."""
+        return self.calls.fit(
+            &rows[0, 0],
+            <W2VScalars *>&scalars[0, 0],
+            &rows[1, 0],
+            <W2VScalars *>&scalars[1, 0],
+            width,
+            target,
+            weight,
+            rate,
+        )
+
 
 def available_kernels():
     """By name, fastest first."""

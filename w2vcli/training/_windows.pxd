@@ -40,13 +40,9 @@ cdef class WindowSampler:
     cdef int sample(
         self, Piece *piece, int64_t start, int64_t stop, uint64_t *random
     ) except -1 nogil
-    cdef int read(self, uint32_t *tokens, int64_t start, int64_t stop) except -1 nogil
     cdef void subsample(self, Piece *piece, int first, int last, uint64_t *random) noexcept nogil
     cdef void choose_windows(
         self, Piece *piece, int first, int last, uint64_t *random
     ) noexcept nogil
     cdef int draw_noise(self, Piece *piece, uint64_t *random) noexcept nogil
     cdef void choose_targets(self, Piece *piece, int noise_count) noexcept nogil
-
-
-cdef void *scratch(list owner, size_t size) except NULL

@@ -3,6 +3,8 @@ from numpy.typing import NDArray
 
 from w2vcli.corpus.encoded import EncodedCorpus
 
+NOISE_USES: int
+
 class WindowSampler:
     def __init__(
         self,

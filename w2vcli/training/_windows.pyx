@@ -1,14 +1,10 @@
 """Turns a stretch of the corpus into training examples: subsampling, windows and targets."""
 
 cimport cython
-from libc.errno cimport EINTR, EIO, errno
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from posix.unistd cimport pread
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from w2vcli.corpus._tokens cimport STARTS_SENTENCE
-from w2vcli.training._chunks cimport below, next_random
-
-import os
+from w2vcli.training._chunks cimport below, next_random, read_exactly, scratch
 
 import numpy as np
 
@@ -17,13 +13,6 @@ from w2vcli.training.schedule import CHUNK_TOKENS
 NOISE_USES = 4  # windows that one draw of negatives serves, at most
 cdef enum:
     REUSE_DISTANCE = 100  # windows between two of them, at least
-
-
-cdef void *scratch(list owner, size_t size) except NULL:
-    """Zeroed memory on cache lines of its own, which lives as long as `owner`."""
-    cdef uint8_t[::1] memory = np.zeros(size + 128, np.uint8)
-    owner.append(memory)
-    return <void *>((<size_t>&memory[0] + 63) & ~<size_t>63)
 
 
 @cython.final
@@ -59,7 +48,9 @@ cdef class WindowSampler:
         """Fills `piece` with the windows centred on tokens start..stop, at most piece_tokens."""
         cdef int before = min(self.margin, start), own = stop - start
         cdef int after = min(self.margin, self.corpus_tokens - stop)
-        self.read(piece.tokens, start - before, stop + after)
+        read_exactly(
+            self.corpus_file, piece.tokens, 4 * (before + own + after), 4 * (start - before)
+        )
         piece.word_count = piece.sentences[0] = 0
         self.subsample(piece, 0, before, random)
         cdef int first = piece.word_count
@@ -68,19 +59,6 @@ cdef class WindowSampler:
         self.subsample(piece, before + own, before + own + after, random)
         self.choose_windows(piece, first, last, random)
         self.choose_targets(piece, self.draw_noise(piece, random))
-        return 0
-
-    cdef int read(self, uint32_t *tokens, int64_t start, int64_t stop) except -1 nogil:
-        cdef int64_t done = 0, size = 4 * (stop - start), got
-        cdef int failure
-        while done < size:
-            got = pread(self.corpus_file, <char *>tokens + done, size - done, 4 * start + done)
-            if got > 0:
-                done += got
-            elif got == 0 or errno != EINTR:
-                failure = errno if got else EIO
-                with gil:
-                    raise OSError(failure, os.strerror(failure), "the encoded corpus")
         return 0
 
     cdef void subsample(self, Piece *piece, int first, int last, uint64_t *random) noexcept nogil:

@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from w2vcli.training._chunks cimport Chunk, claim
+from w2vcli.training._chunks cimport Chunk, claim, scratch
 from w2vcli.training._kernels cimport (
     W2V_LOOKAHEAD,
     Kernels,
@@ -12,7 +12,7 @@ from w2vcli.training._kernels cimport (
     flush_denormals,
     restore_denormals,
 )
-from w2vcli.training._windows cimport Piece, Window, WindowSampler, scratch
+from w2vcli.training._windows cimport Piece, Window, WindowSampler
 
 import numpy as np
 
@@ -161,7 +161,7 @@ cdef class Word2VecLoop:
         cdef float **context
         cdef float *centre
         cdef Window window
-        cdef int index, size, done = 0, reach = self.sampler.window
+        cdef int index, size, ahead, done = 0, reach = self.sampler.window
         cdef int opened = 0, closed = 0  # with subwords, the words closed..opened have a mean
         cdef W2VStep step
         step.width = self.dim
@@ -171,7 +171,8 @@ cdef class Word2VecLoop:
                 self.slide(worker, &closed, &opened, window.centre - reach, window.last + 1)
             step.targets, step.signs = worker.targets + done, worker.signs + done
             step.target_count, done = window.targets_end - done, window.targets_end
-            step.upcoming = worker.inputs[min(window.centre + reach + INPUTS_AHEAD, piece.word_count - 1)]
+            ahead = min(window.centre + reach + INPUTS_AHEAD, piece.word_count - 1)
+            step.upcoming = worker.inputs[ahead]
             step.rate = first_rate + slope * index
 
             # The first word takes the centre's place, which makes the context contiguous.

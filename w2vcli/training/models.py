@@ -1,9 +1,10 @@
 """The class that trains each model."""
 
+from w2vcli.training.glove import Glove
 from w2vcli.training.protocols import Model
 from w2vcli.training.settings import Settings
 from w2vcli.training.word2vec import Word2Vec
 
 
 def model_class(settings: Settings) -> type[Model]:
-    return Word2Vec
+    return Glove if settings.model == "glove" else Word2Vec

@@ -20,10 +20,10 @@ MAX_CHUNKS = 1 << 18  # chunks grow instead, so that the list does not grow with
 FINAL_RATE = 1e-4  # of the first
 
 
-def chunk_bounds(tokens: int) -> NDArray[np.int64]:
-    """Where each chunk of an encoded corpus starts, and where the last one stops."""
-    size = CHUNK_TOKENS * -(-tokens // (CHUNK_TOKENS * MAX_CHUNKS))
-    return np.append(np.arange(0, tokens, size), tokens)
+def chunk_bounds(items: int, unit: int = CHUNK_TOKENS) -> NDArray[np.int64]:
+    """Where each chunk starts, and where the last one stops. Chunks are multiples of `unit`."""
+    size = unit * -(-items // (unit * MAX_CHUNKS))
+    return np.append(np.arange(0, items, size), items)
 
 
 @dataclass(frozen=True)
@@ -53,4 +53,4 @@ def _mix(values: NDArray[Any]) -> NDArray[np.uint64]:
     values = values + np.uint64(0x9E3779B97F4A7C15)
     values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> np.uint64(31))
+    return np.asarray(values ^ (values >> np.uint64(31)), np.uint64)

@@ -1,12 +1,11 @@
 """Everything besides the corpus that decides which vectors come out."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 from w2vcli.errors import UsageError
 
-MODELS = ("cbow", "sg")
+MODELS = ("cbow", "sg", "glove")
 
 # option: (least, most). The upper limits are far beyond any use, and catch slips.
 LIMITS: dict[str, tuple[float, float]] = {
@@ -23,6 +22,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "min_n": (1, 32),
     "max_n": (1, 32),
     "buckets": (1, 1_000_000_000),
+    "x_max": (1e-3, 1e12),
 }
 
 
@@ -46,6 +46,7 @@ class Settings:
     min_n: int = 3
     max_n: int = 6
     buckets: int = 2_000_000
+    x_max: float = 10.0
     classic: bool = False  # the C tool's initial weights, rates and output
 
 
@@ -84,6 +85,8 @@ def _defaults(settings: Settings) -> dict[str, Any]:
     """The defaults that depend on other settings."""
     if settings.classic:
         return {"alpha": 0.05 if settings.model == "cbow" else 0.025}
+    if settings.model == "glove":
+        return {"alpha": 0.2}
     return {
         "negative": 0 if settings.hs else Settings.negative,
         "alpha": 0.06 if settings.model == "cbow" else 0.025 if settings.hs else 0.05,
@@ -95,7 +98,12 @@ def _inapplicable(settings: Settings) -> dict[str, str]:
     reasons: dict[str, str] = {}
     if not settings.subwords:
         reasons |= dict.fromkeys(("min_n", "max_n", "buckets"), "applies only with --subwords")
-    if not settings.negative:
+    if settings.model == "glove":
+        word2vec_only = ("negative", "ns_exponent", "hs", "sample", "subwords", "classic")
+        reasons |= dict.fromkeys(word2vec_only, "does not apply to --glove")
+    else:
+        reasons["x_max"] = "applies only with --glove"
+    if not settings.negative and settings.hs:
         reasons["ns_exponent"] = "applies only to negative sampling; give --negative too"
     return reasons
 
@@ -103,7 +111,7 @@ def _inapplicable(settings: Settings) -> dict[str, str]:
 def _check_range(name: str, value: float) -> None:
     least, most = LIMITS[name]
     whole = isinstance(least, int)
-    if not (math.isfinite(value) and least <= value <= most) or (whole and value != int(value)):
+    if not least <= value <= most or (whole and value != int(value)):
         span = (
             f"a whole number from {least:,} to {most:,}" if whole else f"from {least:g} to {most:g}"
         )

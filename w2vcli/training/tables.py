@@ -40,7 +40,7 @@ def allocate_tables(dim: int, **rows: int) -> dict[str, Table]:
     total = sum(rows.values())
     require_memory(
         4 * total * padded(dim),
-        f"a model of {total:,} rows of {dim:,} numbers",
+        f"a model of {total:,} rows",
         "lower --dim, raise --min-count or set --max-vocab",
     )
     return {name: zero_table(count, dim) for name, count in rows.items()}

@@ -38,7 +38,7 @@ class Word2Vec:
     ) -> None:
         vocabulary, dim = corpus.vocabulary, settings.dim
         words, counts = len(vocabulary), vocabulary.counts
-        self.corpus, self.threads = corpus, threads
+        self.corpus = corpus
         self.schedule = Schedule(
             chunk_bounds(len(corpus)), settings.epochs, settings.seed, settings.alpha
         )
@@ -53,6 +53,11 @@ class Word2Vec:
         self.weights = Weights(settings, vocabulary, corpus.tokens_read, tables)
         self.keep = keep_thresholds(counts, sample_threshold(settings.sample, counts))
         self.noise = noise_table(counts, settings.ns_exponent) if settings.negative else None
+        huffman = huffman_paths(counts) if settings.hs else None
+        self.sampler = WindowSampler(
+            corpus, settings.window, self.keep, settings.negative, self.noise, huffman
+        )
+        self.hot_rows = hot_rows(corpus, settings, self.keep, huffman, self.parts, threads)
 
     def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:
         tables, dim = self.weights.tables, self.weights.settings.dim
@@ -62,19 +67,15 @@ class Word2Vec:
 
     def loop(self) -> Word2VecLoop:
         settings, tables = self.weights.settings, self.weights.tables
-        huffman = huffman_paths(self.corpus.vocabulary.counts) if settings.hs else None
-        sampler = WindowSampler(
-            self.corpus, settings.window, self.keep, settings.negative, self.noise, huffman
-        )
         return Word2VecLoop(
             chosen_kernels(),
-            sampler,
+            self.sampler,
             tables["input"],
             tables["target"],
             settings.dim,
             settings.model == "cbow",
             (self.parts.starts, self.parts.rows) if self.parts else None,
-            hot_rows(self.corpus, settings, self.keep, huffman, self.parts, self.threads),
+            self.hot_rows,
         )
 
     @staticmethod

@@ -59,6 +59,9 @@ def train(
     sg: Annotated[
         bool, _option("Model", "Skip-gram: predict it from each word of its window.", "--sg")
     ] = False,
+    glove: Annotated[
+        bool, _option("Model", "GloVe: fit the logarithms of co-occurrence counts.", "--glove")
+    ] = False,
     subwords: Annotated[
         bool, _option("Model", "Build words from character n-grams, as fastText.", "--subwords")
     ] = False,
@@ -87,6 +90,9 @@ def train(
             "Thin out words more frequent than this; 0 keeps all.",
             default="1e-4, or 1/words if higher",
         ),
+    ] = None,
+    x_max: Annotated[
+        float | None, _option("Objective", "GloVe: the count that gets full weight.", default=10)
     ] = None,
     epochs: Annotated[int | None, _option("Schedule", "Passes over the corpus.", default=5)] = None,
     alpha: Annotated[
@@ -124,7 +130,7 @@ def train(
     from w2vcli.corpus.tokens import Reading
     from w2vcli.training.job import Job, run_job
 
-    models = [name for name, chosen in {"cbow": cbow, "sg": sg}.items() if chosen]
+    models = [name for name, chosen in {"cbow": cbow, "sg": sg, "glove": glove}.items() if chosen]
     if len(models) > 1:
         raise UsageError(f"--{models[0]} and --{models[1]} are different models; choose one")
     if as_json and "-" in (output, save_vocab):
@@ -143,6 +149,7 @@ def train(
         "ns_exponent": ns_exponent,
         "hs": hs,
         "sample": sample,
+        "x_max": x_max,
         "epochs": epochs,
         "alpha": alpha,
         "seed": seed,
