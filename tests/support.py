@@ -1,6 +1,63 @@
 """What tests in several folders share."""
 
+import random
 import sysconfig
 from pathlib import Path
 
+import numpy as np
+
+from w2vcli.corpus.counting import count_vocabulary
+from w2vcli.corpus.encoded import encode_corpus
+from w2vcli.corpus.sources import Sentences
+from w2vcli.corpus.spool import TokenSpool
+from w2vcli.corpus.tokens import Reading, read_tokens
+from w2vcli.files.scratch import ScratchFile
+from w2vcli.reporting import SILENT, Reporter
+
 W2V = str(Path(sysconfig.get_path("scripts")) / "w2v")
+
+
+class Recorder(Reporter):
+    """Keeps what the library reports."""
+
+    def __init__(self):
+        self.notes, self.warnings, self.epochs = [], [], []
+
+    def note(self, message):
+        self.notes.append(message)
+
+    def warn(self, message):
+        self.warnings.append(message)
+
+    def epoch(self, epoch):
+        self.epochs.append(epoch)
+
+
+def write_lines(path, sentences):
+    Path(path).write_text("".join(" ".join(tokens) + "\n" for tokens in sentences), "utf-8")
+    return str(path)
+
+
+def topic_sentences(count=1500, topics=8, words=10, lengths=(8, 12), seed=0):
+    """Each sentence draws its words, such as `t3w7`, from one topic."""
+    rng = random.Random(seed)
+    return [
+        [f"t{topic}w{rng.randrange(words)}" for _ in range(rng.randint(*lengths))]
+        for topic in (rng.randrange(topics) for _ in range(count))
+    ]
+
+
+def topic_purity(vectors, neighbours=3):
+    """The share of each word's nearest neighbours that are of its own topic."""
+    unit = vectors.matrix / np.linalg.norm(vectors.matrix, axis=1, keepdims=True)
+    nearest = np.argsort(-(unit @ unit.T), axis=1)[:, 1 : neighbours + 1]
+    topics = np.array([word.split("w")[0] for word in vectors.words])
+    return (topics[nearest] == topics[:, None]).mean()
+
+
+def encode(sentences, min_count=1):
+    """An encoded corpus of token lists, or of the file that `sentences` names."""
+    source = sentences if isinstance(sentences, str) else Sentences("test", sentences)
+    spool = TokenSpool(read_tokens([source], Reading(), 2, SILENT), ScratchFile())
+    vocabulary = count_vocabulary(spool, min_count, None, SILENT)
+    return encode_corpus(spool, vocabulary, ScratchFile(), 2, SILENT)

@@ -1,0 +1,169 @@
+import hashlib
+import http.server
+import json
+import os
+import pty
+import socket
+import subprocess
+import threading
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+from tests.support import W2V, topic_sentences, write_lines
+from w2vcli.cli.app import run
+from w2vcli.files import datasets
+
+
+@pytest.fixture(autouse=True)
+def text(empty_folder):
+    return write_lines("text", topic_sentences(300))
+
+
+def test_the_two_lines(w2v):
+    result = w2v("train", "--corpus", "sample", "--sg", env={"LANG": "C", "LC_ALL": "C"})
+    assert (result.stdout, result.stderr.count("epoch")) == ("", 5)
+    assert w2v("analogy", "king", "man", "woman").stdout.startswith("queen\t")
+
+
+def test_gensim_reads_the_same_numbers_from_text_binary_and_a_pipe(w2v):
+    common = ["train", "--threads", "1", "--dim", "7", "--quiet"]
+    assert run([*common, "--corpus", "text"]) == 0
+    piped = w2v(*common, "--corpus", "-", "-o", "-", stdin=Path("text").read_text())
+    assert piped.stderr == ""
+    Path("piped.txt").write_text(piped.stdout)
+    binary = KeyedVectors.load_word2vec_format("vectors.bin", binary=True)
+    plain = KeyedVectors.load_word2vec_format("piped.txt")
+    assert binary.index_to_key == plain.index_to_key
+    assert binary.vectors.shape == (80, 7)
+    np.testing.assert_array_equal(binary.vectors, plain.vectors)
+
+
+def test_json_gives_each_epochs_loss(capsys):
+    assert run(["train", "--corpus", "text", "--json", "--epochs", "3"]) == 0
+    epochs = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [epoch["epoch"] for epoch in epochs] == [1, 2, 3]
+    assert np.log(2) > epochs[0]["loss"] > epochs[2]["loss"] > 0
+
+
+def test_a_terminal_gets_a_bar_with_rate_loss_and_time_left():
+    screen, terminal = pty.openpty()
+    command = [W2V, "train", "--corpus", "sample", "--epochs", "100000"]
+    with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(terminal)
+        shown = b""
+        while not any(
+            all(part in line for part in (b"training", b"words/s  epoch", b"loss 0.", b"\x1b[36m"))
+            for line in shown.split(b"\r")
+        ):
+            shown += os.read(screen, 1 << 16)
+        process.terminate()
+        with suppress(OSError):
+            while os.read(screen, 1 << 16):
+                pass
+    assert process.returncode == 143
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("--corpus absent", 1, "the corpus absent does not exist"),
+        ("--corpus empty", 1, "the corpus empty is empty"),
+        ("--corpus column", 1, "no line of column has two words"),
+        ("--corpus text --min-count 999", 1, "reaches --min-count 999"),
+        ("--corpus text --alpha 40", 1, "diverged"),
+        ("--corpus text --save-vocab absent/vocab", 1, "cannot write absent/vocab"),
+        ("--corpus text --read-vocab absent", 1, "cannot read absent"),
+        ("--corpus vectors.bin", 2, "same file as the input"),
+        ("--corpus text --init-from vectors.bin", 2, "same file as the input"),
+        ("--corpus text --checkpoint vectors.bin", 2, "two outputs"),
+        ("--corpus - --corpus -", 2, "read only once"),
+        ("--sg", 2, "--corpus"),
+        *(
+            (f"--corpus text {options}", 2, message)
+            for options, message in {
+                "--dim 0": "--dim must be a whole number from 1 to 10,000",
+                "--window 99999999999999999999": "--window must be",
+                f"--epochs {10**400}": "--epochs must be",
+                "--dim ten": "--dim",
+                "--alpha nan": "--alpha must be",
+                "--sample -1": "--sample must be",
+                "--threads 0": "--threads must be",
+                "--negative 0": "nothing to learn from",
+                "--sg --cbow": "choose one",
+                "--hs --ns-exponent 0.5": "--ns-exponent applies only",
+                "--x-max 5": "--x-max applies only with --glove",
+                "--glove --negative 0": "--negative does not apply to --glove",
+                "--glove --sample 0": "--sample does not apply to --glove",
+                "--glove --hs": "--hs does not apply",
+                "--glove --subwords": "--subwords does not apply",
+                "--buckets 9": "--buckets applies only with --subwords",
+                "--subwords --min-n 7": "--min-n 7 is more than --max-n 6",
+                "--format fasttext": "needs a model with subwords",
+                "--encoding rot13": "not a text encoding",
+                "--resume": "--resume needs --checkpoint",
+                "--checkpoint state.gz": "plain, uncompressed file",
+                "--json --save-vocab -": "--json needs standard output",
+            }.items()
+        ),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_failure_is_clear_and_leaves_the_old_output(capsys, arguments, status, message):
+    write_lines("empty", [[], []])
+    write_lines("column", [["a"], ["b"]] * 9)
+    Path("vectors.bin").write_text("yesterday")
+    before = sorted(os.listdir())
+    assert run(["train", "--quiet", *arguments.split()]) == status
+    out, err = capsys.readouterr()
+    assert message in err
+    assert (out, len(err.splitlines()) <= 2) == ("", True)
+    assert (Path("vectors.bin").read_text(), sorted(os.listdir())) == ("yesterday", before)
+
+
+def test_a_closed_pipe_ends_it_silently():
+    command = [W2V, "train", "--corpus", "text", "--quiet", "--dim", "999", "-o", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"80 999\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 141
+
+
+def serve_text8_from(monkeypatch, port, checksum):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    entry = datasets.Dataset("corpus", f"http://127.0.0.1:{port}/text8.zip", f"md5:{checksum}")
+    monkeypatch.setitem(datasets.catalogue(), "text8", entry)
+
+
+def test_text8_is_downloaded_once(monkeypatch):
+    with zipfile.ZipFile("text8.zip", "w") as archive:
+        archive.write("text", "text8")
+    checksum = hashlib.md5(Path("text8.zip").read_bytes()).hexdigest()
+    with http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler) as server:
+        serve_text8_from(monkeypatch, server.server_port, checksum)
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        assert run(["train", "--corpus", "text8", "--threads", "1", "-o", "first"]) == 0
+    assert run(["train", "--corpus", "text8", "--threads", "1", "-o", "second"]) == 0
+    assert run(["train", "--corpus", "text", "--threads", "1", "-o", "local"]) == 0
+    assert len({Path(name).read_bytes() for name in ("first", "second", "local")}) == 1
+
+
+def test_offline_it_says_where_to_put_text8(monkeypatch, capsys):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        serve_text8_from(monkeypatch, unanswered.getsockname()[1], "0" * 32)
+        assert run(["train", "--corpus", "text8"]) == 1
+    assert f"save it as {os.environ['W2V_DATA_DIR']}/text8.zip" in capsys.readouterr().err
+
+
+def test_version_names_the_simd_path(monkeypatch, capsys):
+    monkeypatch.setenv("W2V_SIMD", "baseline")
+    assert run(["--version"]) == 0
+    assert capsys.readouterr().out.endswith("(SIMD: baseline)\n")
+    monkeypatch.setenv("W2V_SIMD", "mmx")
+    assert run(["train", "--corpus", "text"]) == 2

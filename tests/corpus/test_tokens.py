@@ -1,0 +1,140 @@
+"""The reader against Python's own string functions."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import Recorder, encode
+from w2vcli.corpus import counting, sources
+from w2vcli.corpus._prose import rewrite_prose
+from w2vcli.corpus.encoded import STARTS_SENTENCE
+from w2vcli.corpus.spool import TokenSpool
+from w2vcli.corpus.tokens import Reading, read_tokens
+from w2vcli.errors import W2VError
+from w2vcli.files.scratch import ScratchFile
+from w2vcli.reporting import SILENT
+from w2vcli.words import MAX_WORD_BYTES
+
+PIECES = [b" ", b"\t", b"\n", b"\r", b"\r\n", b"\v", b"a", b"b", b"!", b"\x01", b"\x1f", b"\x80"]
+PIECES += [b"\xc3\xa9", b"\xc2\xa0", b"eightlet", b"sixteen_letters_"]
+texts = st.lists(st.sampled_from(PIECES), max_size=80).map(b"".join)
+
+
+def lines_of(*paths, reporter=SILENT, **reading):
+    """The token lists that the reader finds, blank lines included."""
+    lines = [[]]
+    for block in read_tokens(list(paths), Reading(**reading), 3, reporter):
+        words = block.spellings.split(b"\n")
+        assert block.counts.tolist() == np.bincount(block.ids[block.ids < len(words)]).tolist()
+        for number in block.ids:
+            lines[-1].append(words[number]) if number < len(words) else lines.append([])
+    assert not lines.pop()
+    return lines
+
+
+@settings(max_examples=300)
+@given(texts, st.integers(1, 40))
+def test_tokens_and_lines_do_not_depend_on_where_blocks_end(text, block_bytes):
+    Path("text").write_bytes(text)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sources, "BLOCK_BYTES", block_bytes)
+        assert lines_of("text") == [line.split() for line in text.splitlines()]
+
+
+@given(texts, st.integers(1, 40), st.integers(1, 3))
+def test_the_encoded_corpus_is_the_text_without_its_rare_words(text, block_bytes, min_count):
+    Path("text").write_bytes(text)
+    counts = Counter(text.split())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sources, "BLOCK_BYTES", block_bytes)
+        corpus = encode("text", min_count)
+    words = corpus.vocabulary.spellings.split(b"\n")[:-1]
+    expected = [(word, count) for word, count in counts.most_common() if count >= min_count]
+    assert list(zip(words, corpus.vocabulary.counts, strict=True)) == expected
+
+    lines = []
+    for token in corpus.read(0, len(corpus)):
+        lines += [[]] if token & STARTS_SENTENCE else []
+        lines[-1].append(words[token & ~STARTS_SENTENCE])
+    kept = ([w for w in line.split() if counts[w] >= min_count] for line in text.splitlines())
+    assert lines == [line for line in kept if line]
+    assert (corpus.sentences, corpus.tokens_read) == (len(lines), counts.total())
+
+
+@pytest.mark.parametrize("max_vocab", [None, 700])
+def test_counts_stay_exact_past_the_memory_budget(monkeypatch, max_vocab):
+    tokens = [f"word{n}" for n in np.random.default_rng(0).zipf(1.2, 60_000)]
+    Path("text").write_text(" ".join(tokens))
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(counting, "MAX_WORDS_A_PASS", 1500)
+    spool = TokenSpool(read_tokens(["text"], Reading(), 2, SILENT), ScratchFile())
+    vocabulary = counting.count_vocabulary(spool, 2, max_vocab, SILENT)
+    counts = Counter(tokens)
+    assert len(counts) > 5 * 1500
+    assert vocabulary.counts.tolist() == [n for _, n in counts.most_common(max_vocab) if n >= 2]
+    assert vocabulary.counts.tolist() == [counts[word] for word in vocabulary.words()]
+
+
+def test_a_token_is_whole_up_to_the_limit_and_refused_past_it():
+    longest = b"x" * MAX_WORD_BYTES
+    Path("text").write_bytes(b"a " + longest + b" b " + longest)
+    assert lines_of("text") == [[b"a", longest, b"b", longest]]
+    for size in (MAX_WORD_BYTES + 1, 9 * MAX_WORD_BYTES):
+        Path("text").write_bytes(b"a " + b"y" * size + b" b")
+        with pytest.raises(
+            W2VError, match=r"text has a token of over 1,048,576 bytes, starting 'yy"
+        ):
+            lines_of("text")
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0İΣ")), st.binary(max_size=4))
+def test_lowercase_matches_python(text, stray):
+    raw = text.encode() + stray.replace(b"\0", b"") + text.encode()
+    expected = raw.decode("utf-8", "surrogateescape").lower().encode("utf-8", "surrogateescape")
+    assert rewrite_prose(raw, True, False) == expected
+
+
+@given(st.text("abXYéЖ中019_ \n\t-—!?()«»/$😀\u00a0\u3000"))
+def test_words_match_a_regular_expression(text):
+    found = rewrite_prose(text.encode(), False, True).decode()
+    assert [line.split() for line in found.split("\n")] == [
+        re.findall(r"\w+", line) for line in text.split("\n")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("\"Don't,\" she said; 'don’t'.", "don't she said don't"),
+        ("Pi is 3.14, not 1,000. End.Next", "pi is 3.14 not 1,000 end next"),
+        ("ΟΔΥΣΣΕΥΣ, Σ. İSTANBUL — Москва!", "οδυσσευς σ istanbul москва"),
+        ("हिन्दी भाषा। مَرْحَبًا، שָׁלוֹם", "हिन्दी भाषा مَرْحَبًا שָׁלוֹם"),
+        ("می\u200cخواهم \u200c x", "می\u200cخواهم x"),
+        (
+            "co\u00adoperate\u200e a\u200bb cafe\u0301 ❤\ufe0f new_york",
+            "cooperate a b cafe\u0301 new_york",
+        ),
+    ],
+)
+def test_prose_in_several_scripts(text, expected):
+    Path("text").write_text(text, "utf-8")
+    assert lines_of("text", lowercase=True, tokenize="words") == [expected.encode().split()]
+
+
+def test_the_default_leaves_item_ids_whole():
+    Path("text").write_text("SKU-12/b a.b@c")
+    assert lines_of("text") == [[b"SKU-12/b", b"a.b@c"]]
+
+
+@pytest.mark.parametrize("reading", [{}, {"lowercase": True, "tokenize": "words"}])
+def test_invalid_bytes_are_kept_and_counted(reading):
+    Path("text").write_bytes(b"caf\xe9 caf\xe9 \xf0\x9f caf\xc3\xa9")
+    reporter = Recorder()
+    assert lines_of("text", reporter=reporter, **reading) == [Path("text").read_bytes().split()]
+    (warning,) = reporter.warnings
+    assert warning.startswith("kept 4 bytes that are not valid utf-8")

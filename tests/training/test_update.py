@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from tests.support import topic_purity, topic_sentences, write_lines
+from w2vcli.errors import W2VError
+from w2vcli.training.job import Job, run_job
+from w2vcli.vectors import Vectors
+
+OLD = topic_sentences(3000, topics=20)
+# Topic 0 is gone, topic 20 is new, and each other topic gains the word w10.
+NEW = [s for s in topic_sentences(3000, 21, 11, seed=1) if not s[0].startswith("t0w")]
+
+
+def train(sentences, options=None, **job):
+    return run_job(Job([write_lines("text", sentences)], options or {}, threads=1, **job))
+
+
+def cosines(first, second):
+    return (first * second).sum(1) / np.linalg.norm(first, axis=1) / np.linalg.norm(second, axis=1)
+
+
+@pytest.mark.parametrize("scale", [1, 0.01])
+@pytest.mark.parametrize("dim", [24, 150])  # more shared words than dimensions, and fewer
+@pytest.mark.parametrize(
+    "options", [{}, {"model": "sg"}, {"hs": True}, {"model": "glove", "epochs": 30}], ids=str
+)
+def test_old_words_stay_and_new_words_join_their_topics(options, dim, scale):
+    old = train(OLD, options | {"dim": dim})
+    old = Vectors(old.words, old.matrix * scale)
+    old.save("old.txt")
+    new = train(NEW, options | {"seed": 9}, init_from="old.txt")
+
+    assert new.words[: len(old)] == old.words
+    assert set(new.words) == set(old.words) | {word for line in NEW for word in line}
+    absent = np.array([word.startswith("t0w") for word in old.words])
+    kept = new.matrix[: len(old)]
+    assert (kept == old.matrix).all(axis=1).tolist() == absent.tolist()
+    assert cosines(kept, old.matrix).min() > 0.85
+    assert topic_purity(new) > 0.98
+
+
+def test_a_word_whose_use_changes_moves():
+    train(OLD, {"dim": 24}, output="old.bin")
+    changed = [["t1w0" if w == "t2w0" else w for w in s if w != "t1w0"] for s in OLD]
+    new = train(changed, init_from="old.bin")
+    assert new.similarity("t1w0", "t2w5") > 0.5
+
+
+def test_a_known_word_trains_however_rare_it_now_is():
+    old = train(OLD, {"dim": 24}, output="old.bin")
+    new = train([*NEW, ["t0w0", "rare", "t1w1"]], init_from="old.bin")
+    assert "rare" not in new
+    assert (new["t0w0"] != old["t0w0"]).any()
+
+
+def test_a_checkpoint_stands_for_the_vectors_of_its_run():
+    train(OLD, {"dim": 24}, output="monday.bin")
+    train(NEW, init_from="monday.bin", output="tuesday.bin", checkpoint="tuesday.state")
+    first, second = (train(NEW[:900], init_from=name) for name in ("tuesday.bin", "tuesday.state"))
+    assert (first.words, first.matrix.tobytes()) == (second.words, second.matrix.tobytes())
+
+
+def test_vectors_that_do_not_fit_are_refused():
+    Vectors(["A", "B"], np.eye(2)).save("old.bin")
+    with pytest.raises(W2VError, match=r"--dim is 5, but old\.bin has 2"):
+        train(NEW, {"dim": 5}, init_from="old.bin")
+    with pytest.raises(W2VError, match="has a vector for no word of this corpus"):
+        train(NEW, init_from="old.bin")
