@@ -20,7 +20,7 @@ from w2vcli.vectors.search import Method, Queries, best_rows
 
 ANALOGY_WORDS = 30_000  # the cut-off of the original demo, and of most published scores
 
-_QUESTIONS_AT_ONCE = 2048
+_QUESTIONS_AT_ONCE = 1 << 14
 _CANDIDATES = 5  # gensim looks no further for a word that is not an input in another case
 
 
@@ -76,12 +76,12 @@ def score_analogies(
         )
     correct = np.zeros(len(questions), bool)
     asked = np.flatnonzero(covered)
+    has_variants = (upper.first_rows != np.arange(limit)).any()
+    top = 1 if include_inputs else 3 + (_CANDIDATES if has_variants else 1)
     for start in range(0, len(asked), _QUESTIONS_AT_ONCE):
         batch = asked[start : start + _QUESTIONS_AT_ONCE]
         inputs = questions[batch, :3]
-        found = _candidates(
-            vectors, inputs, method, limit, 1 if include_inputs else _CANDIDATES + 3
-        )
+        found = _candidates(vectors, inputs, method, limit, top)
         answers = found[:, 0] if include_inputs else _first_new(found, inputs, upper.first_rows)
         correct[batch] = (answers >= 0) & (upper.first_rows[answers] == questions[batch, 3])
         reporter.progress(analogies.name, start + len(batch), len(asked), "questions")

@@ -1,12 +1,12 @@
 """Reads sets of analogy questions and of rated word pairs, as people save them."""
 
 import csv
+import io
 import math
 import os
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath, input_name, open_input
@@ -15,10 +15,12 @@ from w2vcli.vectors.packing import quote
 
 MAX_SET_BYTES = 256 << 20
 
-_SAMPLE_LINES = 200
+_SAMPLE_LINES = 100
 _MAX_TITLE_LINES = 5
 _SCORE = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _PLACEHOLDER = re.compile(r"(word|term|w)?[ _]?[1-4a-d]|expected|answer|target", re.IGNORECASE)
+
+_Line = tuple[int, str, str]  # its number, its section and its text
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,6 @@ class AnalogySet:
 class SimilaritySet:
     name: str
     pairs: list[tuple[str, str, float]]
-
-
-class _Line(NamedTuple):
-    number: int
-    section: str
-    text: str
 
 
 def locate_set(name: StrPath, reporter: Reporter = SILENT) -> StrPath:
@@ -72,7 +68,7 @@ def parse_set(name: str, text: str, reporter: Reporter = SILENT) -> AnalogySet |
             f"{name} is not an evaluation set: its lines should be four words (an analogy) "
             "or two words and a score"
         )
-    rows = [_fields(line.text, delimiter) for line in lines]
+    rows = [_fields(line, delimiter) for _, _, line in lines]
     first = next(at for at, row in enumerate(rows) if _shape(row) == shape)
     if shape == "analogy" and _is_header(rows[first]):
         first += 1
@@ -80,28 +76,29 @@ def parse_set(name: str, text: str, reporter: Reporter = SILENT) -> AnalogySet |
     for at in range(first if first <= _MAX_TITLE_LINES else 0, len(rows)):
         if _shape(rows[at]) != shape:
             wanted = "four words" if shape == "analogy" else "two words and a score"
+            number, _, line = lines[at]
             raise W2VError(
-                f"{name}: line {lines[at].number:,} ({quote(lines[at].text)}) is not {wanted}; "
+                f"{name}: line {number:,} ({quote(line)}) is not {wanted}; "
                 "mend it, or start it with #"
             )
-    for line in lines[:first]:
-        reporter.note(f"{name}: taking line {line.number} ({quote(line.text)}) as a heading")
+    for number, _, line in lines[:first]:
+        reporter.note(f"{name}: taking line {number} ({quote(line)}) as a heading")
     if shape == "pair":
         return SimilaritySet(name, [(a, b, _score(score)) for a, b, score in rows[first:]])
     sections: dict[str, list[list[str]]] = {}
-    for line, row in zip(lines[first:], rows[first:], strict=True):
-        sections.setdefault(line.section, []).append(row)
+    for (_, section, _), row in zip(lines[first:], rows[first:], strict=True):
+        sections.setdefault(section, []).append(row)
     return AnalogySet(name, sections)
 
 
 def _content_lines(text: str) -> list[_Line]:
     lines, section = [], ""
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for number, line in enumerate(io.StringIO(text, newline=None).read().split("\n"), 1):
         bare = line.strip(' \t,;"')  # a spreadsheet pads and quotes every kind of line
         if bare.startswith(":") and (bare[1:2] == " " or not re.search("[ \t,;]", bare)):
             section = bare[1:].strip(' \t,;"')
         elif bare and not bare.startswith("#"):
-            lines.append(_Line(number, section, line))
+            lines.append((number, section, line))
     return lines
 
 
@@ -110,15 +107,15 @@ def _commonest_shape(lines: list[_Line]) -> tuple[str, str | None]:
     votes = Counter(
         (delimiter, shape)
         for delimiter in "\t;, "
-        for line in lines
-        if (shape := _shape(_fields(line.text, delimiter)))
+        for _, _, line in lines
+        if (shape := _shape(_fields(line, delimiter)))
     )
     return votes.most_common(1)[0][0] if votes else ("", None)
 
 
 def _fields(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
-        return [field for field in line.replace("\t", " ").split(" ") if field]
+        return line.split()
     (row,) = csv.reader([line.strip(" " + delimiter)], delimiter=delimiter, skipinitialspace=True)
     return [field.strip() for field in row]
 

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
@@ -16,19 +16,10 @@ from w2vcli.errors import UsageError, W2VError
 from w2vcli.words import decode
 
 if TYPE_CHECKING:
-    from w2vcli.vectors.queries import Lookup, Neighbour
-
-Records = Iterable[Mapping[str, Any]]
-
-WORD_AND_SCORE = (Column("word"), Column("score", ".6f"))
+    from w2vcli.vectors.queries import Lookup
 
 _MAX_LINE_BYTES = 16 << 20
 _READ_BYTES = 1 << 16
-
-
-def neighbour_records(answers: Iterable[Sequence["Neighbour"]]) -> Iterator[Records]:
-    for answer in answers:
-        yield [{"word": word, "score": round(score, 6)} for word, score in answer]
 
 
 @dataclass(frozen=True)
@@ -39,15 +30,16 @@ class QueryCommand:
     wanted: str  # the words of a query, as the prompt and messages describe them
     counts: range  # how many there may be
     prepare: Callable[["Lookup", list[str]], Any]  # fails if this one query cannot be answered
-    finish: Callable[["Lookup", list[Any]], Iterable[Records]] = lambda _, records: records
+    finish: Callable[["Lookup", list[Any]], Iterable[Any]] = lambda _, answers: answers
+    show: Callable[[Results, Any, str | None], None] = Results.print
 
     def run(self, words: list[str] | None, path: str, as_json: bool, quiet: bool) -> None:
         """Answers `words` or, if there are none, each line of stdin."""
         if words:
             self._check_count(words)
             lookup = open_lookup(path, quiet)
-            (records,) = self.finish(lookup, [self.prepare(lookup, words)])
-            Results(self.columns, as_json).print(records)
+            (answer,) = self.finish(lookup, [self.prepare(lookup, words)])
+            self.show(Results(self.columns, as_json), answer, None)
         elif path == "-":
             raise UsageError("the vectors and the queries cannot both come from standard input")
         elif sys.stdin.isatty():
@@ -79,8 +71,8 @@ class QueryCommand:
                 )
                 all_answered = False
         results = Results(self.columns, as_json)
-        for label, records in zip(labels, self.finish(lookup, prepared), strict=True):
-            results.print(records, label)
+        for label, answer in zip(labels, self.finish(lookup, prepared), strict=True):
+            self.show(results, answer, label)
         sys.stdout.flush()
         return all_answered
 

@@ -13,23 +13,35 @@ class Column(NamedTuple):
     format: str = ""  # for a number; text has none
 
 
+WORD_AND_SCORE = (Column("word"), Column("score", ".6f"))
+
+
 class Results:
     """Prints records. JSON shows all of a record's keys, and the other forms its `columns`."""
 
     def __init__(self, columns: Sequence[Column], as_json: bool) -> None:
         self._columns = columns
         self._as_json = as_json
+        self._on_terminal = sys.stdout.isatty()
 
     def print(self, records: Iterable[Mapping[str, Any]], query: str | None = None) -> None:
         """`query` labels each line of a batch's answer."""
         if self._as_json:
             label = {} if query is None else {"query": query}
             sys.stdout.write("".join(json.dumps({**label, **record}) + "\n" for record in records))
-        elif sys.stdout.isatty():
+        elif self._on_terminal:
             self._print_table(records, query)
         else:
             start = "" if query is None else _field(query) + "\t"
             sys.stdout.write("".join([start + self._line(record) + "\n" for record in records]))
+
+    def print_scores(self, scores: Sequence[tuple[str, float]], query: str | None = None) -> None:
+        """`print` for the columns WORD_AND_SCORE, quick enough to keep up with a batch search."""
+        if self._as_json or self._on_terminal:
+            self.print([{"word": word, "score": round(score, 6)} for word, score in scores], query)
+        else:
+            start = "" if query is None else _field(query) + "\t"
+            sys.stdout.write("".join([f"{start}{_field(w)}\t{score:.6f}\n" for w, score in scores]))
 
     def _line(self, record: Mapping[str, Any]) -> str:
         return "\t".join([_cell(record[key], spec, "\t") for key, spec in self._columns])

@@ -32,9 +32,11 @@ def dataset_names(kind: str) -> list[str]:
 
 
 def data_dir() -> Path:
-    from platformdirs import user_cache_dir
+    if chosen := os.environ.get("W2V_DATA_DIR"):
+        return Path(chosen)
+    from platformdirs import user_cache_path
 
-    return Path(os.environ.get("W2V_DATA_DIR") or user_cache_dir("w2v"))
+    return user_cache_path("w2v")
 
 
 def fetch_dataset(name: str, reporter: Reporter = SILENT) -> Path:

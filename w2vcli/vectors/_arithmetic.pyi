@@ -1,7 +1,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def lengths(matrix: NDArray[np.float32]) -> NDArray[np.float64]: ...
+def measure(
+    data: memoryview, offsets: NDArray[np.int64], vectors: NDArray[np.float32]
+) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+    """The length of the row at each offset, and the products of `vectors` with those rows."""
+
 def keep_best(
     products: NDArray[np.float32],
     scales: NDArray[np.float32],

@@ -80,7 +80,8 @@ class Vectors:
     ) -> list[Neighbour]:
         """The words nearest to the sum of `words`, less `minus`, by cosine."""
         question = self._lookup.question(words, [minus] if isinstance(minus, str) else minus)
-        return next(self._lookup.neighbours([question], top, restrict=restrict))
+        (found,) = self._lookup.neighbours([question], top, restrict=restrict)
+        return list(map(Neighbour._make, found))
 
     def analogy(
         self,
@@ -95,7 +96,8 @@ class Vectors:
     ) -> list[Neighbour]:
         """The words nearest to a - b + c."""
         question = self._lookup.question([a, c], [b])
-        return next(self._lookup.neighbours([question], top, method, include_inputs, restrict))
+        (found,) = self._lookup.neighbours([question], top, method, include_inputs, restrict)
+        return list(map(Neighbour._make, found))
 
     def similarity(self, a: str, b: str) -> float:
         """The cosine of two words."""

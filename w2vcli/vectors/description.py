@@ -10,7 +10,7 @@ from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats.loading import read_vector_file
 from w2vcli.vectors.packing import quote
-from w2vcli.vectors.rows import row_lengths
+from w2vcli.vectors.rows import all_lengths
 from w2vcli.words import decode
 
 _ODD_WORDS = {
@@ -23,7 +23,7 @@ def describe(path: StrPath, reporter: Reporter = SILENT) -> dict[str, Any]:
     """`words` counts the rows that can be used; `loads` is false if the file needs repair."""
     file = read_vector_file(path, reporter, repair=True, low_memory=True)
     vectors, subwords = file.vectors, file.vectors.subwords
-    lengths = row_lengths(vectors.rows)
+    lengths = np.concatenate(list(all_lengths(vectors.rows)))
     description = {
         "file": file.name,
         "format": file.format,

@@ -93,7 +93,7 @@ class Lookup:
         method: Method = "add",
         include_inputs: bool = False,
         restrict: int = 0,
-    ) -> Iterator[list[Neighbour]]:
+    ) -> Iterator[list[tuple[str, float]]]:
         """Each question's answers, best first, among the first `restrict` words (0 is all)."""
         if top < 1 or restrict < 0 or method not in ("add", "mul"):
             raise UsageError("top must be 1 or more, restrict 0 or more, and method add or mul")
@@ -107,7 +107,7 @@ class Lookup:
             rows, scores = best_rows(self.vectors.rows, self._queries(batch, method), wanted, limit)
             for own, *found in zip(inputs, rows.tolist(), scores.tolist(), strict=True):
                 pairs = zip(*found, strict=True)
-                yield [Neighbour(index[row], score) for row, score in pairs if row not in own][:top]
+                yield [(index[row], score) for row, score in pairs if row not in own][:top]
 
     def similarity(self, first: str, second: str) -> float:
         a, b = unit(self.matrix([self.term(first), self.term(second)]))
@@ -147,7 +147,8 @@ class Lookup:
         vectors = unit(self.matrix(list(places)))
         if method == "mul":
             return Queries(vectors, starts, terms, weights, method)
-        sums = unit(np.add.reduceat(vectors[terms] * weights[:, None], starts[:-1]))
+        sums = vectors[terms] * weights[:, None]
+        sums = unit(np.add.reduceat(sums, starts[:-1])) if len(terms) > len(questions) else sums
         each = np.arange(len(questions) + 1)
         return Queries(sums, each, each[:-1], np.ones(len(questions), np.float32))
 

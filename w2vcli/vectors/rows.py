@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.machine import usable_cpus
-from w2vcli.vectors._arithmetic import lengths
+from w2vcli.vectors._arithmetic import measure
 
 Floats: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = NDArray[np.int64]
@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BLOCK_VALUES = 1 << 17  # half a megabyte, which stays in a core's cache
-SPAN_VALUES = 1 << 23  # enough work to be worth handing to a thread
+SPAN_VALUES = 1 << 23  # for rows that are read in place: enough to be worth a thread
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class LazyRows:
 
     shape: tuple[int, int]
     take: Callable[[Indices], Floats]
+    # The bytes that hold the rows and the offset of each, where they can be read in place.
+    places: tuple[memoryview, Indices] | None = None
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -44,7 +46,25 @@ def take(rows: Rows, which: slice | Indices) -> Floats:
 
 
 def select(rows: Rows, kept: Indices) -> LazyRows:
-    return LazyRows((len(kept), rows.shape[1]), lambda which: take(rows, kept[which]))
+    places = rows.places if isinstance(rows, LazyRows) else None
+    places = places and (places[0], places[1][kept])
+    return LazyRows((len(kept), rows.shape[1]), lambda which: take(rows, kept[which]), places)
+
+
+def lengths_and_products(
+    rows: Rows, span: slice, vectors: Floats
+) -> tuple[NDArray[np.float64], Floats]:
+    """The lengths of a run of rows and their products with a few vectors, in one pass."""
+    if isinstance(rows, LazyRows) and rows.places:
+        data, offsets = rows.places
+        return measure(data, offsets[span], vectors)
+    matrix = take(rows, span)
+    return measure(matrix.data.cast("B"), np.arange(len(matrix)) * 4 * rows.shape[1], vectors)
+
+
+def lengths(rows: Rows, span: slice = slice(None)) -> NDArray[np.float64]:
+    """A length is finite exactly when the row's numbers all are."""
+    return lengths_and_products(rows, span, np.empty((0, rows.shape[1]), np.float32))[0]
 
 
 def unit(matrix: Floats) -> Floats:
@@ -59,17 +79,19 @@ def blocks(span: slice, dim: int, values: int = BLOCK_VALUES) -> list[slice]:
     return [slice(at, min(at + step, span.stop)) for at in range(span.start, span.stop, step)]
 
 
-def row_lengths(rows: Rows) -> NDArray[np.float64]:
-    """Each row's length, which is finite exactly when its numbers all are."""
-    count, dim = rows.shape
-    found = np.empty(count)
+def spans(rows: Rows, limit: int) -> list[slice]:
+    """The first `limit` rows, cut into work for threads."""
+    in_place = (
+        rows.places
+        if isinstance(rows, LazyRows)
+        else rows.flags.c_contiguous and rows.flags.aligned
+    )
+    return blocks(slice(0, limit), rows.shape[1], SPAN_VALUES if in_place else 4 * BLOCK_VALUES)
 
-    def measure(span: slice) -> None:
-        for block in blocks(span, dim):
-            found[block] = lengths(take(rows, block))
 
-    deque(in_threads(measure, blocks(slice(0, count), dim, SPAN_VALUES)), maxlen=0)
-    return found
+def all_lengths(rows: Rows) -> Iterator[NDArray[np.float64]]:
+    """Every row's length, a run at a time."""
+    return in_threads(lambda span: lengths(rows, span), spans(rows, len(rows)))
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

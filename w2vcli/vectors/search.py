@@ -1,17 +1,32 @@
 """Exact nearest-neighbour search for many queries at once, as matrix products in blocks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
-from w2vcli.vectors._arithmetic import keep_best, lengths
-from w2vcli.vectors.rows import SPAN_VALUES, Floats, Indices, Rows, blocks, in_threads, take, unit
+from w2vcli.vectors._arithmetic import keep_best
+from w2vcli.vectors.rows import (
+    Floats,
+    Indices,
+    Rows,
+    blocks,
+    in_threads,
+    lengths,
+    lengths_and_products,
+    spans,
+    take,
+    unit,
+)
 
 Method: TypeAlias = Literal["add", "mul"]
 
-_PRODUCTS = 1 << 19  # cosines held at a time
+_FEW_VECTORS = 4  # so few wait on memory, not arithmetic, and gain nothing from BLAS
+_PRODUCTS = 1 << 18  # held at a time, to stay in the cache
+_MIN_BLOCK_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -37,10 +52,9 @@ def best_rows(rows: Rows, queries: Queries, top: int, limit: int) -> tuple[Indic
     Of two rows with one score, the earlier comes first.
     """
     top = min(top, limit)
-    whole = slice(0, limit)
-    # One query waits on memory, so threads share the rows. Many keep BLAS's own threads busy.
-    spans = blocks(whole, rows.shape[1], SPAN_VALUES) if len(queries.vectors) < 4 else [whole]
-    parts = list(in_threads(lambda span: _search_span(rows, queries, top, span), spans))
+    # With many vectors, BLAS's own threads share the work.
+    runs = spans(rows, limit) if len(queries.vectors) <= _FEW_VECTORS else [slice(0, limit)]
+    parts = list(in_threads(lambda span: _search_span(rows, queries, top, span), runs))
     found, scores = (np.hstack(part) for part in zip(*parts, strict=True))
     order = np.lexsort((found, -scores))[:, :top]
     return np.take_along_axis(found, order, 1), np.take_along_axis(scores, order, 1)
@@ -49,29 +63,29 @@ def best_rows(rows: Rows, queries: Queries, top: int, limit: int) -> tuple[Indic
 def _search_span(rows: Rows, queries: Queries, top: int, span: slice) -> tuple[Indices, Floats]:
     shape = len(queries), min(top, span.stop - span.start)
     found, scores = np.zeros(shape, np.int64), np.full(shape, -np.inf, np.float32)
-    dim = rows.shape[1]
-    for block in blocks(span, max(dim, len(queries.vectors) // 4), _PRODUCTS // 4):
-        matrix, scales = _with_scales(take(rows, block), block.start)
-        keep_best(
-            queries.vectors @ matrix.T,
-            scales,
-            block.start,
-            queries.starts,
-            queries.terms,
-            queries.weights,
-            queries.method == "mul",
-            scores,
-            found,
-        )
+    terms = queries.starts, queries.terms, queries.weights, queries.method == "mul"
+    for block, norms, products in _multiply(rows, queries.vectors, span):
+        if not np.isfinite(norms).all():
+            row = block.start + int(np.isfinite(norms).argmin())
+            raise W2VError(f"row {row + 1:,} of the vectors holds NaN or infinity")
+        if norms.min(where=norms > 0, initial=1) < 1e-30 or norms.max() > 1e30:
+            # Neither 1 / length nor the products are sure to fit a float.
+            products, norms = queries.vectors @ unit(take(rows, block)).T, np.sign(norms)
+        scales = np.reciprocal(norms, out=norms, where=norms > 0)
+        keep_best(products, scales.astype(np.float32), block.start, *terms, scores, found)
     return found, scores
 
 
-def _with_scales(matrix: Floats, first_row: int) -> tuple[Floats, Floats]:
-    """A block, and the factors that bring its rows to length 1."""
-    norms = lengths(matrix)
-    if not np.isfinite(norms).all():
-        row = first_row + int(np.isfinite(norms).argmin())
-        raise W2VError(f"row {row + 1:,} of the vectors holds NaN or infinity")
-    if norms.min() < 1e-30 or norms.max() > 1e30:  # the factor would not fit a float
-        return unit(matrix), (norms > 0).astype(np.float32)
-    return matrix, (1 / norms).astype(np.float32)
+def _multiply(
+    rows: Rows, vectors: Floats, span: slice
+) -> Iterator[tuple[slice, NDArray[np.float64], Floats]]:
+    """Blocks of rows, each with its rows' lengths and their products with `vectors`."""
+    if len(vectors) <= _FEW_VECTORS:
+        yield span, *lengths_and_products(rows, span, vectors)
+        return
+    width = max(_MIN_BLOCK_ROWS, _PRODUCTS // max(len(vectors), rows.shape[1]))
+    for block in blocks(span, 1, width - width % _MIN_BLOCK_ROWS):
+        matrix = take(rows, block)
+        with np.errstate(all="ignore"):  # the caller checks the lengths
+            products = vectors @ matrix.T
+        yield block, lengths(matrix), products

@@ -4,8 +4,9 @@
 For three million words this takes a fifth of the time and memory of a list and a dict.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memchr, memcmp
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memchr, memcmp, memcpy
+from libcpp.algorithm cimport count
 from libcpp.string cimport string
 
 import numpy as np
@@ -30,12 +31,12 @@ cdef class WordIndex:
     def __init__(self, bytes packed):
         self.packed = packed
         self.text = packed
-        self.count = packed.count(b"\n")
+        self.count = count(self.text, self.text + len(packed), c"\n")
         self.starts = np.zeros(self.count + 1, np.int64)
         self.slots = np.zeros(1 << int(self.count * 4 // 3 + 1).bit_length(), np.uint64)
-        self.first_rows = np.empty(self.count, np.int32)
-        cdef int32_t[::1] first = self.first_rows
-        cdef uint32_t[::1] hashes = np.zeros(self.count + LOOK_AHEAD, np.uint32)
+        hashes_then_rows = np.zeros(self.count + LOOK_AHEAD, np.uint32)
+        self.first_rows = hashes_then_rows[:self.count].view(np.int32)
+        cdef uint32_t[::1] hashes = hashes_then_rows
         cdef Py_ssize_t row, size = len(packed), mask = self.slots.shape[0] - 1
         cdef const char *word
         cdef const char *end
@@ -51,7 +52,7 @@ cdef class WordIndex:
                 slot = self.slot_for(self.text + self.starts[row], self.length(row), hashes[row])
                 if not slot[0]:
                     slot[0] = <uint64_t>hashes[row] << 32 | (row + 1)
-                first[row] = <uint32_t>slot[0] - 1
+                hashes[row] = <uint32_t>slot[0] - 1
 
     def __len__(self):
         return self.count
@@ -110,10 +111,17 @@ cdef class WordIndex:
 
 
 cdef inline uint32_t hash_bytes(const char *word, Py_ssize_t size) noexcept nogil:
-    cdef uint64_t code = 0
-    cdef Py_ssize_t i
-    for i in range(size):
-        code = (code + <unsigned char>word[i] + 1) * 0x9E3779B97F4A7C15ULL
+    cdef uint64_t code = size, part = 0
+    cdef Py_ssize_t i = 0
+    while i + 8 <= size:
+        memcpy(&part, word + i, 8)
+        code = (code ^ code >> 29 ^ part) * 0x9E3779B97F4A7C15ULL
+        i += 8
+    part = 0
+    while i < size:
+        part = part << 8 | <unsigned char>word[i]
+        i += 1
+    code = (code ^ code >> 29 ^ part) * 0x9E3779B97F4A7C15ULL
     return ((code ^ code >> 29) * 0x9E3779B97F4A7C15ULL) >> 32
 
 

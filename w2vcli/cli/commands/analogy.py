@@ -3,7 +3,8 @@ from typing import Annotated
 import typer
 
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
-from w2vcli.cli.query_loop import WORD_AND_SCORE, QueryCommand, neighbour_records
+from w2vcli.cli.query_loop import QueryCommand
+from w2vcli.cli.results import WORD_AND_SCORE, Results
 from w2vcli.cli.vector_options import AnalogyMethod, IncludeInputs, Restrict, Top, VectorsFile
 
 app = typer.Typer()
@@ -29,7 +30,6 @@ def analogy(
         "three words for A - B + C",
         range(3, 4),
         lambda lookup, query: lookup.question([query[0], query[2]], [query[1]]),
-        lambda lookup, asked: neighbour_records(
-            lookup.neighbours(asked, top, method, include_inputs, restrict)
-        ),
+        lambda lookup, asked: lookup.neighbours(asked, top, method, include_inputs, restrict),
+        Results.print_scores,
     ).run(words, vectors, json, quiet)

@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
-from w2vcli.cli.query_loop import WORD_AND_SCORE, QueryCommand, neighbour_records
+from w2vcli.cli.query_loop import QueryCommand
+from w2vcli.cli.results import WORD_AND_SCORE, Results
 from w2vcli.cli.vector_options import Restrict, Top, VectorsFile
 
 app = typer.Typer()
@@ -31,5 +32,6 @@ def distance(
         "one word or more",
         range(1, sys.maxsize),
         lambda lookup, query: lookup.question(query, minus or ()),
-        lambda lookup, asked: neighbour_records(lookup.neighbours(asked, top, restrict=restrict)),
+        lambda lookup, asked: lookup.neighbours(asked, top, restrict=restrict),
+        Results.print_scores,
     ).run(words, vectors, json, quiet)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
-from w2vcli.cli.query_loop import QueryCommand, Records, open_lookup
+from w2vcli.cli.query_loop import QueryCommand, open_lookup
 from w2vcli.cli.results import Column
 from w2vcli.cli.vector_options import VectorsFile
 from w2vcli.errors import UsageError
@@ -33,7 +33,7 @@ def embed(
     """Print the vector of a word, or the mean vector of a line."""
     from w2vcli.vectors.formats.text import shortest_numbers
 
-    def prepare(lookup: "Lookup", words: list[str]) -> Records:
+    def prepare(lookup: "Lookup", words: list[str]) -> list[dict[str, list[float]]]:
         return [{"vector": shortest_numbers(lookup.embed(words, skip_unknown))}]
 
     command = QueryCommand([Column("vector")], "one word or more", range(1, sys.maxsize), prepare)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
-from w2vcli.cli.query_loop import QueryCommand, neighbour_records
+from w2vcli.cli.query_loop import QueryCommand
 from w2vcli.cli.results import Column
 from w2vcli.cli.vector_options import VectorsFile
 
@@ -26,6 +26,5 @@ def outlier(
         [Column("word")],
         "three words or more",
         range(3, sys.maxsize),
-        lambda lookup, query: [lookup.outlier(query)],
-        lambda _, answers: neighbour_records(answers),
+        lambda lookup, query: [lookup.outlier(query)._asdict()],
     ).run(words, vectors, json, quiet)

@@ -1,6 +1,7 @@
 """Classic word2vec binary: a header, then each word, a space and its float32 numbers."""
 
 from collections.abc import Iterator
+from io import BytesIO
 
 import numpy as np
 
@@ -17,20 +18,24 @@ _SPACE = ord(" ")
 
 def read(reading: Reading) -> Vectors:
     header = read_header(reading)
-    words = bytearray()
+    words = BytesIO()
     if reading.mappable:
         stored = reading.whole_file()
-        offsets = [start + found for _, start, found in _scan(reading, header, stored, words)]
-        rows = stored.rows_at(np.concatenate(offsets), header.dim)
-        return reading.vectors(bytes(words), rows)
+        offsets = BytesIO()
+        for _, start, found in _scan(reading, header, stored, words):
+            offsets.write((start + found).data)
+        rows = stored.rows_at(np.frombuffer(offsets.getvalue(), np.int64), header.dim)
+        return reading.vectors(words.getvalue(), rows)
     spool = reading.spool()
     for window, _, found in _scan(reading, header, None, words):
         spool.write(gather(window, found, 4 * header.dim).ravel().data)
-    return reading.vectors(bytes(words), spool.finish().matrix(0, words.count(b"\n"), header.dim))
+    return reading.vectors(
+        words.getvalue(), spool.finish().matrix(0, words.getvalue().count(b"\n"), header.dim)
+    )
 
 
 def _scan(
-    reading: Reading, header: Header, stored: Stored | None, words: bytearray
+    reading: Reading, header: Header, stored: Stored | None, words: BytesIO
 ) -> Iterator[tuple[bytes | memoryview, int, Indices]]:
     """Adds the rows' words to `words`, a window of the file at a time.
 
@@ -47,7 +52,7 @@ def _scan(
         packed, offsets, used, broken = scan_records(
             window, _SPACE, 4 * header.dim, reading.limit - count
         )
-        words += packed
+        words.write(packed)
         yield window, start, offsets
         if stored and used:
             stored.release(start, start + used)

@@ -39,7 +39,9 @@ class Stored:
                 self.release(int(chosen.min()), int(chosen.max()) + 4 * dim)
             return matrix
 
-        return LazyRows((len(offsets), dim), take)
+        return LazyRows(
+            (len(offsets), dim), take, None if self._releasable else (self.data, offsets)
+        )
 
     def array(self, start: int, count: int, dim: int) -> Floats:
         return np.frombuffer(self.data, np.float32, count * dim, start).reshape(count, dim)

@@ -2,8 +2,9 @@
 
 import re
 from codecs import BOM_UTF8
+from collections import Counter
 from collections.abc import Iterator
-from statistics import mode
+from io import BytesIO
 
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats._codecs import format_lines, parse_lines
@@ -40,7 +41,7 @@ def count_numbers(line: bytes) -> int:
 
 def glove_dim(lines: list[bytes]) -> int:
     """Most lines decide, since one may be short or have a word such as `route 66`."""
-    return mode(map(count_numbers, lines)) if lines else 0
+    return Counter(map(count_numbers, lines)).most_common(1)[0][0] if lines else 0
 
 
 def read(reading: Reading) -> Vectors:
@@ -65,12 +66,12 @@ def _read_rows(reading: Reading, dim: int, line: int, start: bytes) -> tuple[Vec
 
     `line` lines came before, and `start` has been read already.
     """
-    words, spool = bytearray(), reading.spool()
+    words, spool = BytesIO(), reading.spool()
     good = bad = 0
     first_problem = ""
     parsed = in_threads(lambda text: (text, parse_lines(text, dim)), _chunks(reading, start))
     for text, (packed, matrix, lines, bad_lines) in parsed:
-        words += packed
+        words.write(packed)
         spool.write(matrix.ravel().data)
         # A bad line past the limit is none of our business.
         bad_lines = [at for n, at in enumerate(bad_lines) if good + at - n < reading.limit]
@@ -84,7 +85,7 @@ def _read_rows(reading: Reading, dim: int, line: int, start: bytes) -> tuple[Vec
             break
     if bad:
         reading.damaged(first_problem + (f" (and {bad - 1:,} more are bad)" if bad > 1 else ""))
-    vectors = reading.vectors(bytes(words), spool.finish().matrix(0, good, dim))
+    vectors = reading.vectors(words.getvalue(), spool.finish().matrix(0, good, dim))
     _check_for_long_rows(reading, vectors)
     return vectors, good + bad if good < reading.limit else None
 

@@ -1,0 +1,38 @@
+"""Queries, evaluation and conversion, beside gensim."""
+
+from collections.abc import Iterator
+
+from benchmarks.harness import W2V, Bench, Row, Run, command, python
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    def make_text() -> None:
+        bench.make("trained.txt", command(W2V, "convert", bench.trained_vectors(), "trained.txt"))
+
+    def make_queries() -> None:
+        make_text()
+        bench.make("queries.txt", "sed -n 2,10001p trained.txt | cut -d' ' -f1 > queries.txt")
+
+    def make_large() -> None:
+        bench.make("large.bin", python("random_vectors", "large.bin", 3_000_000, 300))
+
+    def beside_gensim(job: str, file: str, *rest: str, stdin: str = "/dev/null") -> list[Run]:
+        own = [file] if job == "convert" else ["-i", file]
+        return [
+            Run("w2v", f"{command(W2V, job, *own, *rest)} < {stdin}"),
+            Run("gensim", f"{python('gensim_vectors', job, file, *rest)} < {stdin}"),
+        ]
+
+    trained = bench.trained_vectors
+    yield Row("vectors/query", beside_gensim("distance", "trained.bin", "king"), trained)
+    yield Row("vectors/query-3Mx300", beside_gensim("distance", "large.bin", "w0"), make_large)
+    batch = beside_gensim("distance", "trained.bin", stdin="queries.txt")
+    yield Row("vectors/10000-queries", batch, make_queries)
+    yield Row("vectors/analogies", beside_gensim("evaluate", "trained.bin"), trained)
+    to_binary = beside_gensim("convert", "trained.txt", "converted.bin")
+    yield Row("vectors/text-to-binary", to_binary, make_text)
+    to_text = beside_gensim("convert", "trained.bin", "converted.txt")
+    yield Row("vectors/binary-to-text", to_text, trained)
+    to_safetensors = command(W2V, "convert", "large.bin", "/dev/null", "--to", "safetensors")
+    yield Row("vectors/convert-3Mx300", [Run("w2v", to_safetensors)], make_large)
+    yield Row("vectors/help", [Run("w2v", command(W2V, "--help"))])
