@@ -113,10 +113,10 @@ def _candidates(vectors: Vectors, inputs: Indices, method: Method, limit: int, t
 
 
 def _first_new(found: Indices, inputs: Indices, first_rows: NDArray[np.int32]) -> Indices:
-    """The best of each question's candidates that is not an input in any case, or -1."""
+    """The best of each question's candidates that is not an input in any case, else the last."""
     is_input = (found[:, :, None] == inputs[:, None, :]).any(axis=2)
     is_variant = (first_rows[found][:, :, None] == inputs[:, None, :]).any(axis=2)
-    usable = ~is_variant & (np.cumsum(~is_input, axis=1) <= _CANDIDATES)
+    usable = ~is_variant | (np.cumsum(~is_input, axis=1) == _CANDIDATES)
     return np.where(usable.any(axis=1), found[np.arange(len(found)), usable.argmax(axis=1)], -1)
 
 

@@ -42,6 +42,8 @@ class QueryCommand:
             self.show(Results(self.columns, as_json), answer, None)
         elif path == "-":
             raise UsageError("the vectors and the queries cannot both come from standard input")
+        elif sys.stdin is None:
+            raise UsageError(f"give {self.wanted}: standard input is closed")
         elif sys.stdin.isatty():
             lookup = open_lookup(path, quiet)
             for line in _typed_lines(f"{self.wanted} (Ctrl-D ends)> "):

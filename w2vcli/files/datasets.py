@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from w2vcli.errors import W2VError
+from w2vcli.files.outputs import check_outputs
 from w2vcli.reporting import SILENT, Reporter
 
 _TIMEOUTS = (5, 30)  # seconds to connect, and between packets
@@ -49,6 +50,14 @@ def fetch_dataset(name: str, reporter: Reporter = SILENT) -> Path:
             if hashlib.file_digest(file, algorithm).hexdigest() == expected:
                 return path
         reporter.warn(f"{path} does not match its checksum; downloading it again")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        check_outputs([path])
+    except (OSError, W2VError) as error:
+        cause = getattr(_root_cause(error), "strerror", error)
+        raise W2VError(
+            f"cannot keep {name} in {path.parent}: {cause}; set W2V_DATA_DIR to another folder"
+        ) from error
     reporter.note(f"downloading {dataset.url} to {path}")
     _download(name, dataset, path, reporter)
     return path
@@ -88,7 +97,8 @@ class _Progress:
     done: int = 0
 
     def update(self, size: int) -> None:
-        self.done += size
+        # pooch counts a short last chunk as a whole one.
+        self.done = min(self.done + size, self.total) if self.total else self.done + size
         self.reporter.progress(self.phase, self.done, self.total or None, "B")
 
     def reset(self) -> None:

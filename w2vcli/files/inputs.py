@@ -147,8 +147,10 @@ def open_input(path: StrPath) -> Iterator[Input]:
     """Opens `path`, or stdin for `-`."""
     name = input_name(path)
     with ExitStack() as cleanup:
+        is_stdin = os.fspath(path) == "-"
+        if is_stdin and sys.stdin is None:
+            raise W2VError(f"cannot read {name}: it is closed")
         try:
-            is_stdin = os.fspath(path) == "-"
             file = sys.stdin.buffer if is_stdin else cleanup.enter_context(open(path, "rb"))
         except OSError as error:
             raise W2VError(f"cannot read {name}: {error.strerror}") from error

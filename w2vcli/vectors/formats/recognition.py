@@ -46,11 +46,14 @@ def recognise(reading: Reading) -> str:
         sound = numbers and min(numbers) >= header.dim
         damaged = _FRACTION.search(body) and not _CONTROL_BYTE.search(body)
         return "text" if sound or damaged else "binary"
-    if glove_dim(sample_lines(reading)):
+    lines = sample_lines(reading)
+    if (dim := glove_dim(lines)) and count_numbers(lines[0]) >= dim:
         return "glove"
     for signature, explanation in _IMPOSTORS.items():
         if re.match(signature, head):
             raise reading.error(explanation)
+    if dim:
+        return "glove"  # whose reader says what is wrong with the first line
     raise reading.error(
         "it is not a vector file: w2v reads word2vec binary, UTF-8 lines of a word and its numbers "
         "with spaces between, fastText and safetensors"

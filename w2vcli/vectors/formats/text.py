@@ -10,13 +10,13 @@ from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats._codecs import format_lines, parse_lines
 from w2vcli.vectors.formats.header import format_header, read_header
 from w2vcli.vectors.formats.reading import CHUNK_BYTES, MAX_ROW_BYTES, Reading
-from w2vcli.vectors.formats.writing import Writing, refuse_words, words_of
+from w2vcli.vectors.formats.writing import Writing, refuse_words, unwritable, words_of
 from w2vcli.vectors.packing import quote
 from w2vcli.vectors.rows import Floats, in_threads
-from w2vcli.words import decode
+from w2vcli.words import decode, encode
 
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
-_ENDS_IN_NUMBER = re.compile(rb"[ \t][-+]?\d[-+.\deE]{0,40}\n")
+_ENDS_IN_NUMBER = re.compile(rb"[ \t]" + _NUMBER.pattern + rb"\n", re.IGNORECASE)
 _SAMPLE_BYTES = 1 << 15
 _SAMPLE_LINES = 15
 
@@ -133,15 +133,23 @@ def _check_for_long_rows(reading: Reading, vectors: Vectors) -> None:
 
 
 def write(vectors: Vectors, writing: Writing) -> None:
-    refuse_words(vectors, b" \n", "text", "ends in a space")
+    _refuse_ambiguous_words(vectors, "text")
     writing.stream.write(format_header(vectors))
     _write_rows(vectors, writing)
 
 
 def write_glove(vectors: Vectors, writing: Writing) -> None:
-    refuse_words(vectors, b" \n", "glove", "ends in a space")
+    _refuse_ambiguous_words(vectors, "glove")
     refuse_words(vectors, rb"\A" + BOM_UTF8, "glove", "would read as a byte order mark")
     _write_rows(vectors, writing)
+
+
+def _refuse_ambiguous_words(vectors: Vectors, format: str) -> None:
+    refuse_words(vectors, b" \n", format, "ends in a space")
+    first = [vectors.index[row] for row in range(min(len(vectors), _SAMPLE_LINES))]
+    numbered = [word for word in first if count_numbers(encode(word) + b" 0") > 1]
+    if 2 * len(numbered) >= len(first):  # the rows would seem to have one dimension more
+        raise unwritable(numbered[0], format, "ends in a number")
 
 
 def _write_rows(vectors: Vectors, writing: Writing) -> None:

@@ -42,8 +42,11 @@ def refuse_words(vectors: Vectors, pattern: bytes, format: str, reason: str) -> 
     """Fails, naming the word, if `pattern` matches anywhere in the packed words."""
     packed = vectors.index.packed
     if match := re.search(pattern, packed, re.MULTILINE):
-        word = vectors.index[packed.count(b"\n", 0, match.start())]
-        raise W2VError(
-            f"the {format} format cannot hold the word {quote(word)}, which {reason}; "
-            "safetensors holds any word"
-        )
+        raise unwritable(vectors.index[packed.count(b"\n", 0, match.start())], format, reason)
+
+
+def unwritable(word: str, format: str, reason: str) -> W2VError:
+    return W2VError(
+        f"the {format} format cannot hold the word {quote(word)}, which {reason}; "
+        "safetensors holds any word"
+    )

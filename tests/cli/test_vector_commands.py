@@ -1,0 +1,229 @@
+import gzip
+import io
+import json
+import os
+import pty
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gensim.test.utils import datapath
+
+from tests.support import W2V
+from tests.vectors.samples import MATRIX, WORDS, binary_file, random_vectors, text_file
+from w2vcli.cli.app import run
+from w2vcli.vectors.formats import load_vectors
+
+
+@pytest.fixture(autouse=True)
+def vectors_file(empty_folder):
+    Path("vectors.bin").write_bytes(binary_file())
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    def call(line, *arguments, stdin="", status=0):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        ended = run([*line.split(), *arguments])
+        printed = capsys.readouterr()
+        assert ended == status, printed.err
+        return printed
+
+    return call
+
+
+def records(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def cosine(a, b):
+    return float(a @ b / np.linalg.norm(a) / np.linalg.norm(b))
+
+
+def test_one_query_of_each_kind(cli):
+    score = f"{cosine(MATRIX[0], MATRIX[2]):.6f}"
+    assert cli("distance king -n 1") == (f"man\t{score}\n", "")
+    assert records(cli("distance king -n 1 --json").out) == [{"word": "man", "score": float(score)}]
+    assert cli("analogy king man woman").out.startswith("queen\t")
+    assert cli("distance king woman --minus man").out == cli("analogy king man woman").out
+    assert cli("analogy king man man --method mul --include-inputs -n 1").out.startswith("king\t")
+    assert cli("distance king --restrict 2").out.split()[::2] == ["queen"]
+    assert cli("similarity king man").out == f"{score}\n"
+    assert cli("outlier king queen man при").out == "при\n"
+    assert cli("embed при", "king man").out == (
+        "при\t-1.5\t0.0\t0.001\nking man\t0.5625\t1.0\t0.125\n"
+    )
+    assert records(cli("embed king --json").out) == [{"query": "king", "vector": [1, 1, 0.25]}]
+
+
+def test_another_case_is_noted_unless_quiet(cli):
+    assert cli("similarity KING king") == ("1.000000\n", "w2v: using 'king' for 'KING'\n")
+    assert cli("similarity KING king --quiet").err == ""
+
+
+def test_unknown_words(cli):
+    printed = cli("distance kign", status=1)
+    assert printed == ("", "w2v: error: 'kign' is not in the vocabulary; did you mean 'king'?\n")
+    assert cli("embed", "king xyz", status=1).out == ""
+    assert cli("embed --skip-unknown", "king xyz").out == "king xyz\t1.0\t1.0\t0.25\n"
+    assert "no word of" in cli("embed --skip-unknown xyz", status=1).err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "analogy king man",
+        "similarity king",
+        "outlier king man",
+        "distance king -n 0",
+        "distance -i -",
+        "evaluate - -i -",
+        "evaluate --fail-under 50",
+        "convert vectors.bin vectors.bin",
+        "convert vectors.bin out --to csv",
+        "convert vectors.bin out --from projector",
+        "convert vectors.bin out --to fasttext",
+    ],
+)
+def test_wrong_usage(cli, line):
+    assert cli(line, status=2).out == ""
+
+
+def test_where_the_vectors_come_from(cli, monkeypatch):
+    os.rename("vectors.bin", "other")
+    assert "w2v train" in cli("similarity king man", status=1).err
+    monkeypatch.setenv("W2V_VECTORS", "other")
+    assert cli("similarity king king").out == "1.000000\n"
+    assert "cannot read missing" in cli("similarity king man -i missing", status=1).err
+
+
+def test_a_batch_answers_what_it_can(cli):
+    lines = "\ufeffking man woman\r\n\nxyz man woman\nking\nqueen\twoman\tman"
+    printed = cli("analogy -n 1", stdin=lines, status=1)
+    answers = [line.split("\t")[:2] for line in printed.out.splitlines()]
+    assert answers == [["king man woman", "queen"], ["queen woman man", "king"]]
+    assert [line.split(": ")[2] for line in printed.err.splitlines()] == ["line 3", "line 4"]
+    assert records(cli("outlier --json", stdin="king man при\n").out)[0]["query"] == "king man при"
+
+
+def test_words_with_gaps_stay_one_field(cli):
+    Path("gaps").write_bytes(text_file(["new york", "a\tb"], MATRIX[:2]))
+    assert cli("distance -i gaps", stdin="new york\n").out.split("\t")[:2] == ["new york", r"a\tb"]
+
+
+def test_a_program_that_waits_gets_its_answer():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([W2V, "distance", "-n", "1"], bufsize=0, **pipes) as process:
+        for query, answer in ((b"king", b"man"), (b"queen", b"woman")):
+            process.stdin.write(query + b"\n")
+            assert process.stdout.readline().split(b"\t")[:2] == [query, answer]
+    assert process.returncode == 0
+
+
+def test_a_terminal_gets_a_prompt_and_a_table_of_plain_text():
+    Path("odd").write_bytes(binary_file(["king", "[red]\x1b[2J\udcff"], MATRIX[:2]))
+    ours, theirs = pty.openpty()
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
+    with subprocess.Popen([W2V, "distance", "-i", "odd"], **streams) as process:
+        os.close(theirs)
+        shown = b""
+        for prompts, keys in enumerate([b"kign\n", b"king\n", b"\x04"]):
+            while shown.count(b"ends)> ") <= prompts:
+                shown += os.read(ours, 4096)
+            os.write(ours, keys)
+        with suppress(OSError):
+            while os.read(ours, 4096):
+                pass
+    os.close(ours)
+    assert process.returncode == 0
+    assert b"did you mean 'king'" in shown
+    assert b"score" in shown
+    assert rb"[red]\x1b[2J\xff" in shown
+
+
+def test_pipes_carry_any_bytes_in_any_locale(w2v):
+    words = ["cut\udcd0", *WORDS[1:]]
+    packed, env = gzip.compress(binary_file(words)), {"LANG": "C", "LC_ALL": "C"}
+    text = w2v("convert", "-", "-", stdin=packed, env=env).stdout
+    assert w2v("convert", "-", "-", "--to", "binary", stdin=text).stdout == binary_file(words)
+    found = w2v("distance", "при", "-i", "-", stdin=text, env=env).stdout
+    assert b"cut\xd0\t" in found
+
+
+def test_help_imports_no_numpy_and_no_extension():
+    script = """if True:
+        import sys
+        from w2vcli.cli.app import run
+        run(["--help"])
+        heavy = [name for name, module in sys.modules.items() if name == "numpy"
+                 or name.startswith("w2vcli") and not module.__file__.endswith(".py")]
+        sys.exit(str(heavy) if heavy else 0)"""
+    subprocess.run([sys.executable, "-c", script], check=True, stdout=subprocess.DEVNULL)
+
+
+def test_evaluate(cli):
+    Path("q").write_text(": a\nman king woman queen\nx y z w\n: gram\nman king woman при\n")
+    Path("p").write_text("king man 3\nking queen 2\nking при 1\nking x 0\n")
+    analogies, pairs = records(cli("evaluate q p --json").out)
+    wanted = {"set": "q", "score": 0.5, "covered": 2, "total": 3, "semantic": 1, "syntactic": 0}
+    assert wanted.items() <= analogies.items()
+    assert [section["section"] for section in analogies["sections"]] == ["a", "gram"]
+    assert (pairs["score"], pairs["covered"], pairs["total"]) == (pytest.approx(1), 3, 4)
+    printed = cli("evaluate q p --fail-under 0.6", status=1)
+    assert printed.out.endswith("q\ttotal\t0.5000\t2\t3\t6\np\ttotal\t1.0000\t3\t4\t6\n")
+    assert printed.err == "w2v: error: q scores 0.5, under 0.6\n"
+    cli("evaluate q p --fail-under 0.5")
+    assert cli("evaluate q p --restrict 2", status=1).out.startswith("p\t")
+
+
+def test_evaluate_defaults_to_a_kept_copy_of_google(cli, monkeypatch):
+    monkeypatch.delattr("w2vcli.files.datasets._download")
+    shutil.copy(datapath("questions-words.txt"), os.environ["W2V_DATA_DIR"])
+    (google,) = records(cli("evaluate --json").out)
+    assert (google["set"], google["score"], google["total"]) == ("google", 1, 19544)
+
+
+def test_convert_selects_and_normalises(cli):
+    Path("list").write_text("\ufeffwoman\r\nking 12\n\nxyz\nпри\n")
+    printed = cli("convert vectors.bin v.vec --words list --limit 5 --normalize --quiet")
+    assert "lack 2 of its 4 words" in printed.err
+    vectors = load_vectors("v.vec")
+    assert vectors.words == ["king", "woman"]
+    kept = MATRIX[[0, 3]]
+    np.testing.assert_allclose(vectors.matrix, kept / np.linalg.norm(kept, axis=1)[:, None], 1e-6)
+    assert "normalized\tyes\n" in cli("info v.vec").out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+@pytest.mark.parametrize("pack", [bytes, lambda data: gzip.compress(data, 0)])
+def test_convert_does_not_hold_the_matrix(pack):
+    row = random_vectors(1, 10_000)[1]
+    words = [f"w{number}" for number in range(3000)]
+    Path("large").write_bytes(pack(binary_file(words, np.broadcast_to(row, (3000, 10_000)))))
+    script = """if True:
+        import os, sys
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+        from w2vcli.vectors.conversion import convert
+        convert("large", os.devnull)
+        print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
+    peak = 1024 * int(subprocess.check_output([sys.executable, "-c", script]))
+    Path("large").unlink()
+    assert peak < row.nbytes * len(words)
+
+
+def test_info(cli):
+    assert (
+        cli("info").out == "file\tvectors.bin\nformat\tbinary\nwords\t6\ndim\t3\nnormalized\tno\n"
+    )
+    matrix = MATRIX * np.array([[1], [0], [1], [np.nan], [1], [1]], np.float32)
+    data = text_file(["a", "b", "a", "c", "d\udcff", "e f"], matrix, count=9)
+    Path("bad").write_bytes(gzip.compress(data))
+    (info,) = records(cli("info bad --json", status=1).out)
+    assert (info["format"], info["compression"], info["words"]) == ("text", "gz", 4)
+    causes = ["promises 9", "NaN", "repeats", "not valid UTF-8", "a space", "zeros"]
+    for cause, defect in zip(causes, info["defects"], strict=True):
+        assert cause in defect

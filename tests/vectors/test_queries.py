@@ -1,0 +1,118 @@
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.vectors.samples import MATRIX, WORDS, binary_file, in_gensim, random_vectors
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.vectors import Vectors
+from w2vcli.vectors.formats import load_vectors
+from w2vcli.vectors.packing import pack_words
+from w2vcli.vectors.queries import Lookup, UnknownWordError
+from w2vcli.vectors.word_index import WordIndex
+
+pytestmark = pytest.mark.filterwarnings("ignore:Call to deprecated `init_sims`")
+
+
+def assert_same_answers(ours, theirs):
+    assert [word for word, _ in ours] == [word for word, _ in theirs]
+    np.testing.assert_allclose([s for _, s in ours], [s for _, s in theirs], rtol=1e-4, atol=1e-6)
+
+
+@pytest.mark.parametrize("dim", [7, 16, 33, 300])
+@pytest.mark.parametrize("mapped", [False, True])
+def test_answers_are_gensims(dim, mapped, monkeypatch):
+    monkeypatch.setattr("w2vcli.vectors.rows.SPAN_VALUES", 1000)
+    words, matrix = random_vectors(701, dim)
+    Path("v").write_bytes(binary_file(words, matrix))
+    ours = load_vectors("v") if mapped else Vectors(words, matrix)
+    theirs = in_gensim(words, matrix)
+    plus, minus = ["w1", "w3"], ["w2"]
+    assert_same_answers(ours.neighbours("w5"), theirs.most_similar("w5"))
+    assert_same_answers(ours.neighbours(*plus, minus="w2"), theirs.most_similar(plus, minus))
+    assert_same_answers(ours.analogy("w1", "w2", "w3"), theirs.most_similar(plus, minus))
+    assert_same_answers(
+        ours.analogy("w1", "w2", "w3", method="mul"), theirs.most_similar_cosmul(plus, minus)
+    )
+    assert_same_answers(
+        ours.neighbours("w600", top=99, restrict=70),
+        theirs.most_similar("w600", topn=99, restrict_vocab=70),
+    )
+    assert ours.similarity("w1", "w2") == pytest.approx(theirs.similarity("w1", "w2"), abs=1e-6)
+    assert Lookup(ours).outlier(words[:9]).word == theirs.doesnt_match(words[:9])
+
+
+@pytest.mark.parametrize("method", ["add", "mul"])
+def test_a_batch_gives_the_answers_of_single_queries(method):
+    words, matrix = random_vectors(1100, 24)
+    vectors = Vectors(words, matrix)
+    lookup = Lookup(vectors)
+    asked = [(words[at], words[at - 1], words[at - 2]) for at in range(1100)]
+    questions = [lookup.question([a, c], [b]) for a, b, c in asked]
+    answers = list(lookup.neighbours(questions, 3, method))
+    for at in range(0, 1100, 43):
+        assert_same_answers(answers[at], vectors.analogy(*asked[at], top=3, method=method))
+
+
+def test_ties_go_to_the_more_frequent_word(monkeypatch):
+    monkeypatch.setattr("w2vcli.vectors.rows.SPAN_VALUES", 100)
+    words = [f"w{row}" for row in range(300)]
+    found = Vectors(words, np.ones((300, 2))).neighbours("w1", top=4)
+    assert [word for word, _ in found] == ["w0", "w2", "w3", "w4"]
+
+
+@pytest.mark.parametrize("scale", [1e-38, 1e-22, 1e25, 1e38])
+def test_scale_does_not_matter(scale):
+    expected = Vectors(WORDS, MATRIX).neighbours("king")
+    assert_same_answers(Vectors(WORDS, MATRIX * scale).neighbours("king"), expected)
+
+
+def test_inputs_may_be_answers():
+    found = Vectors(WORDS, MATRIX).analogy("king", "man", "man", include_inputs=True)
+    assert found[0] == ("king", pytest.approx(1))
+
+
+def test_exact_case_comes_before_the_most_frequent_variant():
+    vectors = Vectors(["Paris", "paris", "Straße"], np.eye(3))
+    assert [vectors[word].argmax() for word in ("paris", "PARIS", "STRASSE")] == [1, 0, 2]
+    assert "PARIS" not in vectors
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("kign", "king"), ("Qeen", "queen"), ("cafe", "café"), ("wommen", "woman")]
+)
+def test_an_unknown_word_gets_near_spellings(typed, meant):
+    with pytest.raises(UnknownWordError, match=f"did you mean '{meant}'"):
+        Vectors(WORDS, MATRIX).neighbours(typed)
+
+
+@given(st.lists(st.text("abé\0", max_size=10), max_size=40), st.text("abé\0", max_size=2))
+def test_the_index_agrees_with_a_list(words, other):
+    index = WordIndex(pack_words(words))
+    assert [index[row] for row in range(len(index))] == words
+    assert index.first_rows.tolist() == [words.index(word) for word in words]
+    for word in [*words, other]:
+        assert index.find(word) == (words.index(word) if word in words else None)
+
+
+def test_bad_vectors_are_refused():
+    with pytest.raises(UsageError, match="2 words"):
+        Vectors(["a", "b"], MATRIX)
+    with pytest.raises(W2VError, match="newline"):
+        Vectors(["a\nb"], MATRIX[:1])
+    with pytest.raises(W2VError, match=r"row 2 .* NaN"):
+        Vectors(["a", "b"], np.array([[1], [np.nan]])).neighbours("a")
+
+
+@pytest.mark.parametrize("path", ["v.bin", "v.safetensors"])
+def test_a_query_does_not_copy_the_matrix(path):
+    words, matrix = random_vectors(5000, 1000)
+    Vectors(words, matrix).save(path)
+    tracemalloc.start()
+    assert len(load_vectors(path).neighbours("w1")) == 10
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < matrix.nbytes / 10
