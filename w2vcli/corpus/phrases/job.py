@@ -1,0 +1,88 @@
+"""A whole phrase job: from the names of a corpus to the rewritten text."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from w2vcli.corpus.phrases._pairs import PairJoiner
+from w2vcli.corpus.phrases.passes import (
+    Phrases,
+    ScoredPhrases,
+    find_phrases,
+    join_phrases,
+    replay,
+    tokenize_again,
+)
+from w2vcli.corpus.phrases.scoring import Rule
+from w2vcli.corpus.phrases.table import MAX_PASSES, read_table, write_table
+from w2vcli.corpus.sources import describe_sources, find_sources
+from w2vcli.corpus.spool import TokenSpool
+from w2vcli.corpus.tokens import Reading, read_tokens
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.files.inputs import StrPath
+from w2vcli.files.outputs import open_output
+from w2vcli.files.scratch import ScratchFile
+from w2vcli.reporting import SILENT, Reporter
+from w2vcli.threads import thread_count
+
+
+@dataclass(frozen=True)
+class PhraseJob:
+    corpus: Sequence[StrPath]
+    output: StrPath
+    rules: Sequence[Rule] = ()  # one for each pass
+    table: StrPath | None = None  # in place of rules
+    save_table: StrPath | None = None
+    reading: Reading = field(default_factory=Reading)
+    indent: bool = False  # start each line with a space, as word2phrase does
+    threads: int | None = None
+
+
+class PassResult(NamedTuple):
+    tokens: int  # in the pass's input; 0 with a table, which needs no counts
+    words: int
+    phrases: int
+    joins: int = 0
+
+
+def run_phrase_job(job: PhraseJob, reporter: Reporter = SILENT) -> list[PassResult]:
+    if (job.table is None) == (not job.rules) or None not in (job.table, job.save_table):
+        raise UsageError(
+            "--table applies phrases that are already chosen, so it cannot go with "
+            "--threshold, --min-count, --scoring or --save-table"
+        )
+    if len(job.rules) > MAX_PASSES:
+        raise UsageError(f"--threshold is given {len(job.rules)} times; the limit is {MAX_PASSES}")
+    threads = thread_count(job.threads)
+    sources = find_sources(job.corpus, [job.output, job.save_table], [job.table], reporter)
+    steps: Sequence[Rule | Phrases] = job.rules if job.table is None else read_table(job.table)
+
+    blocks = read_tokens(sources, job.reading, threads, reporter)
+    learned: list[ScoredPhrases] = []
+    passes = []
+    with ExitStack() as stack, ExitStack() as spools:
+        for number, step in enumerate(steps, 1):
+            tokens = 0
+            if isinstance(step, Rule):
+                file = stack.enter_context(ScratchFile())
+                spool = TokenSpool(blocks, file)
+                spools.close()  # the pass before has been read to its end
+                spools.enter_context(file)
+                if not (tokens := spool.tokens):
+                    raise W2VError(f"the corpus {describe_sources(sources)} is empty")
+                learned.append(step := find_phrases(spool, step, threads, reporter))
+                blocks = replay(spool, f"joining, pass {number}", reporter)
+            joiner = PairJoiner(step.pairs, job.indent)
+            passes.append((PassResult(tokens, step.words.size, len(step)), joiner))
+            text = join_phrases(blocks, step.words, joiner, threads)
+            blocks = tokenize_again(text, threads)
+
+        if job.save_table is not None:  # replaced after the text, and only if that is written
+            table = stack.enter_context(open_output(job.save_table))
+            write_table(learned, table)
+            table.flush()
+        with open_output(job.output) as output:
+            for piece in text:
+                output.write(piece)
+    return [result._replace(joins=joiner.joins) for result, joiner in passes]

@@ -1,0 +1,105 @@
+"""One pass: finds a corpus's phrases, and rewrites text with them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.corpus._tokens import split_tokens
+from w2vcli.corpus._words import WordTable
+from w2vcli.corpus.counting import count_vocabulary
+from w2vcli.corpus.phrases._pairs import PairJoiner, PairLister
+from w2vcli.corpus.phrases.counting import Counts, Pairs, count_pairs
+from w2vcli.corpus.phrases.scoring import Rule
+from w2vcli.corpus.spool import TokenSpool
+from w2vcli.corpus.tokens import MAX_READER_THREADS, TokenBlock
+from w2vcli.machine import require_memory
+from w2vcli.reporting import Reporter
+from w2vcli.threads import map_in_order
+
+_BYTES_A_PHRASE = 200  # in the arrays that sort it and the set that finds it
+
+
+@dataclass(frozen=True)
+class Phrases:
+    """The pairs that one pass joins."""
+
+    words: WordTable
+    pairs: Pairs  # the first word's number above the second's
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+
+@dataclass(frozen=True)
+class ScoredPhrases(Phrases):
+    scores: NDArray[np.float64]
+    counts: Counts
+
+
+def split_pairs(pairs: Pairs) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    return pairs.view(np.int64) >> 32, pairs.view(np.int64) & 0xFFFFFFFF
+
+
+def find_phrases(spool: TokenSpool, rule: Rule, threads: int, reporter: Reporter) -> ScoredPhrases:
+    vocabulary = count_vocabulary(spool, rule.min_count, None, reporter)
+    words, word_counts = vocabulary.table(), vocabulary.counts
+    candidates = np.flatnonzero(rule.may_join(word_counts, spool.tokens))
+    # The extra place takes the -1 of words outside the vocabulary.
+    if_candidate = np.full(len(vocabulary) + 1, -1, np.int32)
+    if_candidate[candidates] = candidates
+    lister = PairLister(rule.across_lines)
+    batches = (
+        lister.pairs(block.ids, if_candidate[numbers])
+        for block, numbers in _numbered(replay(spool, "counting pairs", reporter), words, threads)
+    )
+    parts, found = [], 0
+    for pairs, counts in count_pairs(batches, spool.tokens, rule.min_count, threads, reporter):
+        first, second = split_pairs(pairs)
+        scores = rule.scores(counts, word_counts[first], word_counts[second], spool.tokens)
+        kept = rule.accepts(scores)
+        parts.append((pairs[kept], scores[kept], counts[kept]))
+        found += int(kept.sum())
+        require_memory(
+            found * _BYTES_A_PHRASE,
+            f"a table of over {found:,} phrases",
+            "raise --threshold or --min-count",
+        )
+    return ScoredPhrases(words, *map(np.concatenate, zip(*parts, strict=True)))
+
+
+def join_phrases(
+    blocks: Iterable[TokenBlock], words: WordTable, joiner: PairJoiner, threads: int
+) -> Iterator[bytes]:
+    """The blocks' text with its phrases joined, in pieces that end between tokens."""
+    held = b""  # the last word, to which the next block may join its first
+    for block, numbers in _numbered(blocks, words, threads):
+        text = held + joiner.join(block, numbers)
+        cut = max(text.rfind(b" "), text.rfind(b"\n")) + 1
+        held = text[cut:]
+        yield text[:cut]
+
+
+def tokenize_again(pieces: Iterable[bytes], threads: int) -> Iterator[TokenBlock]:
+    """One pass's output as the next one's input, in which a phrase is a word."""
+
+    def tokenize(text: bytes) -> TokenBlock:
+        ids, table, _ = split_tokens(text)
+        return TokenBlock(ids, table.spellings(), table.counts())
+
+    return map_in_order(tokenize, pieces, min(threads, MAX_READER_THREADS))
+
+
+def replay(spool: TokenSpool, phase: str, reporter: Reporter) -> Iterator[TokenBlock]:
+    for index in range(len(spool)):
+        yield spool[index]
+        reporter.progress(phase, index + 1, len(spool), "blocks")
+
+
+def _numbered(
+    blocks: Iterable[TokenBlock], words: WordTable, threads: int
+) -> Iterator[tuple[TokenBlock, NDArray[np.int32]]]:
+    """Each block, with its words' numbers in `words`."""
+    threads = min(threads, MAX_READER_THREADS)
+    return map_in_order(lambda block: (block, words.find(block.spellings)), blocks, threads)
