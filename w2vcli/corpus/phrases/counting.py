@@ -4,6 +4,7 @@ Pairs are scrambled, so that they spread evenly, then sorted and counted a run a
 is cut at the same values, so each part of the range can be merged from the runs by itself.
 """
 
+import struct
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -21,28 +22,28 @@ Counts = NDArray[np.int64]
 PAIRS_AT_ONCE = 1 << 20
 MAX_PAIRS_AT_ONCE = 1 << 22
 MAX_THREADS = 4
-_READS_A_PAIR = 1 / 256  # a merge reads each part of each run, so long corpora need longer runs
+_RUNS = 512  # past this many, runs grow instead, since merging reads each part of each run
 
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 _UNSCRAMBLE = np.uint64(pow(int(_SCRAMBLE), -1, 1 << 64))
 _ENTRY = np.dtype([("pair", np.uint64), ("count", np.uint32)])
+_SPAN = struct.Struct("2q")
 
 
 def count_pairs(
     batches: Iterable[Pairs], most: int, min_count: int, threads: int, reporter: Reporter
 ) -> Iterator[tuple[Pairs, Counts]]:
     """The pairs that reach `min_count` with their counts, in parts; `most` bounds the input."""
-    size = min(max(PAIRS_AT_ONCE, int((most / _READS_A_PAIR) ** 0.5)), MAX_PAIRS_AT_ONCE)
+    size = min(max(PAIRS_AT_ONCE, most // _RUNS), MAX_PAIRS_AT_ONCE)
     parts = most // size + 1
     edges = np.arange(parts, dtype=np.uint64) * np.uint64((2**64 - 1) // parts)
     threads = min(threads, MAX_THREADS)
     with ScratchFile() as file:
-        cuts = [
-            file.append(run)
-            + _ENTRY.itemsize * np.r_[np.searchsorted(run["pair"], edges), len(run)]
-            for run in map_in_order(_count_run, _gather(batches, size), threads)
-        ]
-        merged = map_in_order(partial(_merge, file, cuts, min_count), range(parts), threads)
+        runs = []  # for each, where the file holds the offsets at which its parts start and end
+        for run in map_in_order(_count_run, _gather(batches, size), threads):
+            cuts = np.append(np.searchsorted(run["pair"], edges), len(run))
+            runs.append(file.append(file.append(run) + _ENTRY.itemsize * cuts))
+        merged = map_in_order(partial(_merge, file, runs, min_count), range(parts), threads)
         for done, part in enumerate(merged, 1):
             reporter.progress("merging pairs", done, parts, "parts")
             yield part
@@ -72,10 +73,9 @@ def _count_run(batches: list[Pairs]) -> NDArray[np.void]:
     return run
 
 
-def _merge(
-    file: ScratchFile, cuts: list[NDArray[np.intp]], min_count: int, part: int
-) -> tuple[Pairs, Counts]:
-    stored = b"".join(file.read(cut[part], cut[part + 1] - cut[part]) for cut in cuts)
+def _merge(file: ScratchFile, runs: list[int], min_count: int, part: int) -> tuple[Pairs, Counts]:
+    spans = (_SPAN.unpack(file.read(run + 8 * part, _SPAN.size)) for run in runs)
+    stored = b"".join(file.read(start, end - start) for start, end in spans)
     entries = np.frombuffer(stored, _ENTRY)
     order = np.argsort(entries["pair"], kind="stable")  # which merges the sorted stretches
     pairs = entries["pair"][order]

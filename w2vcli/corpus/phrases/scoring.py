@@ -1,6 +1,5 @@
 """How strongly two words belong together, and the options that choose among pairs."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,8 +28,8 @@ class Rule:
             raise UsageError(
                 f"--threshold must be from -1 to below 1 for npmi, not {self.threshold}"
             )
-        if self.scoring == "classic" and not 0 <= self.threshold < math.inf:
-            raise UsageError(f"--threshold must be a number from 0 up, not {self.threshold}")
+        if self.scoring == "classic" and not 0 <= self.threshold <= 1e30:
+            raise UsageError(f"--threshold must be from 0 to 1e30, not {self.threshold}")
         if not 0 <= self.min_count <= MAX_MIN_COUNT:
             raise UsageError(f"--min-count must be from 0 to 2^62, not {self.min_count}")
 
@@ -39,16 +38,14 @@ class Rule:
     ) -> NDArray[np.float64]:
         """From the counts of the pairs, of their words, and of the whole corpus."""
         if self.scoring == "npmi":
-            scores = np.log(together / first / second * tokens) / np.log(tokens / together)
-        else:  # in float32 and in this order, to round as word2phrase does
-            scores = (together - self.min_count).astype(np.float32) / first.astype(np.float32)
-            scores = scores / second.astype(np.float32) * np.float32(tokens)
-        return np.asarray(scores, np.float64)
+            information = np.log(together / first / second * tokens)
+            return np.asarray(information / np.log(tokens / together), np.float64)
+        # In float32 and in this order, to round as word2phrase does.
+        excess, a, b = (n.astype(np.float32) for n in (together - self.min_count, first, second))
+        return np.asarray(excess / a / b * np.float32(tokens), np.float64)
 
     def accepts(self, scores: NDArray[np.float64]) -> NDArray[np.bool_]:
-        with np.errstate(over="ignore"):
-            is_classic = self.scoring == "classic"
-            return scores > (np.float32(self.threshold) if is_classic else self.threshold)
+        return scores > (self.threshold if self.scoring == "npmi" else np.float32(self.threshold))
 
     def may_join(self, counts: Counts, tokens: int) -> NDArray[np.bool_]:
         """False for words too frequent to pass even with a partner that never leaves them."""
