@@ -1,0 +1,120 @@
+"""The tools' `-name value` flags, and their way of reporting on stdout."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from w2vcli.cli.terminal import print_message, printable
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.reporting import Reporter
+from w2vcli.words import decode
+
+_MAX_LINE_BYTES = 16 << 20
+_KINDS = {str: "FILE", int: "N", float: "X"}
+
+
+class Flag(NamedTuple):
+    kind: type
+    default: Any
+    help: str
+    option: str = ""  # what the library's messages call it
+
+
+COMMON_FLAGS = {
+    "train": Flag(str, None, "the corpus", "--corpus"),
+    "debug": Flag(int, 2, "0 prints one line, 1 adds the counts, 2 adds progress"),
+}
+
+
+def wants_usage(arguments: Sequence[str]) -> bool:
+    return not arguments or arguments[0] in ("-h", "--help")
+
+
+def print_usage(tool: str, flags: Mapping[str, Flag]) -> None:
+    print(f"Usage: {tool} -train FILE -output FILE [-flag value]...\n\nOptions:")
+    for name, flag in flags.items():
+        default = "" if flag.default is None else f" (default {flag.default})"
+        print(f"  {f'-{name} {_KINDS[flag.kind]}':<18}{flag.help}{default}")
+
+
+def parse_flags(flags: Mapping[str, Flag], arguments: Sequence[str]) -> dict[str, Any]:
+    """As in the C tools, a flag's first value counts, and unknown arguments stop nothing."""
+    given: dict[str, Any] = {}
+    ignored = []
+    rest = iter(arguments)
+    for argument in rest:
+        name = argument[1:]
+        if not argument.startswith("-") or name not in flags:
+            ignored.append(argument)
+        elif (value := next(rest, None)) is None:
+            raise UsageError(f"Argument missing for {argument}")
+        elif name in given:
+            ignored += argument, value
+        else:
+            given[name] = parse_value(argument, flags[name].kind, value)
+    if ignored:
+        print_message(f"warning: ignoring unknown or repeated arguments: {' '.join(ignored)}")
+    if "train" not in given:
+        raise UsageError("there is no corpus; give -train FILE")
+    return {name: flag.default for name, flag in flags.items()} | given
+
+
+def parse_value(name: str, kind: type, value: str) -> Any:
+    try:
+        return kind(value)
+    except ValueError:
+        wanted = "a whole number" if kind is int else "a number"
+        raise UsageError(f"{name} must be {wanted}, not {value!r}") from None
+
+
+@contextmanager
+def errors_in_terms_of(flags: Mapping[str, Flag]) -> Iterator[None]:
+    """Makes an error name the flag that the user can type, not `w2v`'s option."""
+    names = {flag.option or f"--{name}": f"-{name}" for name, flag in flags.items()}
+    try:
+        yield
+    except W2VError as error:
+        message = re.sub(r"(?<!\S)--[a-z-]+", lambda m: names.get(m[0], m[0]), str(error))
+        raise type(error)(message) from error
+
+
+class Log(Reporter):
+    """Prints to stdout as the C tools do, unless one of the job's outputs goes there."""
+
+    def __init__(self, debug: int, outputs: Sequence[str | None]) -> None:
+        self._debug = debug
+        self._stream = sys.stderr if any(map(_is_stdout, filter(None, outputs))) else sys.stdout
+
+    def say(self, level: int, text: str) -> None:
+        if self._debug >= level or not level:
+            print(text, end="", file=self._stream, flush=True)
+
+    def start(self, corpus: str) -> None:
+        self.say(0, f"Starting training using file {printable(corpus)}\n")
+
+    def warn(self, message: str) -> None:
+        print_message(f"warning: {message}")
+
+
+def _is_stdout(path: str) -> bool:
+    with suppress(OSError):
+        return path == "-" or os.path.samestat(os.stat(path), os.fstat(1))
+    return False
+
+
+def shown(word: str) -> str:
+    """A program gets a word's own bytes, and a terminal gets them as harmless text."""
+    return printable(word) if sys.stdout.isatty() else word
+
+
+def read_words() -> list[str] | None:
+    """The words of stdin's next line, or None at its end."""
+    line = sys.stdin.buffer.readline(_MAX_LINE_BYTES)
+    if len(line) == _MAX_LINE_BYTES:
+        raise W2VError(f"standard input has a line of over {_MAX_LINE_BYTES >> 20} MB")
+    if b"\0" in line:
+        raise W2VError("standard input has a NUL, so it is binary data or UTF-16; give UTF-8")
+    return list(map(decode, line.removeprefix(b"\xef\xbb\xbf").split())) if line else None
