@@ -113,6 +113,11 @@ def test_sets_as_people_save_them(gap, end, start, has_header):
     assert saved(["word1", "word2", "word3", "target"], QUESTIONS).sections == {"": QUESTIONS}
 
 
+def test_a_header_may_say_where_the_columns_are():
+    text = "id\tword1\tword2\tPOS\tSimLex999\tconc(w1)\n\told\tnew\tA\t1.58\t2.72\n"
+    assert parse_set("s", text).pairs == [("old", "new", 1.58)]
+
+
 def test_spreadsheet_habits():
     text = '"ice cream";"a;b";8,5;;\n;;;;\nx;y;7;;\n'
     assert parse_set("s", text).pairs == [("ice cream", "a;b", 8.5), ("x", "y", 7)]
@@ -129,6 +134,9 @@ def test_spreadsheet_habits():
         (b"a b 1\nc d\ne f 2\n", r"line 2 \('c d'\) is not two words and a score"),
         (b"a b 1\nc d nan\n", "line 2"),
         (b": s\na b c d\na b c\n", "line 3 .* is not four words"),
+        (b"first,second,how alike\na,b,n/a\nc,d,1\n", "line 2"),
+        (b"word1,word2,score\na,b,7,5\n", "line 2"),
+        (b": s\na b c\na b c d\n", "line 2"),
         (b"", "not an evaluation set"),
         (b"caf\xe9 b 1\n", "not UTF-8"),
     ],

@@ -46,7 +46,9 @@ def test_answers_are_gensims(dim, mapped, monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["add", "mul"])
-def test_a_batch_gives_the_answers_of_single_queries(method):
+@pytest.mark.parametrize("threads", [1, 5])
+def test_a_batch_gives_the_answers_of_single_queries(method, threads, monkeypatch):
+    monkeypatch.setattr("w2vcli.vectors.queries.product_threads", lambda: threads)
     words, matrix = random_vectors(1100, 24)
     vectors = Vectors(words, matrix)
     lookup = Lookup(vectors)

@@ -7,6 +7,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import product
 
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath, input_name, open_input
@@ -19,6 +20,15 @@ _SAMPLE_LINES = 100
 _MAX_TITLE_LINES = 5
 _SCORE = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _PLACEHOLDER = re.compile(r"(word|term|w)?[ _]?[1-4a-d]|expected|answer|target", re.IGNORECASE)
+
+_COLUMN_NAMES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"(word|term|w)[ _]?1",
+        r"(word|term|w)[ _]?2",
+        r"score|sim|similarity|relatedness|rating|gold|mean|human.*|simlex999",
+    )
+]
 
 _Line = tuple[int, str, str]  # its number, its section and its text
 
@@ -62,25 +72,25 @@ def load_set(name: StrPath, reporter: Reporter = SILENT) -> AnalogySet | Similar
 
 def parse_set(name: str, text: str, reporter: Reporter = SILENT) -> AnalogySet | SimilaritySet:
     lines = _content_lines(text)
+    if pairs := _named_columns(name, lines):
+        return SimilaritySet(name, pairs)
     delimiter, shape = _commonest_shape(lines[:_SAMPLE_LINES])
     if shape is None:
         raise W2VError(
             f"{name} is not an evaluation set: its lines should be four words (an analogy) "
-            "or two words and a score"
+            "or two words and a score, or have a header that names word1, word2 and score"
         )
     rows = [_fields(line, delimiter) for _, _, line in lines]
     first = next(at for at, row in enumerate(rows) if _shape(row) == shape)
     if shape == "analogy" and _is_header(rows[first]):
         first += 1
-    # A title or a header may come first. Any other line that does not fit is a mistake.
-    for at in range(first if first <= _MAX_TITLE_LINES else 0, len(rows)):
-        if _shape(rows[at]) != shape:
-            wanted = "four words" if shape == "analogy" else "two words and a score"
-            number, _, line = lines[at]
-            raise W2VError(
-                f"{name}: line {number:,} ({quote(line)}) is not {wanted}; "
-                "mend it, or start it with #"
-            )
+    # A title and a header may come first. Any other line that does not fit is a mistake.
+    for at, row in enumerate(rows):
+        is_heading = at < first <= _MAX_TITLE_LINES and not lines[at][1]
+        if is_heading and at > 0 and delimiter != " ":  # there is only one header
+            is_heading = len(rows[at - 1]) < 3
+        if not is_heading and _shape(row) != shape:
+            raise _misfit(name, lines[at], shape)
     for number, _, line in lines[:first]:
         reporter.note(f"{name}: taking line {number} ({quote(line)}) as a heading")
     if shape == "pair":
@@ -89,6 +99,33 @@ def parse_set(name: str, text: str, reporter: Reporter = SILENT) -> AnalogySet |
     for (_, section, _), row in zip(lines[first:], rows[first:], strict=True):
         sections.setdefault(section, []).append(row)
     return AnalogySet(name, sections)
+
+
+def _misfit(name: str, line: _Line, shape: str) -> W2VError:
+    number, _, text = line
+    wanted = "four words" if shape == "analogy" else "two words and a score"
+    return W2VError(
+        f"{name}: line {number:,} ({quote(text)}) is not {wanted}; mend it, or start it with #"
+    )
+
+
+def _named_columns(name: str, lines: list[_Line]) -> list[tuple[str, str, float]]:
+    """The pairs of a table whose header says where they are, as SimLex-999's own file does."""
+    for at, delimiter in product(range(min(len(lines), _MAX_TITLE_LINES)), "\t;,"):
+        header = _cells(lines[at][2], delimiter)
+        found = [[n for n, cell in enumerate(header) if c.fullmatch(cell)] for c in _COLUMN_NAMES]
+        if all(len(columns) == 1 for columns in found):
+            break
+    else:
+        return []
+    pairs = []
+    for line in lines[at + 1 :]:
+        cells = _cells(line[2], delimiter)
+        row = [cells[column] for (column,) in found if column < len(cells)]
+        if _shape(row) != "pair" or any(cells[len(header) :]):
+            raise _misfit(name, line, "pair")
+        pairs.append((row[0], row[1], _score(row[2])))
+    return pairs
 
 
 def _content_lines(text: str) -> list[_Line]:
@@ -116,7 +153,11 @@ def _commonest_shape(lines: list[_Line]) -> tuple[str, str | None]:
 def _fields(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
         return line.split()
-    (row,) = csv.reader([line.strip(" " + delimiter)], delimiter=delimiter, skipinitialspace=True)
+    return _cells(line.strip(" " + delimiter), delimiter)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    (row,) = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
     return [field.strip() for field in row]
 
 

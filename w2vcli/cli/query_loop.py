@@ -1,6 +1,7 @@
 """Runs a query command on its arguments, at a prompt, or on a batch from stdin."""
 
 import io
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import redirect_stdout, suppress
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from w2vcli.vectors.queries import Lookup
 
 _MAX_LINE_BYTES = 16 << 20
-_READ_BYTES = 1 << 16
+_READ_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,9 @@ class QueryCommand:
 
 
 def open_lookup(path: str, quiet: bool) -> "Lookup":
+    if "numpy" not in sys.modules:
+        # A search's own threads share the ranking too, where BLAS's share only the products.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from w2vcli.vectors.queries import Lookup
 
     return Lookup(open_vectors(path, quiet), TerminalReporter(quiet))

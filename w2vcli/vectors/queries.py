@@ -10,8 +10,8 @@ import numpy as np
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.packing import quote
-from w2vcli.vectors.rows import Floats, take, unit
-from w2vcli.vectors.search import Method, Queries, best_rows
+from w2vcli.vectors.rows import Floats, Indices, in_threads, take, unit
+from w2vcli.vectors.search import Method, Queries, best_rows, product_threads
 from w2vcli.vectors.word_index import WordIndex
 
 if TYPE_CHECKING:
@@ -100,11 +100,17 @@ class Lookup:
         index = self.vectors.index
         limit = min(restrict or len(index), len(index))
         step = max(1, min(_QUERIES_AT_ONCE, _ANSWERS_AT_ONCE // min(top, limit)))
-        for start in range(0, len(questions), step):
+        starts, threads = range(0, len(questions), step), product_threads()
+
+        def search(start: int) -> tuple[list[set[Term]], Indices, Floats]:
             batch = questions[start : start + step]
             inputs = [set() if include_inputs else {*q.plus, *q.minus} for q in batch]
             wanted = top + max(map(len, inputs))
-            rows, scores = best_rows(self.vectors.rows, self._queries(batch, method), wanted, limit)
+            queries, share = self._queries(batch, method), max(1, threads // len(starts))
+            return inputs, *best_rows(self.vectors.rows, queries, wanted, limit, share)
+
+        searched = in_threads(search, starts) if threads > 1 else map(search, starts)
+        for inputs, rows, scores in searched:
             for own, *found in zip(inputs, rows.tolist(), scores.tolist(), strict=True):
                 pairs = zip(*found, strict=True)
                 yield [(index[row], score) for row, score in pairs if row not in own][:top]

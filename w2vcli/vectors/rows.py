@@ -17,6 +17,7 @@ Indices: TypeAlias = NDArray[np.int64]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MAX_THREADS = 16  # more would only wait on memory
 BLOCK_VALUES = 1 << 17  # half a megabyte, which stays in a core's cache
 SPAN_VALUES = 1 << 23  # for rows that are read in place: enough to be worth a thread
 
@@ -103,7 +104,7 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
         return
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    threads = min(usable_cpus(), 16)
+    threads = min(usable_cpus(), MAX_THREADS)
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in chain(first, items):

@@ -1,5 +1,6 @@
 """Exact nearest-neighbour search for many queries at once, as matrix products in blocks."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -8,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
+from w2vcli.machine import usable_cpus
 from w2vcli.vectors._arithmetic import keep_best
 from w2vcli.vectors.rows import (
+    MAX_THREADS,
     Floats,
     Indices,
     Rows,
@@ -46,14 +49,21 @@ class Queries:
         return len(self.starts) - 1
 
 
-def best_rows(rows: Rows, queries: Queries, top: int, limit: int) -> tuple[Indices, Floats]:
+def product_threads() -> int:
+    """How many matrix products to run side by side: one, if BLAS has threads of its own."""
+    return min(usable_cpus(), MAX_THREADS) if os.environ.get("OPENBLAS_NUM_THREADS") == "1" else 1
+
+
+def best_rows(
+    rows: Rows, queries: Queries, top: int, limit: int, threads: int = 1
+) -> tuple[Indices, Floats]:
     """Each query's `top` rows among the first `limit`, and their scores, best first.
 
     Of two rows with one score, the earlier comes first.
     """
     top = min(top, limit)
-    # With many vectors, BLAS's own threads share the work.
-    runs = spans(rows, limit) if len(queries.vectors) <= _FEW_VECTORS else [slice(0, limit)]
+    shares = blocks(slice(0, limit), 1, -(-limit // threads))
+    runs = spans(rows, limit) if len(queries.vectors) <= _FEW_VECTORS else shares
     parts = list(in_threads(lambda span: _search_span(rows, queries, top, span), runs))
     found, scores = (np.hstack(part) for part in zip(*parts, strict=True))
     order = np.lexsort((found, -scores))[:, :top]

@@ -165,6 +165,7 @@ def test_nan_or_infinity_names_its_row(make, value):
         (b"0 300\n", "holds no vectors"),
         (b"5 0\n", "0 dimensions"),
         (b"1 99999999999\nx \0\0\0\0", "99,999,999,999 dimensions"),
+        (text_file().replace(b"\n", b"\r"), "end in CR alone"),
         (b"", "it is empty"),
         (b"some prose, not vectors\n", "not a vector file"),
         (b"\n<!DOCTYPE html>\n<title>404</title>", "HTML"),

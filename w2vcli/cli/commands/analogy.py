@@ -14,7 +14,7 @@ app = typer.Typer()
 def analogy(
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[A B C]", help="With none, each line of stdin is a query."),
+        typer.Argument(metavar="A B C", help="With none, each line of stdin is a query."),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
     top: Top = 10,

@@ -20,7 +20,7 @@ def embed(
     texts: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[TEXT]...", help="Each gets a vector. With none, each line of stdin does."
+            metavar="TEXT", help="Each gets a vector. With none, each line of stdin does."
         ),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,

@@ -37,7 +37,7 @@ def evaluate(
     sets: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SET]...",
+            metavar="SET",
             help="A file, or one of google, phrases, wordsim353, simlex999 and men.",
             show_default="google",
         ),

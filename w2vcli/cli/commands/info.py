@@ -14,7 +14,7 @@ app = typer.Typer()
 @app.command(rich_help_panel="Files", epilog="Example: w2v info vectors.bin")
 def info(
     file: Annotated[
-        str | None, typer.Argument(metavar="[FILE]", help="The same as --vectors.")
+        str | None, typer.Argument(metavar="FILE", help="The same as --vectors.")
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
     json: Json = False,

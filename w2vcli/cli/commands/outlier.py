@@ -15,7 +15,7 @@ app = typer.Typer()
 def outlier(
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[WORD]...", help="With none, each line of stdin is a query."),
+        typer.Argument(metavar="WORD", help="With none, each line of stdin is a query."),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
     json: Json = False,

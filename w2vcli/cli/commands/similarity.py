@@ -14,7 +14,7 @@ app = typer.Typer()
 def similarity(
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[A B]", help="With none, each line of stdin is a query."),
+        typer.Argument(metavar="A B", help="With none, each line of stdin is a query."),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
     json: Json = False,

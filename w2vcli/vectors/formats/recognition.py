@@ -10,6 +10,7 @@ from w2vcli.vectors.formats.text import count_numbers, glove_dim, sample_lines
 _HEAD_BYTES = 4096
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _FRACTION = re.compile(rb"[ \t]-?\d+[.,]\d")
+_ROW_ENDS_IN_CR = re.compile(rb"[ \t][-.\de]{1,40} ?\r\S")
 
 # What people take for a vector file.
 _IMPOSTORS = {
@@ -47,6 +48,10 @@ def recognise(reading: Reading) -> str:
         damaged = _FRACTION.search(body) and not _CONTROL_BYTE.search(body)
         return "text" if sound or damaged else "binary"
     lines = sample_lines(reading)
+    if len(lines) == 1 and _ROW_ENDS_IN_CR.search(lines[0].rstrip()):
+        raise reading.error(
+            "its lines end in CR alone; change those to LF, as `tr '\\r' '\\n'` does"
+        )
     if (dim := glove_dim(lines)) and count_numbers(lines[0]) >= dim:
         return "glove"
     for signature, explanation in _IMPOSTORS.items():
