@@ -1,0 +1,112 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.linalg import orthogonal_procrustes
+from scipy.stats import ortho_group
+
+import w2vcli
+from tests.support import topic_sentences
+from w2vcli.analysis.alignment import Alignment
+from w2vcli.cli.app import run
+from w2vcli.vectors import Vectors
+
+DIM = 20
+ROTATION = ortho_group.rvs(DIM, random_state=0)
+
+
+def space(count):
+    matrix = np.random.default_rng(0).normal(size=(count, DIM))
+    return [f"w{row}" for row in range(count)], matrix
+
+
+def test_a_known_rotation_is_recovered_for_unshared_words_too():
+    words, matrix = space(300)
+    Vectors(words, matrix).save("source.bin")
+    kept = np.random.default_rng(1).permutation(300)[:200]
+    Vectors([words[row] for row in kept], 3 * matrix[kept] @ ROTATION).save("target.txt")
+    assert run(["align", "source.bin", "target.txt", "-o", "out.safetensors"]) == 0
+    written = w2vcli.load("out.safetensors")
+    assert written.words == words
+    np.testing.assert_allclose(written.matrix, matrix @ ROTATION, atol=1e-4)
+
+
+def test_the_rotation_of_noisy_vectors_is_scipys():
+    words, matrix = space(300)
+    noisy = matrix @ ROTATION + np.random.default_rng(1).normal(size=matrix.shape)
+    units = (m / np.linalg.norm(m, axis=1, keepdims=True) for m in (matrix, noisy))
+    found = Alignment(Vectors(words, matrix), Vectors(words, noisy)).rotation
+    np.testing.assert_allclose(found, orthogonal_procrustes(*units)[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("restrict", [None, 0])
+def test_planted_changes_outrank_rare_words_that_moved_farther(restrict):
+    words, matrix = space(4000)
+    random = np.random.default_rng(1)
+    noise = np.linspace(0.2, 1.5, 4000)[:, None] ** 2 * random.normal(size=matrix.shape)
+    target = matrix + noise
+    planted = [30, 400, 900]
+    target[planted] += matrix[[2000, 2001, 2002]] * 1.5
+    alignment = Alignment(Vectors(words, matrix), Vectors(words, target @ ROTATION))
+    moves = alignment.moves(3, restrict)
+    assert {move.word for move in moves} == {words[row] for row in planted}
+    farther = [m for m in alignment.moves(4000, 0) if m.distance > max(m.distance for m in moves)]
+    assert len(farther) > 100
+
+
+def test_a_word_that_changes_topic_between_two_corpora_is_listed_first(capsys):
+    before = topic_sentences(3000, topics=12)
+    renamed = {"t0w0": "t0new", "t5w0": "t0w0"}
+    after = [[renamed.get(w, w) for w in line] for line in topic_sentences(3000, 12, seed=1)]
+    for seed, (name, corpus) in enumerate({"before.bin": before, "after.bin": after}.items()):
+        w2vcli.train(corpus, model="sg", dim=DIM, seed=seed, threads=1).save(name)
+    assert run(["align", "before.bin", "after.bin", "--top", "2", "--json"]) == 0
+    first, second = map(json.loads, capsys.readouterr().out.splitlines())
+    assert first["word"] == "t0w0"
+    assert first["distance"] > 0.7 > 0.2 > second["distance"]
+    assert {word[:2] for word in first["source_neighbours"]} == {"t0"}
+    assert {word[:2] for word in first["target_neighbours"]} == {"t5"}
+
+    assert run(["align", "before.bin", "after.bin", "--top", "1"]) == 0
+    word, _, _, *sides = capsys.readouterr().out.removesuffix("\n").split("\t")
+    assert (word, sides[1].split()) == ("t0w0", first["target_neighbours"])
+
+
+def test_a_subword_model_keeps_its_unseen_words():
+    model = w2vcli.train(topic_sentences(300), subwords=True, buckets=500, dim=DIM, threads=1)
+    model.save("source.bin")
+    noise = np.random.default_rng(0).normal(size=model.matrix.shape)
+    target = Vectors(model.words, model.matrix @ ROTATION + 0.01 * noise)
+    target.save("target.bin")
+    assert run(["align", "source.bin", "target.bin", "-o", "out.bin"]) == 0
+    rotation, written = Alignment(model, target).rotation, w2vcli.load("out.bin")
+    for word in ("t1w1", "t1w1unseen"):
+        np.testing.assert_allclose(written[word], model[word] @ rotation, atol=1e-4)
+
+
+def test_standard_output_gets_the_vectors_alone(capfd):
+    Vectors(*space(50)).save("a.bin")
+    assert run(["align", "a.bin", "a.bin", "-o", "-"]) == 0
+    lines = capfd.readouterr().out.splitlines()
+    assert (lines[0], len(lines)) == (f"50 {DIM}", 51)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("a.bin narrow.bin -o out.bin", 1, "20 dimensions and the target 5"),
+        ("a.bin few.bin -o out.bin", 1, "share 10 words"),
+        ("a.bin few.bin -o few.bin", 2, "same file as the input"),
+        ("- -", 2, "only one input"),
+        ("a.bin a.bin -o - --json", 2, "--json needs standard output"),
+    ],
+)
+def test_refusals(arguments, status, message, capsys):
+    words, matrix = space(50)
+    Vectors(words, matrix).save("a.bin")
+    Vectors(words, matrix[:, :5]).save("narrow.bin")
+    Vectors(words[:10], matrix[:10]).save("few.bin")
+    assert run(["align", *arguments.split()]) == status
+    assert message in capsys.readouterr().err
+    assert not Path("out.bin").exists()

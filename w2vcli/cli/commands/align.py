@@ -1,0 +1,81 @@
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from w2vcli.cli.options import Json, Quiet
+from w2vcli.cli.results import Column, Results
+from w2vcli.cli.terminal import TerminalReporter
+from w2vcli.errors import UsageError, W2VError
+
+app = typer.Typer()
+
+_COLUMNS = (
+    Column("word"),
+    Column("drift", ".1f"),
+    Column("distance", ".4f"),
+    Column("source"),
+    Column("target"),
+)
+
+
+@app.command(rich_help_panel="Analyse", epilog="Example: w2v align 1990.bin 2020.bin -o out.bin")
+def align(
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="The vectors to rotate.")],
+    target: Annotated[str, typer.Argument(metavar="TARGET", help="The vectors that stay put.")],
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write the rotated vectors, in the ending's format; - prints them, not the list.",
+        ),
+    ] = None,
+    top: Annotated[
+        int, typer.Option("--top", "-n", min=1, metavar="N", help="Words to list.")
+    ] = 20,
+    restrict: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            metavar="N",
+            help="List only from the N most frequent shared words; 0 is all.",
+            show_default="half of them, within 1,000 to 10,000",
+        ),
+    ] = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Rotate one space onto another, and list the words that moved most."""
+    from w2vcli.analysis.alignment import Alignment
+    from w2vcli.files.outputs import check_outputs
+    from w2vcli.vectors.formats import load_vectors, output_format, output_paths, save_vectors
+
+    if source == target == "-":
+        raise UsageError("only one input can come from standard input")
+    if json and output == "-":
+        raise UsageError("--json needs standard output to itself; write the vectors to a file")
+    if output is not None:
+        check_outputs(output_paths(output, output_format(output, None)), [source, target])
+    with TerminalReporter(quiet) as reporter:
+        spaces = load_vectors(source, reporter), load_vectors(target, reporter)
+        try:
+            alignment = Alignment(*spaces)
+        except W2VError as error:
+            raise W2VError(f"cannot align {source} to {target}: {error}") from error
+        reporter.note(
+            f"{alignment.shared:,} shared words; mean cosine {alignment.mean_cosine:.3f} "
+            "after the rotation"
+        )
+        moves = [] if output == "-" else alignment.moves(top, restrict)
+        if output is not None:
+            format = output_format(output, None, spaces[0].subwords is not None)
+            save_vectors(alignment.rotated(format == "fasttext"), output, format, reporter)
+            reporter.note(f"wrote {len(spaces[0]):,} rotated vectors to {output}")
+    if moves:
+        records = [asdict(move) for move in moves]
+        for record in [] if json else records:
+            record["source"] = " ".join(record["source_neighbours"])
+            record["target"] = " ".join(record["target_neighbours"])
+        Results(_COLUMNS, json).print(records)
