@@ -1,0 +1,142 @@
+"""The Word Embedding Association Test (Caliskan, Bryson and Narayanan 2017)."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.files.datasets import fetch_dataset
+from w2vcli.reporting import SILENT, Reporter
+from w2vcli.vectors import Vectors
+from w2vcli.vectors.packing import quote
+from w2vcli.vectors.queries import Lookup
+from w2vcli.vectors.rows import Indices, blocks, unit
+
+PERMUTATIONS = 100_000  # with more possible splits than this, this many are drawn
+MAX_TARGETS = 10_000
+_FEWEST_WORDS = 2
+_TIE = 1e-9  # sums that differ by less differ by rounding
+
+# The paper's ten tests in its order, each with the names of X, Y, A and B in the `weat` data set.
+PUBLISHED = {
+    "flowers-insects": "flowers insects pleasant_5 unpleasant_5a",
+    "instruments-weapons": "instruments weapons pleasant_5 unpleasant_5a",
+    "race-1": "european_american_names_5 african_american_names_5 pleasant_5 unpleasant_5b",
+    "race-2": "european_american_names_7 african_american_names_7 pleasant_5 unpleasant_5b",
+    "race-3": "european_american_names_7 african_american_names_7 pleasant_9 unpleasant_9",
+    "career-family": "male_names female_names career family",
+    "math-arts": "math arts male_terms female_terms",
+    "science-arts": "science arts_2 male_terms_2 female_terms_2",
+    "mental-physical": "mental_disease physical_disease temporary permanent",
+    "young-old": "young_people_names old_people_names pleasant_9 unpleasant_9",
+}
+_ROLES = (
+    "the first targets",
+    "the second targets",
+    "the first attributes",
+    "the second attributes",
+)
+
+
+@dataclass(frozen=True)
+class AssociationTest:
+    """Do the targets X lean more to the attributes A, and less to B, than the targets Y?"""
+
+    name: str
+    lists: Sequence[Sequence[str]]  # X, Y, A and B
+
+
+@dataclass(frozen=True)
+class Association:
+    test: str
+    effect_size: float  # from about -2 to 2
+    p_value: float  # one-sided
+    exact: bool  # whether every split was tried
+    covered: int
+    total: int
+    missing: list[str]
+
+
+def published_tests(names: Sequence[str], reporter: Reporter = SILENT) -> list[AssociationTest]:
+    for name in names:
+        if name not in PUBLISHED:
+            raise UsageError(f"there is no test {quote(name)}; choose from {', '.join(PUBLISHED)}")
+    lists = json.loads(fetch_dataset("weat", reporter).read_bytes())
+    return [
+        AssociationTest(name, [lists[key] for key in PUBLISHED[name].split()]) for name in names
+    ]
+
+
+def measure_association(
+    vectors: Vectors, test: AssociationTest, reporter: Reporter = SILENT
+) -> Association:
+    """Words match exactly, else ignoring case. Any other is left out, and named in the result."""
+    lookup = Lookup(vectors)
+    lists = [{word: lookup.row(word) for word in words} for words in test.lists]
+    x, y, a, b = (
+        _usable_rows(rows, f"{test.name}: of {role}", reporter)
+        for rows, role in zip(lists, _ROLES, strict=True)
+    )
+    if both := set(x) & set(y):
+        word = quote(vectors.index[min(both)])
+        raise W2VError(f"{test.name}: {word} is in both lists of targets; keep it in one")
+    if len(x) + len(y) > MAX_TARGETS:
+        raise W2VError(f"{test.name}: a test takes at most {MAX_TARGETS:,} targets")
+
+    def directions(rows: list[int]) -> NDArray[np.float64]:
+        return unit(lookup.matrix(rows)).astype(np.float64)
+
+    leanings = directions(x + y) @ (directions(a).mean(axis=0) - directions(b).mean(axis=0))
+    if (deviation := leanings.std(ddof=1)) < _TIE:
+        raise W2VError(
+            f"{test.name}: every target leans the same way, so there is no effect to measure; "
+            "check that the two lists of attributes differ"
+        )
+    effect = (leanings[: len(x)].mean() - leanings[len(x) :].mean()) / deviation
+    missing = [word for rows in lists for word, row in rows.items() if row is None]
+    total = sum(map(len, lists))
+    p_value, exact = _p_value(leanings, len(x))
+    return Association(
+        test.name, float(effect), p_value, exact, total - len(missing), total, missing
+    )
+
+
+def _usable_rows(rows: dict[str, int | None], place: str, reporter: Reporter) -> list[int]:
+    found = [row for row in rows.values() if row is not None]
+    distinct = list(dict.fromkeys(found))
+    if len(distinct) < _FEWEST_WORDS:
+        lacking = [quote(word) for word, row in rows.items() if row is None]
+        raise W2VError(
+            f"{place}, the vectors have {len(distinct)} and a test needs {_FEWEST_WORDS}"
+            + (f"; they lack {', '.join(lacking[:10])}" if lacking else "")
+        )
+    if 2 * len(found) < len(rows):
+        reporter.warn(f"{place}, the vectors have only {len(found):,} in {len(rows):,}")
+    return distinct
+
+
+def _p_value(leanings: NDArray[np.float64], size: int) -> tuple[float, bool]:
+    """The share of ways to pick `size` targets that lean at least as far as the first `size`."""
+    splits = math.comb(len(leanings), size)
+    exact = splits <= PERMUTATIONS
+    observed = leanings[:size].sum() - _TIE
+    picks = _picks(len(leanings), size, splits if exact else None)
+    reached = sum(int((leanings[block].sum(axis=1) >= observed).sum()) for block in picks)
+    # The observed split counts as one of the draws, so an estimate is never 0.
+    return (reached / splits if exact else (reached + 1) / (PERMUTATIONS + 1)), exact
+
+
+def _picks(count: int, size: int, splits: int | None) -> Iterator[Indices]:
+    """Blocks of choices of `size` in `count`: all `splits` of them, or a fixed random sample."""
+    random, every = np.random.default_rng(0), combinations(range(count), size)
+    for block in blocks(slice(0, splits or PERMUTATIONS), count):
+        height = block.stop - block.start
+        if splits:
+            yield np.array(list(islice(every, height)))
+        else:
+            yield random.random((height, count)).argpartition(size, axis=1)[:, :size]

@@ -1,0 +1,48 @@
+"""Lists and pairs of words, as users give them to the analyses."""
+
+import os
+
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.files.inputs import open_input
+from w2vcli.vectors.packing import quote
+from w2vcli.vectors.queries import Lookup
+
+MAX_LIST_BYTES = 16 << 20
+
+
+def load_word_list(given: str) -> list[str]:
+    """The lines of the file `given` or, where there is none, its words between commas."""
+    if given != "-" and not os.path.exists(given):
+        words = [word for part in given.split(",") if (word := part.strip())]
+        if "," not in given or not words:
+            raise W2VError(f"{quote(given)} is neither a file nor words with commas between them")
+        return words
+    with open_input(given) as source:
+        data = source.read(MAX_LIST_BYTES + 1)
+    if len(data) > MAX_LIST_BYTES:
+        raise W2VError(f"{source.name} is over {MAX_LIST_BYTES >> 20} MB, too large for a list")
+    try:
+        lines = data.decode("utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise W2VError(f"{source.name}: byte {error.start:,} is not UTF-8; save it so") from error
+    # A spreadsheet pads and quotes its lines.
+    words = [line.strip(' \t\xa0,;"') for line in lines]
+    if not (words := [word for word in words if word and not word.startswith("# ")]):
+        raise W2VError(f"{source.name} is empty; list one word a line")
+    return words
+
+
+def split_pair(lookup: Lookup, pair: str) -> tuple[str, str]:
+    """`he:she` as its two words, either of which may hold colons of its own."""
+    colons = [at for at in range(1, len(pair) - 1) if pair[at] == ":"]
+    splits = [(pair[:at], pair[at + 1 :]) for at in colons]
+    if not splits:
+        raise UsageError(f"{quote(pair)} is not two words with a colon between them, as he:she is")
+    if len(splits) > 1:
+        splits = [split for split in splits if all(word in lookup.vectors for word in split)]
+        if len(splits) != 1:
+            raise W2VError(
+                f"{quote(pair)} splits into two words of the vocabulary in {len(splits)} ways, "
+                "not in one"
+            )
+    return splits[0]

@@ -1,0 +1,164 @@
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
+from w2vcli.cli.query_loop import open_lookup
+from w2vcli.cli.results import WORD_AND_SCORE, Column, Results
+from w2vcli.cli.terminal import TerminalReporter, print_message
+from w2vcli.cli.vector_options import VectorsFile, open_vectors, require_vectors
+from w2vcli.errors import UsageError, W2VError
+
+if TYPE_CHECKING:
+    from w2vcli.analysis.association import AssociationTest
+
+app = typer.Typer()
+
+_COLUMNS = (
+    Column("test"),
+    Column("effect_size", ".3f"),
+    Column("p_value", ".5f"),
+    Column("covered", "d"),
+    Column("total", "d"),
+    Column("missing"),
+)
+_TOP, _RESTRICT = 10, 30_000
+
+
+def _own_test(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Your own test")
+
+
+def _axis(help: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel="Axis", **more)
+
+
+@app.command(rich_help_panel="Analyse", epilog="Example: w2v bias career-family math-arts")
+def bias(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[TEST]...",
+            help="flowers-insects, instruments-weapons, race-1, race-2, race-3, career-family, "
+            "math-arts, science-arts, mental-physical or young-old. With --axis, words to rank.",
+            show_default="all ten",
+        ),
+    ] = None,
+    vectors: VectorsFile = DEFAULT_VECTORS,
+    targets: Annotated[
+        tuple[str, str] | None,
+        _own_test("X Y", "The groups to compare: each a file of a word a line, or word,word,..."),
+    ] = None,
+    attributes: Annotated[
+        tuple[str, str] | None, _own_test("A B", "What they may lean to, given in the same way.")
+    ] = None,
+    axis: Annotated[
+        list[str] | None,
+        _axis("Rank words from A to B, such as he:she. Repeat it to average.", metavar="A:B"),
+    ] = None,
+    words: Annotated[
+        str | None, _axis("Rank the words of this file, or word,word,...", metavar="LIST")
+    ] = None,
+    top: Annotated[
+        int | None,
+        _axis("Words at each end.", "--top", "-n", min=1, metavar="N", show_default=str(_TOP)),
+    ] = None,
+    restrict: Annotated[
+        int | None,
+        _axis(
+            "Take them from the N most frequent; 0 is all.",
+            min=0,
+            metavar="N",
+            show_default=str(_RESTRICT),
+        ),
+    ] = None,
+    json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Test vectors for stereotypes (WEAT), or rank words along an axis."""
+    from w2vcli.analysis.association import PUBLISHED, AssociationTest, published_tests
+    from w2vcli.analysis.word_lists import load_word_list
+
+    own_lists = [*(targets or ()), *(attributes or ())]
+    if [vectors, words, *own_lists].count("-") > 1:
+        raise UsageError("only one input can come from standard input")
+    if axis and own_lists:
+        raise UsageError(
+            "--axis ranks words, and --targets and --attributes run a test; choose one"
+        )
+    if len(own_lists) == 2:
+        raise UsageError("a test of your own needs both --targets X Y and --attributes A B")
+    if words is not None and not axis:
+        raise UsageError("--words applies only with --axis")
+    if (top, restrict) != (None, None) and (not axis or names or words is not None):
+        raise UsageError("--top and --restrict apply only with --axis and no words to rank")
+    require_vectors(vectors)
+    if axis:
+        ranked = (names or []) + ([] if words is None else load_word_list(words))
+        restrict = _RESTRICT if restrict is None else restrict
+        _rank(vectors, axis, ranked, top or _TOP, restrict, json, quiet)
+        return
+    tests = []
+    if names or not own_lists:
+        with TerminalReporter(quiet) as reporter:
+            tests = published_tests(names or list(PUBLISHED), reporter)
+    if own_lists:
+        tests.append(AssociationTest("own", [load_word_list(given) for given in own_lists]))
+    _run_tests(vectors, tests, json, quiet)
+
+
+def _run_tests(path: str, tests: list["AssociationTest"], as_json: bool, quiet: bool) -> None:
+    from w2vcli.analysis.association import measure_association
+
+    vectors, reporter = open_vectors(path, quiet), TerminalReporter(quiet)
+    records, failures, recased = [], [], set()
+    for test in tests:
+        try:
+            result = measure_association(vectors, test, reporter)
+        except W2VError as error:
+            failures.append(str(error))
+            continue
+        recased |= {w for ws in test.lists for w in ws if w not in vectors} - {*result.missing}
+        records.append(asdict(result) | ({} if as_json else {"missing": " ".join(result.missing)}))
+    if recased:
+        reporter.note(f"ignoring case to match {len(recased):,} words, such as '{min(recased)}'")
+    if records:
+        Results(_COLUMNS, as_json).print(records)
+    _fail_for(failures)
+
+
+def _rank(
+    path: str,
+    pairs: list[str],
+    words: list[str],
+    top: int,
+    restrict: int,
+    as_json: bool,
+    quiet: bool,
+) -> None:
+    from w2vcli.analysis.axes import Axis
+    from w2vcli.analysis.word_lists import split_pair
+
+    lookup = open_lookup(path, quiet)
+    axis = Axis(lookup, [split_pair(lookup, pair) for pair in pairs])
+    known, failures = [], []
+    for word in dict.fromkeys(words):
+        try:
+            lookup.term(word)
+            known.append(word)
+        except W2VError as error:
+            failures.append(str(error))
+    if known or not words:
+        scores = axis.rank(known) if known else axis.ends(top, restrict)
+        Results(WORD_AND_SCORE, as_json).print_scores(scores)
+    _fail_for(failures)
+
+
+def _fail_for(failures: list[str]) -> None:
+    sys.stdout.flush()
+    for failure in failures:
+        print_message(f"error: {failure}")
+    if failures:
+        raise typer.Exit(1)
