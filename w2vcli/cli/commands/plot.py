@@ -1,0 +1,106 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from w2vcli.cli.options import DEFAULT_VECTORS, Quiet
+from w2vcli.cli.query_loop import open_lookup
+from w2vcli.cli.terminal import TerminalReporter
+from w2vcli.cli.vector_options import VectorsFile, require_vectors
+from w2vcli.errors import UsageError
+from w2vcli.extras import require_extra
+
+app = typer.Typer()
+
+_FREQUENT_WORDS, _NEIGHBOURS = 300, 10
+
+
+@app.command(rich_help_panel="Analyse", epilog="Example: w2v plot --pairs france:paris italy:rome")
+def plot(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[WORD]...",
+            help="Drawn with their neighbours. With none, the most frequent words, by cluster.",
+        ),
+    ] = None,
+    vectors: VectorsFile = DEFAULT_VECTORS,
+    output: Annotated[
+        str,
+        typer.Option("--output", "-o", metavar="FILE", help="A .png or .svg file; - prints SVG."),
+    ] = "map.png",
+    pairs: Annotated[
+        bool, typer.Option("--pairs", help="Draw each WORD of the form A:B as an arrow.")
+    ] = False,
+    method: Annotated[
+        Literal["pca", "tsne"] | None,
+        typer.Option(
+            help="PCA keeps directions; t-SNE keeps neighbours together.",
+            show_default="pca for pairs or up to 30 words, else tsne",
+        ),
+    ] = None,
+    top: Annotated[
+        int | None,
+        typer.Option(
+            "--top",
+            "-n",
+            min=0,
+            metavar="N",
+            help="Neighbours of each word or, with no words, frequent words.",
+            show_default=f"{_NEIGHBOURS}, 0 with --pairs, or {_FREQUENT_WORDS}",
+        ),
+    ] = None,
+    classes: Annotated[
+        int | None,
+        typer.Option(
+            "--classes",
+            "-k",
+            min=1,
+            metavar="N",
+            help="Clusters of frequent words.",
+            show_default="10",
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="For t-SNE and the clusters.")] = 1,
+    quiet: Quiet = False,
+) -> None:
+    """Draw words on a 2-D map."""
+    from w2vcli.analysis import maps
+    from w2vcli.analysis.word_lists import split_pair
+    from w2vcli.files.outputs import check_outputs, open_output
+
+    words = words or []
+    arrows = [word for word in words if pairs and ":" in word]
+    if pairs and not arrows:
+        raise UsageError("--pairs needs pairs of words, such as france:paris italy:rome")
+    if words and classes is not None:
+        raise UsageError("--classes applies only to a map of the most frequent words")
+    if not words and top == 0:
+        raise UsageError("--top 0 leaves nothing to draw; raise it, or give words")
+    format = _image_format(output)
+    require_vectors(vectors)
+    check_outputs([output], [vectors])
+    require_extra("matplotlib", "analysis", "drawing a map")
+    from w2vcli.analysis.drawing import draw_map
+
+    lookup, reporter = open_lookup(vectors, quiet), TerminalReporter(quiet)
+    if words:
+        selection = maps.neighbourhoods(
+            lookup,
+            [word for word in words if word not in arrows],
+            [split_pair(lookup, pair) for pair in arrows],
+            (0 if pairs else _NEIGHBOURS) if top is None else top,
+        )
+    else:
+        selection = maps.frequent_words(lookup.vectors, top or _FREQUENT_WORDS, classes, seed)
+    word_map = maps.make_map(lookup, selection, method, seed)
+    with open_output(output) as stream:
+        draw_map(word_map, stream, format, reporter)
+    reporter.note(f"wrote {output}: {word_map.caption}")
+
+
+def _image_format(path: str) -> str:
+    format = "svg" if path == "-" else Path(path).suffix[1:].lower()
+    if format not in ("png", "svg"):
+        raise UsageError(f"cannot tell the picture's format from {path}; end it in .png or .svg")
+    return format
