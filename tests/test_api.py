@@ -1,0 +1,108 @@
+import inspect
+import signal
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import w2vcli
+from tests.support import topic_sentences, write_lines
+from w2vcli.cli.app import run
+from w2vcli.training.settings import Settings
+
+SENTENCES = topic_sentences(400)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "options"),
+    [
+        ({}, ""),
+        ({"model": "glove", "x_max": 3, "alpha": 0.03}, "--glove --x-max 3 --alpha 0.03"),
+        ({"hs": True, "negative": 2, "ns_exponent": 0.1}, "--hs --negative 2 --ns-exponent 0.1"),
+        ({"dim": 8, "window": 2, "epochs": 2, "seed": 4}, "--dim 8 --window 2 --epochs 2 --seed 4"),
+        ({"model": "sg", "min_count": 50, "sample": 0}, "--sg --min-count 50 --sample 0"),
+        (
+            {"subwords": True, "min_n": 2, "max_n": 3, "buckets": 99, "max_vocab": 30},
+            "--subwords --min-n 2 --max-n 3 --buckets 99 --max-vocab 30",
+        ),
+    ],
+)
+def test_token_lists_give_the_commands_file(keywords, options):
+    corpus = write_lines("corpus.txt", SENTENCES)
+    assert run(["train", "--corpus", corpus, "--threads", "1", *options.split()]) == 0
+    w2vcli.train(iter(SENTENCES), threads=1, **keywords).save("python.bin")
+    assert Path("python.bin").read_bytes() == Path("vectors.bin").read_bytes()
+
+
+def test_every_setting_has_a_keyword():
+    settings = {field.name for field in fields(Settings)} - {"classic"}
+    assert settings <= inspect.signature(w2vcli.train).parameters.keys()
+
+
+def test_paths_come_singly_or_several_at_once():
+    whole = write_lines("whole.txt", SENTENCES)
+    parts = [write_lines("a.txt", SENTENCES[:99]), write_lines("b.txt", SENTENCES[99:])]
+    expected = w2vcli.train(SENTENCES, threads=1)
+    for corpus in (whole, Path(whole), parts, map(Path, parts)):
+        found = w2vcli.train(corpus, threads=1)
+        assert found.words == expected.words
+        np.testing.assert_array_equal(found.matrix, expected.matrix)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "message"),
+    [
+        (["the cat sat", "on the mat"], "if it is a sentence, split it first"),
+        ([["the", "cat"], "the mat"], "sentence 2 of <token lists> is a string"),
+        (["a.txt", ["the", "cat"]], "mixes paths with token lists"),
+        ([[1, 2, 3]], "not a list of strings"),
+        ([], "is empty"),
+        ("absent.txt", "does not exist"),
+    ],
+)
+def test_a_wrong_corpus_is_explained(corpus, message):
+    with pytest.raises(w2vcli.W2VError, match=message):
+        w2vcli.train(corpus)
+
+
+def test_an_error_in_the_callers_generator_is_raised_as_it_is():
+    def sentences():
+        yield from SENTENCES
+        raise ConnectionError("the database went away")
+
+    with pytest.raises(ConnectionError):
+        w2vcli.train(sentences())
+
+
+def test_a_files_defects_are_python_warnings():
+    Path("twice.txt").write_text("a 1 0\nb 0 1\na 1 1\n")
+    with pytest.warns(UserWarning, match="repeats the word 'a'"):
+        vectors = w2vcli.load("twice.txt")
+    assert vectors.matrix.tolist() == [[1, 0], [0, 1]]
+    with pytest.raises(w2vcli.UnknownWordError):
+        vectors["c"]
+
+
+def test_the_import_is_light_and_ctrl_c_stops_training():
+    script = """if True:
+        import logging, signal, sys, w2vcli
+        assert "numpy" not in sys.modules
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a CI job may inherit SIG_IGN
+        logging.basicConfig(level="INFO")
+        try:
+            w2vcli.train("corpus.txt", epochs=1_000_000)
+        except KeyboardInterrupt:
+            print(len(w2vcli.train("corpus.txt", epochs=1)))
+    """
+    write_lines("corpus.txt", SENTENCES)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
+        try:
+            assert any("epoch 1/" in line for line in process.stderr)
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=30)[0] == "80\n"
+        finally:
+            process.kill()

@@ -1,0 +1,125 @@
+"""What `import w2vcli` offers: the commands' own training and loading, as two functions."""
+
+import logging
+import os
+import warnings
+from collections.abc import Iterable
+from itertools import chain, islice
+from typing import Any, Literal
+
+from w2vcli.corpus.sources import Sentences
+from w2vcli.corpus.tokens import Reading
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.files.inputs import StrPath
+from w2vcli.reporting import Epoch, Reporter
+from w2vcli.training.job import Job, run_job
+from w2vcli.vectors import Vectors
+from w2vcli.vectors.formats import load_vectors
+from w2vcli.vectors.packing import quote
+from w2vcli.vectors.queries import Neighbour, UnknownWordError
+
+__all__ = ["Neighbour", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
+
+_log = logging.getLogger("w2vcli")
+
+
+def load(path: StrPath) -> Vectors:
+    """The vectors in a file of any format that w2v reads, plain or compressed."""
+    return load_vectors(path, _PythonReporter())
+
+
+def train(
+    corpus: StrPath | Iterable[StrPath] | Iterable[Iterable[str]],
+    *,
+    model: Literal["cbow", "sg", "glove"] = "cbow",
+    dim: int | None = None,
+    window: int | None = None,
+    min_count: int | None = None,
+    max_vocab: int | None = None,
+    negative: int | None = None,
+    ns_exponent: float | None = None,
+    hs: bool = False,
+    sample: float | None = None,
+    x_max: float | None = None,
+    subwords: bool = False,
+    min_n: int | None = None,
+    max_n: int | None = None,
+    buckets: int | None = None,
+    epochs: int | None = None,
+    alpha: float | None = None,
+    seed: int | None = None,
+    lowercase: bool = False,
+    tokenize: Literal["whitespace", "words"] = "whitespace",
+    encoding: str = "utf-8",
+    checkpoint: StrPath | None = None,
+    resume: bool = False,
+    init_from: StrPath | None = None,
+    threads: int | None = None,
+) -> Vectors:
+    """Learns vectors from a path, several paths, or token lists, which are read only once.
+
+    Each keyword is the option of `w2v train` with that name, and None is its default there.
+    """
+    settings = {
+        "model": model,
+        "dim": dim,
+        "window": window,
+        "min_count": min_count,
+        "max_vocab": max_vocab,
+        "negative": negative,
+        "ns_exponent": ns_exponent,
+        "hs": hs,
+        "sample": sample,
+        "x_max": x_max,
+        "subwords": subwords,
+        "min_n": min_n,
+        "max_n": max_n,
+        "buckets": buckets,
+        "epochs": epochs,
+        "alpha": alpha,
+        "seed": seed,
+    }
+    sources = _paths_or_sentences(corpus)
+    if isinstance(sources, Sentences) and encoding != "utf-8":
+        raise UsageError("encoding applies only to files, not to token lists")
+    job = Job(
+        sources,
+        settings,
+        Reading(lowercase, tokenize, encoding),
+        checkpoint=checkpoint,
+        resume=resume,
+        init_from=init_from,
+        threads=threads,
+    )
+    return run_job(job, _PythonReporter())
+
+
+def _paths_or_sentences(corpus: StrPath | Iterable[Any]) -> list[StrPath] | Sentences:
+    """The first item tells which."""
+    if isinstance(corpus, str | os.PathLike):
+        return [corpus]
+    rest = iter(corpus)
+    first = list(islice(rest, 1))
+    if not first or not isinstance(first[0], str | os.PathLike):
+        return Sentences("<token lists>", chain(first, rest))
+    paths = []
+    for path in chain(first, rest):
+        if not isinstance(path, str | os.PathLike):
+            raise UsageError("the corpus mixes paths with token lists; give one kind")
+        if len(os.fspath(path).split()) > 1 and not os.path.lexists(path):
+            raise UsageError(
+                f"there is no file {quote(os.fspath(path))}; if it is a sentence, split it first"
+            )
+        paths.append(path)
+    return paths
+
+
+class _PythonReporter(Reporter):
+    def epoch(self, epoch: Epoch) -> None:
+        _log.info("epoch %d/%d: loss %.4f", epoch.epoch, epoch.epochs, epoch.loss)
+
+    def note(self, message: str) -> None:
+        _log.info(message)
+
+    def warn(self, message: str) -> None:
+        warnings.warn(message, stacklevel=2)
