@@ -96,7 +96,12 @@ def test_an_input_in_another_case_can_be_the_answer(tool):
 
 @pytest.mark.parametrize(
     ("stdin", "message"),
-    [("", "no questions"), (": s\na b c\n", "line 2: 'a b c'"), ("a\0", "UTF-16")],
+    [
+        ("", "no questions"),
+        (": s\na b c\n", "line 2: 'a b c'"),
+        ("a\0", "UTF-16"),
+        (": s\ra b c d\r", "CR alone"),
+    ],
 )
 def test_compute_accuracy_refuses_bad_questions(tool, stdin, message):
     assert message in tool("compute-accuracy", stdin=stdin, status=1)

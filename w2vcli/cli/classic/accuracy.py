@@ -19,7 +19,7 @@ from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import decode, encode
 
 SEMANTIC_SECTIONS = 5  # the first ones, whatever their names
-_QUESTIONS_AT_ONCE = 2048
+_QUESTIONS_AT_ONCE = 1 << 14
 
 _USAGE = """Usage: compute-accuracy FILE [THRESHOLD] < QUESTIONS
 FILE holds vectors, of which the first THRESHOLD are used (default 0, which is all)."""

@@ -117,4 +117,6 @@ def read_words() -> list[str] | None:
         raise W2VError(f"standard input has a line of over {_MAX_LINE_BYTES >> 20} MB")
     if b"\0" in line:
         raise W2VError("standard input has a NUL, so it is binary data or UTF-16; give UTF-8")
+    if b"\r" in line.strip():
+        raise W2VError("standard input's lines end in CR alone; pipe it through `tr '\\r' '\\n'`")
     return list(map(decode, line.removeprefix(b"\xef\xbb\xbf").split())) if line else None
