@@ -22,7 +22,11 @@ typedef struct {
     float rate;
 } W2VStep;
 
-/* A GloVe row's bias, and AdaGrad's sums of squared gradients: the row's mean one, and the bias's. */
+/* AdaGrad divides a step by sqrt(1 + gain * the sum of squared gradients). With a gain of 1 the rate
+ * of frequent words falls too soon. */
+#define W2V_ADAGRAD_GAIN 0.01f
+
+/* A GloVe row's bias, and what is under that root: for the row as a whole, and for the bias. */
 typedef struct {
     float bias, row_squares, bias_squares, unused;
 } W2VScalars;

@@ -230,7 +230,7 @@ static TARGET float fit(float *word, W2VScalars *word_scalars, float *context,
     }
     vec sums = sum_quads(sum_four(parts, 3));
     float error = sums[2] + word_scalars->bias + context_scalars->bias - target;
-    float slope = weight * error, squared = slope * slope;
+    float slope = weight * error, squared = W2V_ADAGRAD_GAIN * slope * slope;
 
     float squares[4] = {word_scalars->row_squares += squared / width * sums[0],
                         context_scalars->row_squares += squared / width * sums[1],

@@ -129,7 +129,7 @@ def test_glove_takes_an_adagrad_step_down_the_gradient(simd, dim):
         return 0.7 / 2 * (exact[0, :dim] @ exact[1, :dim] + exact[:, dim].sum() - 2.5) ** 2
 
     gradient = slopes(loss, exact)
-    squares = scalars[:, 1:3] + np.column_stack(
+    squares = scalars[:, 1:3] + 0.01 * np.column_stack(
         [(gradient[:, :dim] ** 2).mean(axis=1), gradient[:, dim] ** 2]
     )
     expected = exact - 0.1 * gradient / np.sqrt(np.repeat(squares, [dim, 1], axis=1))

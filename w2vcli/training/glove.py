@@ -12,9 +12,16 @@ from w2vcli.training._glove import GloveLoop
 from w2vcli.training.cooccurrence import Band, map_bands
 from w2vcli.training.protocols import Weights
 from w2vcli.training.schedule import Schedule, chunk_bounds
-from w2vcli.training.settings import Settings
+from w2vcli.training.settings import Settings, first_rate
 from w2vcli.training.simd import chosen_kernels
-from w2vcli.training.tables import Table, allocate_tables, fill_randomly, padded, row_blocks
+from w2vcli.training.tables import (
+    INITIAL_SPREAD,
+    Table,
+    allocate_tables,
+    fill_randomly,
+    padded,
+    row_blocks,
+)
 from w2vcli.vectors import Vectors
 
 # As `Cell` in _glove.pyx.
@@ -24,7 +31,6 @@ CELL = np.dtype([("row", "u4"), ("column", "u4"), ("log_count", "f4"), ("weight"
 # in cache. The order of the tiles is shuffled as well.
 TILE_CELLS = 8192
 WEIGHT_EXPONENT = 0.75
-GSPREAD, G0, DECAY, GB = 0.5, 1.0, True, 1.0
 
 
 class Glove:
@@ -38,9 +44,9 @@ class Glove:
         dim, stride = settings.dim, padded(settings.dim)
         tables = allocate_tables(2 * stride + 16, records=len(corpus.vocabulary))
         records = tables["records"]
-        fill_randomly(records, stride + dim, GSPREAD / dim, settings.seed)
+        fill_randomly(records, stride + dim, INITIAL_SPREAD / dim, settings.seed)
         records[:, dim:stride] = 0
-        records[:, 2 * stride : 2 * stride + 8] = [0, G0, GB, 0] * 2
+        records[:, 2 * stride : 2 * stride + 8] = [0, 1, 1, 0] * 2
         self.weights = Weights(settings, corpus.vocabulary, corpus.tokens_read, tables)
 
         self._cells = ScratchFile()
@@ -51,11 +57,12 @@ class Glove:
             largest = np.abs(cells["log_count"]).max(initial=largest)
         self.loss_limit = float(largest) ** 2  # twice the most that any cell loses untrained
         bounds = chunk_bounds(self._cells.size // CELL.itemsize, TILE_CELLS)
-        self.schedule = Schedule(bounds, settings.epochs, settings.seed, settings.alpha, DECAY)
+        alpha = first_rate(settings, len(corpus))
+        self.schedule = Schedule(bounds, settings.epochs, settings.seed, alpha)
 
     def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:
         for half in _halves(self.weights):
-            half[words] = vectors
+            half[words] = 2 * vectors  # about the length that training gives
 
     def loop(self) -> GloveLoop:
         records, dim = self.weights.tables["records"], self.weights.settings.dim

@@ -32,7 +32,6 @@ class Schedule:
     epochs: int
     seed: int
     alpha: float
-    decays: bool = True
 
     def epoch(self, epoch: int) -> Chunks:
         stream = _mix(_mix(np.array([self.seed], np.uint64)) + np.array([epoch], np.uint64))
@@ -42,7 +41,7 @@ class Schedule:
         chunks["start"], chunks["stop"] = self.bounds[order], self.bounds[order + 1]
         chunks["seed"] = _mix(seeds[order])
         done = np.append(0, np.cumsum(chunks["stop"] - chunks["start"]))
-        progress = (epoch + done / done[-1]) / self.epochs * self.decays
+        progress = (epoch + done / done[-1]) / self.epochs
         rates = self.alpha * np.maximum(1 - progress, FINAL_RATE)
         chunks["first_rate"], chunks["last_rate"] = rates[:-1], rates[1:]
         return chunks

@@ -6,6 +6,7 @@ from typing import Any
 from w2vcli.errors import UsageError
 
 MODELS = ("cbow", "sg", "glove")
+_LONG_RUN_TOKENS = 80e6
 
 # option: (least, most). The upper limits are far beyond any use, and catch slips.
 LIMITS: dict[str, tuple[float, float]] = {
@@ -34,11 +35,11 @@ class Settings:
     dim: int = 100
     window: int = 5
     negative: int = 5
-    ns_exponent: float = 0.75
+    ns_exponent: float = 0.65
     hs: bool = False
     sample: float | None = None  # None suits the threshold to the vocabulary
     epochs: int = 5
-    alpha: float = 0.05
+    alpha: float | None = None  # None suits the rate to the model and the length of the run
     seed: int = 1
     min_count: int = 5
     max_vocab: int | None = None
@@ -47,7 +48,7 @@ class Settings:
     max_n: int = 6
     buckets: int = 2_000_000
     x_max: float = 10.0
-    classic: bool = False  # the C tool's initial weights, rates and output
+    classic: bool = False  # the C tool's initial weights, rates, noise and output
 
 
 def option_name(setting: str) -> str:
@@ -81,16 +82,26 @@ def make_settings(**options: Any) -> Settings:
     return settings
 
 
+def first_rate(settings: Settings, tokens: int) -> float:
+    """The learning rate to start from, for a corpus of this length."""
+    if settings.alpha is not None:
+        return settings.alpha
+    if settings.model == "glove":
+        return 0.1
+    if settings.classic:
+        return 0.05 if settings.model == "cbow" else 0.025
+    # Hierarchical softmax takes about twice as many steps a word as negative sampling.
+    rate = (0.08 if settings.model == "cbow" else 0.055) / (2 if settings.hs else 1)
+    # A short run ends undertrained at the rate that suits a long one.
+    shortness = (_LONG_RUN_TOKENS / (tokens * settings.epochs)) ** 0.25
+    return round(rate * min(max(shortness, 1), 1.6), 4)
+
+
 def _defaults(settings: Settings) -> dict[str, Any]:
     """The defaults that depend on other settings."""
     if settings.classic:
-        return {"alpha": 0.05 if settings.model == "cbow" else 0.025}
-    if settings.model == "glove":
-        return {"alpha": 0.2}
-    return {
-        "negative": 0 if settings.hs else Settings.negative,
-        "alpha": 0.06 if settings.model == "cbow" else 0.025 if settings.hs else 0.05,
-    }
+        return {"ns_exponent": 0.75}
+    return {"negative": 0} if settings.hs else {}
 
 
 def _inapplicable(settings: Settings) -> dict[str, str]:

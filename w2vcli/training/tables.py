@@ -11,6 +11,8 @@ from w2vcli.machine import require_memory
 
 Table = NDArray[np.float32]
 
+INITIAL_SPREAD = 4.0  # over dim; wider than the papers' 0.5, so learning starts sooner
+
 _HUGE_PAGE = 2 << 20
 _BLOCK_BYTES = 2 << 20
 
@@ -57,12 +59,13 @@ def fill_randomly(table: Table, dim: int, spread: float, seed: int) -> None:
         part[:, dim:] = 0
 
 
-def centre(table: Table) -> None:
-    """Subtracts the mean row, a direction that all words share and that tells none apart."""
-    total = sum(table[block].sum(axis=0).astype(float) for block in row_blocks(table))
-    mean = np.float32(total / len(table))
+def centre(table: Table, weights: NDArray[np.floating]) -> None:
+    """Subtracts the weighted mean row, which all words share and which tells none apart."""
+    mean, shares = np.zeros(table.shape[1]), (weights / weights.sum()).astype(np.float32)
     for block in row_blocks(table):
-        table[block] -= mean
+        mean += (table[block] * shares[block, None]).sum(axis=0)
+    for block in row_blocks(table):
+        table[block] -= np.float32(mean)
 
 
 def row_blocks(table: Table, rows: int | None = None) -> Iterator[slice]:

@@ -10,7 +10,8 @@ from w2vcli.training.protocols import Model
 from w2vcli.training.tables import Table, row_blocks
 from w2vcli.vectors import Vectors
 
-SH, CN = 0.5, 5
+_MOST_MOVEMENT = 0.5  # halfway weighs the old text and the new alike
+_HALF_EVIDENCE = 5  # occurrences that earn half of that movement
 _ANCHORS = 10_000  # the most frequent shared words, whose vectors are the least noisy
 
 
@@ -48,7 +49,7 @@ def merge(earlier: Vectors, trained: Vectors, vocabulary: Vocabulary) -> Vectors
     matrix = np.empty((len(earlier) + len(added), earlier.dim), np.float32)
     matrix[: len(earlier)] = earlier.matrix
     counts = vocabulary.counts[words, None].astype(np.float32)
-    shares = SH * counts / (counts + CN)
+    shares = _MOST_MOVEMENT * counts / (counts + _HALF_EVIDENCE)
     for block in row_blocks(matrix, len(rows)):
         matrix[rows[block]] += shares[block] * (aligned(words[block]) - matrix[rows[block]])
     for block in row_blocks(matrix, len(added)):

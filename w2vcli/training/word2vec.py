@@ -14,14 +14,22 @@ from w2vcli.training.huffman import huffman_paths
 from w2vcli.training.protocols import Weights
 from w2vcli.training.sampling import keep_thresholds, noise_table, sample_threshold
 from w2vcli.training.schedule import Schedule, chunk_bounds
-from w2vcli.training.settings import Settings
+from w2vcli.training.settings import Settings, first_rate
 from w2vcli.training.simd import chosen_kernels
 from w2vcli.training.subwords import SubwordParts, subword_result
-from w2vcli.training.tables import Table, allocate_tables, centre, fill_randomly, row_blocks
+from w2vcli.training.tables import (
+    INITIAL_SPREAD,
+    Table,
+    allocate_tables,
+    centre,
+    fill_randomly,
+    row_blocks,
+)
 from w2vcli.vectors import Vectors
 
-SPREAD = 4.0
-IN, TG = 2.0, 1.0
+_CLASSIC_SPREAD = 0.5
+_TRAINED_LENGTH = 2.0  # of a typical row
+_CENTRING_EXPONENT = 0.25  # of the counts; less favours analogies, and more favours similarity
 
 
 class Word2Vec:
@@ -39,16 +47,15 @@ class Word2Vec:
         vocabulary, dim = corpus.vocabulary, settings.dim
         words, counts = len(vocabulary), vocabulary.counts
         self.corpus = corpus
-        self.schedule = Schedule(
-            chunk_bounds(len(corpus)), settings.epochs, settings.seed, settings.alpha
-        )
+        alpha = first_rate(settings, int(counts.sum()))
+        self.schedule = Schedule(chunk_bounds(len(corpus)), settings.epochs, settings.seed, alpha)
         self.parts = SubwordParts(vocabulary, settings) if settings.subwords else None
         tables = allocate_tables(
             dim,
             input=words + (len(self.parts.buckets) if self.parts else 0),
             target=words * bool(settings.negative) + (words - 1) * settings.hs,
         )
-        spread = 0.5 if settings.classic else SPREAD
+        spread = _CLASSIC_SPREAD if settings.classic else INITIAL_SPREAD
         fill_randomly(tables["input"], dim, spread / dim, settings.seed)
         self.weights = Weights(settings, vocabulary, corpus.tokens_read, tables)
         self.keep = keep_thresholds(counts, sample_threshold(settings.sample, counts))
@@ -61,9 +68,9 @@ class Word2Vec:
 
     def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:
         tables, dim = self.weights.tables, self.weights.settings.dim
-        tables["input"][words, :dim] = vectors * IN
+        tables["input"][words, :dim] = vectors * _TRAINED_LENGTH
         if self.weights.settings.negative:
-            _word_targets(self.weights)[words, :dim] = vectors * TG
+            _word_targets(self.weights)[words, :dim] = vectors * _TRAINED_LENGTH
 
     def loop(self) -> Word2VecLoop:
         settings, tables = self.weights.settings, self.weights.tables
@@ -88,7 +95,7 @@ class Word2Vec:
             if settings.negative:
                 for block in row_blocks(matrix):
                     matrix[block] += _word_targets(weights)[block]
-            centre(matrix)
+            centre(matrix, weights.vocabulary.counts**_CENTRING_EXPONENT)
         return Vectors(weights.vocabulary.words(), matrix[:, : settings.dim])
 
 
