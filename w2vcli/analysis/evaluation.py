@@ -16,7 +16,7 @@ from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.queries import Lookup
 from w2vcli.vectors.rows import Indices, unit
-from w2vcli.vectors.search import Method, Queries, best_rows
+from w2vcli.vectors.search import Method, Queries, best_rows, product_threads
 
 ANALOGY_WORDS = 30_000  # the cut-off of the original demo, and of most published scores
 
@@ -109,7 +109,7 @@ def _candidates(vectors: Vectors, inputs: Indices, method: Method, limit: int, t
         weights=np.tile(np.array([-1, 1, 1], np.float32), len(inputs)),
         method=method,
     )
-    return best_rows(vectors.rows, queries, top, limit)[0]
+    return best_rows(vectors.rows, queries, top, limit, product_threads())[0]
 
 
 def _first_new(found: Indices, inputs: Indices, first_rows: NDArray[np.int32]) -> Indices:

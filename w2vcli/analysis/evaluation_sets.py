@@ -1,7 +1,6 @@
 """Reads sets of analogy questions and of rated word pairs, as people save them."""
 
 import csv
-import io
 import math
 import os
 import re
@@ -130,11 +129,11 @@ def _named_columns(name: str, lines: list[_Line]) -> list[tuple[str, str, float]
 
 def _content_lines(text: str) -> list[_Line]:
     lines, section = [], ""
-    for number, line in enumerate(io.StringIO(text, newline=None).read().split("\n"), 1):
+    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         bare = line.strip(' \t,;"')  # a spreadsheet pads and quotes every kind of line
-        if bare.startswith(":") and (bare[1:2] == " " or not re.search("[ \t,;]", bare)):
+        if bare[:1] == ":" and (bare[1:2] == " " or not re.search("[ \t,;]", bare)):
             section = bare[1:].strip(' \t,;"')
-        elif bare and not bare.startswith("#"):
+        elif bare and bare[0] != "#":
             lines.append((number, section, line))
     return lines
 
@@ -166,7 +165,7 @@ def _shape(fields: list[str]) -> str | None:
         return None
     if len(fields) == 3 and _SCORE.fullmatch(fields[2]) and math.isfinite(_score(fields[2])):
         return "pair"
-    if len(fields) == 4 and not (_SCORE.fullmatch(fields[3]) and not fields[3].isdigit()):
+    if len(fields) == 4 and (fields[3].isalnum() or not _SCORE.fullmatch(fields[3])):
         return "analogy"
     return None
 

@@ -1,7 +1,6 @@
 """Runs a query command on its arguments, at a prompt, or on a batch from stdin."""
 
 import io
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import redirect_stdout, suppress
@@ -12,7 +11,7 @@ import typer
 
 from w2vcli.cli.results import Column, Results
 from w2vcli.cli.terminal import TerminalReporter, print_message
-from w2vcli.cli.vector_options import open_vectors
+from w2vcli.cli.vector_options import open_vectors, search_on_own_threads
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.words import decode
 
@@ -93,9 +92,7 @@ class QueryCommand:
 
 
 def open_lookup(path: str, quiet: bool) -> "Lookup":
-    if "numpy" not in sys.modules:
-        # A search's own threads share the ranking too, where BLAS's share only the products.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    search_on_own_threads()
     from w2vcli.vectors.queries import Lookup
 
     return Lookup(open_vectors(path, quiet), TerminalReporter(quiet))

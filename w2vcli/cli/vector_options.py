@@ -1,6 +1,7 @@
 """Options shared by the commands that read vectors."""
 
 import os
+import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -42,6 +43,12 @@ def open_vectors(path: str, quiet: bool) -> "Vectors":
     require_vectors(path)
     with TerminalReporter(quiet) as reporter:
         return load_vectors(path, reporter)
+
+
+def search_on_own_threads() -> None:
+    """Call before importing numpy. Our threads share the ranking; BLAS's, only the products."""
+    if "numpy" not in sys.modules:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def require_vectors(path: str) -> None:

@@ -14,6 +14,7 @@ from w2vcli.cli.vector_options import (
     VectorsFile,
     open_vectors,
     require_vectors,
+    search_on_own_threads,
 )
 from w2vcli.errors import UsageError, W2VError
 
@@ -59,6 +60,7 @@ def evaluate(
     quiet: Quiet = False,
 ) -> None:
     """Score vectors on analogies and on word similarity."""
+    search_on_own_threads()
     from w2vcli.analysis.evaluation import score_analogies, score_similarity
     from w2vcli.analysis.evaluation_sets import AnalogySet, load_set
 
