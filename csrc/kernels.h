@@ -44,6 +44,9 @@ typedef struct {
     /* Adds `mean - copy`, the change since `gather`, to each of the rows. */
     void (*scatter)(float *const *rows, int count, int width, const float *mean, const float *copy);
 
+    /* Starts to fetch the rows, for writing. */
+    void (*prefetch)(float *const *rows, int count, int width);
+
     /* Adds `share * (own - copy)` to `shared`, then makes all three equal. `size` is in floats. */
     void (*exchange)(float *shared, float *own, float *copy, long size, float share);
 

@@ -209,6 +209,11 @@ static TARGET void scatter(float *const *rows, int count, int width, const float
     FOR_EACH_STRETCH(width, SCATTER)
 }
 
+static TARGET void prefetch(float *const *rows, int count, int width) {
+    for (int i = 0; i < count; i++)
+        for (int k = 0; k < width; k += 16) __builtin_prefetch(rows[i] + k, 1);
+}
+
 static TARGET void exchange(float *shared, float *own, float *copy, long size, float share) {
     for (long k = 0; k < size / LANES; k++) {
         __builtin_prefetch(shared + k * LANES + 512, 1);
@@ -248,4 +253,4 @@ static TARGET float fit(float *word, W2VScalars *word_scalars, float *context,
     return 0.5f * slope * error;
 }
 
-const W2VKernels KERNELS = {NAME, step, gather, scatter, exchange, fit};
+const W2VKernels KERNELS = {NAME, step, gather, scatter, prefetch, exchange, fit};

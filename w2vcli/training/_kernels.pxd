@@ -22,6 +22,7 @@ cdef extern from "kernels.h" nogil:
         void (*scatter)(
             float **rows, int count, int width, const float *mean, const float *copy
         ) noexcept nogil
+        void (*prefetch)(float **rows, int count, int width) noexcept nogil
         void (*exchange)(
             float *shared, float *own, float *copy, long size, float share
         ) noexcept nogil

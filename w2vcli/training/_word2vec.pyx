@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from w2vcli.training._chunks cimport Chunk, claim, scratch
+from w2vcli.training._chunks cimport Chunk, claim, prefetch, scratch
 from w2vcli.training._kernels cimport (
     W2V_LOOKAHEAD,
     Kernels,
@@ -212,6 +212,16 @@ cdef class Word2VecLoop:
             count, mean = self.find_parts(worker, opened[0]), worker.inputs[opened[0]]
             self.kernels.gather(worker.parts, count, self.dim, mean, mean + self.stride)
             opened[0] += 1
+            if opened[0] + 4 < worker.piece.word_count:
+                self.prefetch_parts(worker, opened[0])
+
+    cdef void prefetch_parts(self, Worker *worker, int position) noexcept nogil:
+        """Three stages, each a word further on: rows, the list of them, and where that starts."""
+        cdef const uint32_t *words = worker.piece.words + position
+        self.kernels.prefetch(worker.parts, self.find_parts(worker, position + 1), self.dim)
+        prefetch(&self.parts[self.part_starts[words[3]]])
+        prefetch(&self.parts[self.part_starts[words[3] + 1] - 1])
+        prefetch(&self.part_starts[words[4]])
 
     cdef int find_parts(self, Worker *worker, int position) noexcept nogil:
         cdef int64_t word = worker.piece.words[position], stride = self.stride
