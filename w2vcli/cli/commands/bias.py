@@ -40,7 +40,7 @@ def bias(
     names: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[TEST]...",
+            metavar="TEST",
             help="flowers-insects, instruments-weapons, race-1, race-2, race-3, career-family, "
             "math-arts, science-arts, mental-physical or young-old. With --axis, words to rank.",
             show_default="all ten",

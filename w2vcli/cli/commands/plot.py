@@ -20,7 +20,7 @@ def plot(
     words: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[WORD]...",
+            metavar="WORD",
             help="Drawn with their neighbours. With none, the most frequent words, by cluster.",
         ),
     ] = None,
