@@ -19,8 +19,8 @@ from w2vcli.vectors.rows import Indices, unit
 from w2vcli.vectors.search import Method, Queries, best_rows, product_threads
 
 ANALOGY_WORDS = 30_000  # the cut-off of the original demo, and of most published scores
+QUESTIONS_AT_ONCE = 1 << 14
 
-_QUESTIONS_AT_ONCE = 1 << 14
 _CANDIDATES = 5  # gensim looks no further for a word that is not an input in another case
 
 
@@ -78,10 +78,10 @@ def score_analogies(
     asked = np.flatnonzero(covered)
     has_variants = (upper.first_rows != np.arange(limit)).any()
     top = 1 if include_inputs else 3 + (_CANDIDATES if has_variants else 1)
-    for start in range(0, len(asked), _QUESTIONS_AT_ONCE):
-        batch = asked[start : start + _QUESTIONS_AT_ONCE]
+    for start in range(0, len(asked), QUESTIONS_AT_ONCE):
+        batch = asked[start : start + QUESTIONS_AT_ONCE]
         inputs = questions[batch, :3]
-        found = _candidates(vectors, inputs, method, limit, top)
+        found = analogy_candidates(vectors, inputs, method, limit, top)
         answers = found[:, 0] if include_inputs else _first_new(found, inputs, upper.first_rows)
         correct[batch] = (answers >= 0) & (upper.first_rows[answers] == questions[batch, 3])
         reporter.progress(analogies.name, start + len(batch), len(asked), "questions")
@@ -99,7 +99,9 @@ def score_analogies(
     )
 
 
-def _candidates(vectors: Vectors, inputs: Indices, method: Method, limit: int, top: int) -> Indices:
+def analogy_candidates(
+    vectors: Vectors, inputs: Indices, method: Method, limit: int, top: int
+) -> Indices:
     """For each a, b, c, the best rows for b - a + c."""
     rows, terms = np.unique(inputs.ravel(), return_inverse=True)
     queries = Queries(

@@ -52,6 +52,14 @@ def test_text_and_binary_hold_the_same_vectors_after_a_row_for_line_ends(capsys)
     assert binary.index_to_key[0] == "</s>" and 0 < abs(binary["</s>"]).max() <= 0.5 / 16
 
 
+@pytest.mark.parametrize(
+    ("flags", "last"), [("", "0.000005"), ("-cbow 0", "0.000003"), ("-alpha 0.2", "0.000020")]
+)
+def test_the_rate_shown_falls_from_the_originals_default(flags, last, capsys):
+    assert classic(f"{TRAIN} -output v {flags}") == 0
+    assert f"Alpha: {last}  Progress: 100.00%" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("model", ["", "-cbow 0", "-hs 1", "-cbow 0 -hs 1 -negative 0"])
 def test_classes_follow_the_topics(model):
     assert classic(f"{TRAIN} -output classes -classes 2 {model}") == 0

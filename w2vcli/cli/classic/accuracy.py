@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.analysis.evaluation import _candidates
+from w2vcli.analysis.evaluation import QUESTIONS_AT_ONCE, analogy_candidates
 from w2vcli.cli.classic.console import parse_value, read_words, shown, wants_usage
 from w2vcli.cli.classic.queries import open_vectors
 from w2vcli.cli.terminal import print_message
@@ -19,7 +19,6 @@ from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import decode, encode
 
 SEMANTIC_SECTIONS = 5  # the first ones, whatever their names
-_QUESTIONS_AT_ONCE = 1 << 14
 
 _USAGE = """Usage: compute-accuracy FILE [THRESHOLD] < QUESTIONS
 FILE holds vectors, of which the first THRESHOLD are used (default 0, which is all)."""
@@ -36,8 +35,8 @@ def compute_accuracy(arguments: Sequence[str]) -> None:
     names, questions = _read_questions(upper)
     seen = questions[(questions >= 0).all(axis=1)]
     sections, is_right = seen[:, 4], np.zeros(len(seen), bool)
-    for start in range(0, len(seen), _QUESTIONS_AT_ONCE):
-        batch = slice(start, start + _QUESTIONS_AT_ONCE)
+    for start in range(0, len(seen), QUESTIONS_AT_ONCE):
+        batch = slice(start, start + QUESTIONS_AT_ONCE)
         is_right[batch] = _judge(vectors, upper, seen[batch, :4])
 
     asked = np.bincount(sections, minlength=len(names) + 1)
@@ -85,7 +84,7 @@ def _read_questions(upper: WordIndex) -> tuple[list[str], Indices]:
 def _judge(vectors: Vectors, upper: WordIndex, questions: Indices) -> NDArray[np.bool_]:
     """Only the inputs' own rows are barred, so an input in another case can be the answer."""
     inputs = questions[:, :3]
-    found = _candidates(vectors, inputs, "add", len(vectors), 4)
+    found = analogy_candidates(vectors, inputs, "add", len(vectors), 4)
     is_new = (found[:, :, None] != inputs[:, None, :]).all(axis=2)
     answers = found[np.arange(len(found)), is_new.argmax(axis=1)]
     a, b, c, answer = (unit(take(vectors.rows, rows.copy())) for rows in (*inputs.T, answers))
