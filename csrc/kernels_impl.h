@@ -116,6 +116,23 @@ INLINE void prefetch_slices(const float *upcoming, float *const *ahead, const in
     }
 }
 
+/* With one input no change needs summing, which saves a third of the loads. */
+INLINE void update_single(float *in, float *const *out, float *const *ahead, const int targets,
+                          const float *gradients, const float *upcoming, int vecs) {
+    vec gradient[W2V_BLOCK_TARGETS];
+    UNROLL for (int j = 0; j < targets; j++) gradient[j] = splat(gradients[j]);
+    for (int k = 0; k < vecs; k++) {
+        prefetch_slices(upcoming, ahead, targets, k, 1);
+        vec before = ROW(in)[k], after = before;
+        UNROLL for (int j = 0; j < targets; j++) {
+            vec target = ROW(out[j])[k];
+            after += gradient[j] * target;
+            ROW(out[j])[k] = target + gradient[j] * before;
+        }
+        ROW(in)[k] = after;
+    }
+}
+
 INLINE vec step_block(float *const *in, int inputs, float *const *targets_and_ahead,
                       const int targets, const float *signs, const float *upcoming, int vecs,
                       float rate) {
@@ -128,6 +145,10 @@ INLINE vec step_block(float *const *in, int inputs, float *const *targets_and_ah
     if (i < inputs) score_tile(in + i, 1, out, targets, vecs, tiles + i / 2);
     vec losses = to_gradients((vec *)tiles, inputs, targets, signs, rate);
 
+    if (inputs == 1) {
+        update_single(*in, out, targets_and_ahead + W2V_LOOKAHEAD, targets, (float *)tiles, upcoming, vecs);
+        return losses;
+    }
     int k = 0;
     for (; k + SLICES <= vecs; k += SLICES) {
         prefetch_slices(upcoming, targets_and_ahead + W2V_LOOKAHEAD, targets, k, SLICES);

@@ -23,18 +23,21 @@ cdef enum:
 
 cdef struct TableView:
     # A table as one thread sees it: with copies of its own of the first rows (see hot_rows.py).
-    float *shared
-    float *own  # (2, hot_floats) the rows, then what they were at the last exchange
+    float *bases[2]  # the shared table; its own rows, and after them their last exchanged values
     int64_t hot_floats
 
 
 cdef inline float *row_at(const TableView *table, int64_t offset) noexcept nogil:
-    return (table.own if offset < table.hot_floats else table.shared) + offset
+    # An index rather than a branch, which would be mispredicted half the time.
+    return table.bases[offset < table.hot_floats] + offset
 
 
 cdef TableView view_table(float[:, ::1] table, int hot_rows, list owner) except *:
-    cdef int64_t floats = hot_rows * table.shape[1]
-    return TableView(&table[0, 0], <float *>scratch(owner, 2 * floats * sizeof(float)), floats)
+    cdef TableView view
+    view.hot_floats = hot_rows * table.shape[1]
+    view.bases[0] = &table[0, 0]
+    view.bases[1] = <float *>scratch(owner, 2 * view.hot_floats * sizeof(float))
+    return view
 
 
 cdef struct Worker:
@@ -116,8 +119,9 @@ cdef class Word2VecLoop:
         worker.unshared_windows = 0
 
     cdef void exchange_table(self, TableView table) noexcept nogil:
-        cdef float *copy = table.own + table.hot_floats
-        self.kernels.exchange(table.shared, table.own, copy, table.hot_floats, self.share)
+        cdef float *own = table.bases[1]
+        cdef int64_t size = table.hot_floats
+        self.kernels.exchange(table.bases[0], own, own + size, size, self.share)
 
     cdef int train_chunk(self, Worker *worker, Chunk chunk) except -1 nogil:
         cdef uint64_t random = chunk.seed
