@@ -35,7 +35,8 @@ typedef struct {
     const char *name;
 
     /* G = (labels - sigmoid(In . Out^T)) * rate;  In += G . Out;  Out += G^T . In.
-     * Returns the summed log loss from before the update. */
+     * A row that is given twice gets both changes; the second may be worked out from the first's
+     * result. Returns the summed log loss from before the update. */
     float (*step)(const W2VStep *step);
 
     /* Both `mean` and `copy` become the mean of the rows. */

@@ -136,7 +136,7 @@ INLINE void update_single(float *in, float *const *out, float *const *ahead, con
 INLINE vec step_block(float *const *in, int inputs, float *const *targets_and_ahead,
                       const int targets, const float *signs, const float *upcoming, int vecs,
                       float rate) {
-    float *out[W2V_BLOCK_TARGETS];
+    float *out[W2V_BLOCK_TARGETS], *const *ahead = targets_and_ahead + W2V_LOOKAHEAD;
     UNROLL for (int j = 0; j < targets; j++) out[j] = targets_and_ahead[j];
 
     Tile tiles[(W2V_BLOCK_INPUTS + 1) / 2];
@@ -146,16 +146,16 @@ INLINE vec step_block(float *const *in, int inputs, float *const *targets_and_ah
     vec losses = to_gradients((vec *)tiles, inputs, targets, signs, rate);
 
     if (inputs == 1) {
-        update_single(*in, out, targets_and_ahead + W2V_LOOKAHEAD, targets, (float *)tiles, upcoming, vecs);
+        update_single(*in, out, ahead, targets, (float *)tiles, upcoming, vecs);
         return losses;
     }
     int k = 0;
     for (; k + SLICES <= vecs; k += SLICES) {
-        prefetch_slices(upcoming, targets_and_ahead + W2V_LOOKAHEAD, targets, k, SLICES);
+        prefetch_slices(upcoming, ahead, targets, k, SLICES);
         update_slices(in, inputs, out, targets, (float *)tiles, k, SLICES);
     }
     if (k < vecs) {
-        prefetch_slices(upcoming, targets_and_ahead + W2V_LOOKAHEAD, targets, k, 1);
+        prefetch_slices(upcoming, ahead, targets, k, 1);
         update_slices(in, inputs, out, targets, (float *)tiles, k, 1);
     }
     return losses;

@@ -32,6 +32,8 @@ def reference_step(table, inputs, targets, labels, rate):
             x, y, truth = table[ins], table[outs], np.array(labels[j : j + BLOCK_TARGETS])
             loss += log_loss(x, y, truth)
             gradient = rate * (truth - (1 + np.tanh(x @ y.T / 2)) / 2)
+            if len(ins) == 1:  # a repeated target is read again after its first change
+                y = y + np.tril(np.equal.outer(outs, outs), -1) @ (gradient.T @ x)
             np.add.at(table, ins, gradient @ y)
             np.add.at(table, outs, gradient.T @ x)
     return loss

@@ -99,8 +99,8 @@ cdef class WindowSampler:
     cdef int draw_noise(self, Piece *piece, uint64_t *random) noexcept nogil:
         """Draws negatives for the piece's first windows, and returns how many.
 
-        The later windows go through them again, each far from the last to use them. That costs no
-        accuracy, and most of the rows are then still in this core's cache.
+        The later windows go through them again, each far from the last to use them. Each window's
+        negatives still follow the noise distribution, and most are already in this core's cache.
         """
         cdef int windows = max((piece.window_count + self.reuse - 1) // self.reuse, REUSE_DISTANCE)
         cdef int index, run, count = self.negative * min(windows, piece.window_count)

@@ -90,8 +90,9 @@ def first_rate(settings: Settings, tokens: int) -> float:
         return 0.1
     if settings.classic:
         return 0.05 if settings.model == "cbow" else 0.025
-    # Hierarchical softmax takes about twice as many steps a word as negative sampling.
-    rate = (0.08 if settings.model == "cbow" else 0.055) / (2 if settings.hs else 1)
+    rate = 0.08 if settings.model == "cbow" else 0.035 if settings.subwords else 0.055
+    if settings.hs:  # which takes about twice as many steps a word
+        rate /= 2
     # A short run ends undertrained at the rate that suits a long one.
     shortness = (_LONG_RUN_TOKENS / (tokens * settings.epochs)) ** 0.25
     return round(rate * min(max(shortness, 1), 1.6), 4)
