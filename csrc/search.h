@@ -1,4 +1,4 @@
-// The arithmetic of a search, eight floats at a time. Matrix products are left to BLAS.
+// The arithmetic of a search. Matrix products are left to BLAS, except in `offer_rows`.
 #pragma once
 
 #include <math.h>
@@ -144,3 +144,48 @@ FOR_EACH_CPU void offer_block(Block block, Query query, Heap heap) {
         }
     }
 }
+
+enum { PANEL = 64, TILE = 6 };  // queries and rows multiplied at a time, in 24 registers
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define HAS_AVX512 __builtin_cpu_supports("avx512f")
+#define EACH_ROW _Pragma("GCC unroll 6") for (int t = 0; t < TILE; t++)
+#define EACH_LANE _Pragma("GCC unroll 4") for (int l = 0; l < PANEL / 16; l++)
+
+// Multiplies rows with `count` queries (a panel of dim x PANEL) and keeps the best in their heaps,
+// which lie one after another. Unlike BLAS, it writes no matrix of products to read again.
+__attribute__((target("avx512f"))) static void offer_rows(
+    const float *matrix, const float *scales, ptrdiff_t rows, ptrdiff_t dim, int64_t first_row,
+    const float *panel, ptrdiff_t count, Heap heaps) {
+    float worst[PANEL], spilled[TILE * PANEL];
+    for (int q = 0; q < PANEL; q++) worst[q] = q < count ? heaps.scores[q * heaps.size] : INFINITY;
+    for (ptrdiff_t r = 0; r < rows; r += TILE) {
+        ptrdiff_t at[TILE];
+        __m512 sums[TILE][PANEL / 16] = {0};
+        EACH_ROW at[t] = r + t < rows ? r + t : r;
+        for (ptrdiff_t i = 0; i < dim; i++)
+            EACH_ROW EACH_LANE sums[t][l] =
+                _mm512_fmadd_ps(_mm512_set1_ps(matrix[at[t] * dim + i]),
+                                _mm512_loadu_ps(panel + i * PANEL + 16 * l), sums[t][l]);
+        uint64_t better[TILE] = {0};
+        EACH_ROW EACH_LANE {
+            __m512 scores = sums[t][l] * scales[at[t]], bar = _mm512_loadu_ps(worst + 16 * l);
+            better[t] |= (uint64_t)_mm512_cmp_ps_mask(scores, bar, _CMP_GT_OQ) << 16 * l;
+            _mm512_storeu_ps(spilled + t * PANEL + 16 * l, scores);
+        }
+        for (int t = 0; t < TILE && r + t < rows; t++)
+            for (uint64_t left = better[t]; left; left &= left - 1) {
+                int q = __builtin_ctzll(left);
+                Heap heap = {heaps.scores + q * heaps.size, heaps.rows + q * heaps.size, heaps.size};
+                if (spilled[t * PANEL + q] > worst[q])
+                    replace_worst(heap, spilled[t * PANEL + q], first_row + r + t);
+                worst[q] = heap.scores[0];
+            }
+    }
+}
+#else
+#define HAS_AVX512 0
+#define offer_rows(...) __builtin_trap()
+#endif

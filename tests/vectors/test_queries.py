@@ -59,6 +59,26 @@ def test_a_batch_gives_the_answers_of_single_queries(method, threads, monkeypatc
         assert_same_answers(answers[at], vectors.analogy(*asked[at], top=3, method=method))
 
 
+@pytest.mark.parametrize("blas_threads", ["1", "2"])  # with one, AVX-512 has a kernel of its own
+@pytest.mark.parametrize(("count", "dim", "top"), [(64, 1, 70), (131, 5, 3), (1501, 100, 10)])
+@pytest.mark.parametrize("scale", [1, 2.0**120])
+def test_a_batch_ranks_as_brute_force_does(blas_threads, count, dim, top, scale, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", blas_threads)
+    words, matrix = random_vectors(count, dim)
+    matrix[7], matrix[20:30] = 0, matrix[3]
+    lookup = Lookup(Vectors(words, matrix * np.float32(scale)))
+    units = matrix / np.linalg.norm(matrix.astype(float), axis=1, keepdims=True).clip(1e-9)
+    questions = [lookup.question([word]) for word in words]
+    answers = list(lookup.neighbours(questions, top, include_inputs=True))
+    for found, cosines in zip(answers, units @ units.T, strict=True):
+        rows, scores = [int(word[1:]) for word, _ in found], [score for _, score in found]
+        np.testing.assert_allclose(
+            [scores, cosines[rows]], [np.sort(cosines)[::-1][:top]] * 2, 0, 1e-6
+        )
+        assert len(set(rows)) == len(rows)
+    assert [word for word, _ in answers[7]] == words[:top]  # all tie at 0
+
+
 def test_ties_go_to_the_more_frequent_word(monkeypatch):
     monkeypatch.setattr("w2vcli.vectors.rows.SPAN_VALUES", 100)
     words = [f"w{row}" for row in range(300)]

@@ -100,9 +100,11 @@ def open_lookup(path: str, quiet: bool) -> "Lookup":
 
 def split_query(lookup: "Lookup", line: str) -> list[str]:
     """Tabs and spaces part the words, but spaces do not part a word that the vectors have."""
-    fields = [field.strip(" \r") for field in line.replace("\n", " ").split("\t")]
-    parts = ([field] if field in lookup.vectors else field.split(" ") for field in fields)
-    return [word for part in parts for word in part if word]
+    words = []
+    for field in line.replace("\n", " ").split("\t"):
+        field = field.strip(" \r")
+        words += [field] if " " not in field or field in lookup.vectors else field.split(" ")
+    return list(filter(None, words))
 
 
 def _waiting_lines() -> Iterator[list[str]]:

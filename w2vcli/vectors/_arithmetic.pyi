@@ -22,3 +22,15 @@ def keep_best(
     `products[t, r] * scales[r]` is the cosine of term t and row `first_row + r`. Query q is made
     of `terms[starts[q]:starts[q + 1]]`, with their `weights`.
     """
+
+PANEL_QUERIES: int  # 0 on a CPU that cannot run `keep_nearest`
+
+def keep_nearest(
+    matrix: NDArray[np.float32],
+    scales: NDArray[np.float32],
+    first_row: int,
+    panels: NDArray[np.float32],
+    best_scores: NDArray[np.float32],
+    best_rows: NDArray[np.int64],
+) -> None:
+    """`keep_best` for plain queries, in panels x dim x PANEL_QUERIES, with the product built in."""

@@ -5,7 +5,8 @@ from libc.stdint cimport int64_t, uint8_t
 import numpy as np
 
 cdef extern from "search.h" nogil:
-    enum: RUN
+    enum: RUN, PANEL
+    bint HAS_AVX512
     ctypedef struct Heap:
         float *scores
         int64_t *rows
@@ -25,6 +26,12 @@ cdef extern from "search.h" nogil:
         const float *vectors, Py_ssize_t count, double *lengths, float *products,
     )
     void offer_block(Block block, Query query, Heap heap)
+    void offer_rows(
+        const float *matrix, const float *scales, Py_ssize_t rows, Py_ssize_t dim,
+        int64_t first_row, const float *panel, Py_ssize_t count, Heap heaps,
+    )
+
+PANEL_QUERIES = PANEL if HAS_AVX512 else 0
 
 
 def measure(const uint8_t[::1] data, const int64_t[::1] offsets, const float[:, ::1] vectors):
@@ -63,5 +70,24 @@ def keep_best(
             offer_block(
                 block,
                 Query(&terms[at], &weights[at], starts[q + 1] - at, multiply),
+                Heap(&best_scores[q, 0], &best_rows[q, 0], best_rows.shape[1]),
+            )
+
+
+def keep_nearest(
+    const float[:, ::1] matrix,
+    const float[::1] scales,
+    int64_t first_row,
+    const float[:, :, ::1] panels,
+    float[:, ::1] best_scores,
+    int64_t[:, ::1] best_rows,
+):
+    cdef Py_ssize_t panel, q
+    with nogil:
+        for panel in range(panels.shape[0]):
+            q = panel * PANEL
+            offer_rows(
+                &matrix[0, 0], &scales[0], matrix.shape[0], matrix.shape[1], first_row,
+                &panels[panel, 0, 0], best_rows.shape[0] - q,
                 Heap(&best_scores[q, 0], &best_rows[q, 0], best_rows.shape[1]),
             )

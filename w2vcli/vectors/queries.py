@@ -48,6 +48,7 @@ class Lookup:
         self._reporter = reporter
         self._noted: set[str] = set()
         self._unknown = 0
+        self._has_ngrams = bool((model := vectors.subwords) and model.max_n and model.buckets)
 
     def row(self, word: str) -> int | None:
         """The row of `word`, else of its most frequent spelling in another case."""
@@ -131,10 +132,8 @@ class Lookup:
         """The mean of the words' vectors, as they are stored."""
         terms: list[Term] = []
         for word in words:
-            if self.vectors.subwords and word not in self.vectors:
-                terms.append(
-                    word
-                )  # whatever its case, so that the vector is the one fastText gives
+            if self._has_ngrams and word not in self.vectors:
+                terms.append(word)  # whatever its case, to give fastText's vector
             elif not skip_unknown or self.row(word) is not None:
                 terms.append(self.term(word))
         if not terms:
@@ -155,8 +154,7 @@ class Lookup:
             return Queries(vectors, starts, terms, weights, method)
         sums = vectors[terms] * weights[:, None]
         sums = unit(np.add.reduceat(sums, starts[:-1])) if len(terms) > len(questions) else sums
-        each = np.arange(len(questions) + 1)
-        return Queries(sums, each, each[:-1], np.ones(len(questions), np.float32))
+        return Queries.plain(sums)
 
     @cached_property
     def _upper(self) -> WordIndex:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
 from w2vcli.machine import usable_cpus
-from w2vcli.vectors._arithmetic import keep_best
+from w2vcli.vectors._arithmetic import PANEL_QUERIES, keep_best, keep_nearest
 from w2vcli.vectors.rows import (
     MAX_THREADS,
     Floats,
@@ -44,14 +44,25 @@ class Queries:
     terms: Indices
     weights: Floats  # "mul" reads only their signs
     method: Method = "add"
+    is_plain: bool = False
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    @classmethod
+    def plain(cls, vectors: Floats) -> "Queries":
+        """A query for each vector."""
+        each = np.arange(len(vectors) + 1)
+        return cls(vectors, each, each[:-1], np.ones(len(vectors), np.float32), is_plain=True)
+
 
 def product_threads() -> int:
-    """How many matrix products to run side by side: one, if BLAS has threads of its own."""
-    return min(usable_cpus(), MAX_THREADS) if os.environ.get("OPENBLAS_NUM_THREADS") == "1" else 1
+    """How many matrix products to run side by side."""
+    return 1 if _blas_has_threads() else min(usable_cpus(), MAX_THREADS)
+
+
+def _blas_has_threads() -> bool:
+    return os.environ.get("OPENBLAS_NUM_THREADS") != "1"
 
 
 def best_rows(
@@ -73,17 +84,43 @@ def best_rows(
 def _search_span(rows: Rows, queries: Queries, top: int, span: slice) -> tuple[Indices, Floats]:
     shape = len(queries), min(top, span.stop - span.start)
     found, scores = np.zeros(shape, np.int64), np.full(shape, -np.inf, np.float32)
+    if queries.is_plain and 0 < PANEL_QUERIES <= len(queries) and not _blas_has_threads():
+        panels = _panels(queries.vectors)
+        for block in blocks(span, rows.shape[1]):
+            matrix = take(rows, block)
+            scales, fits = _scales(lengths(matrix), block)
+            matrix = matrix if fits else unit(matrix)
+            keep_nearest(matrix, scales, block.start, panels, scores, found)
+        return found, scores
     terms = queries.starts, queries.terms, queries.weights, queries.method == "mul"
     for block, norms, products in _multiply(rows, queries.vectors, span):
-        if not np.isfinite(norms).all():
-            row = block.start + int(np.isfinite(norms).argmin())
-            raise W2VError(f"row {row + 1:,} of the vectors holds NaN or infinity")
-        if norms.min(where=norms > 0, initial=1) < 1e-30 or norms.max() > 1e30:
-            # Neither 1 / length nor the products are sure to fit a float.
-            products, norms = queries.vectors @ unit(take(rows, block)).T, np.sign(norms)
-        scales = np.reciprocal(norms, out=norms, where=norms > 0)
-        keep_best(products, scales.astype(np.float32), block.start, *terms, scores, found)
+        scales, fits = _scales(norms, block)
+        products = products if fits else queries.vectors @ unit(take(rows, block)).T
+        keep_best(products, scales, block.start, *terms, scores, found)
     return found, scores
+
+
+def _scales(norms: NDArray[np.float64], block: slice) -> tuple[Floats, bool]:
+    """1 / length for each row, and whether that and the products are sure to fit a float.
+
+    If not, the scales are those of the rows at length 1.
+    """
+    if not np.isfinite(norms).all():
+        row = block.start + int(np.isfinite(norms).argmin())
+        raise W2VError(f"row {row + 1:,} of the vectors holds NaN or infinity")
+    fits = bool(norms.min(where=norms > 0, initial=1) >= 1e-30 and norms.max() <= 1e30)
+    scales = np.reciprocal(norms, out=norms, where=norms > 0) if fits else np.sign(norms)
+    return scales.astype(np.float32), fits
+
+
+def _panels(vectors: Floats) -> Floats:
+    """Groups of `PANEL_QUERIES` vectors, each group transposed and aligned to a cache line."""
+    padded = np.pad(vectors, ((0, -len(vectors) % PANEL_QUERIES), (0, 0)))
+    groups = padded.reshape(-1, PANEL_QUERIES, vectors.shape[1]).transpose(0, 2, 1)
+    room = np.empty(groups.size + 16, np.float32)
+    panels = room[-room.ctypes.data % 64 // 4 :][: groups.size].reshape(groups.shape)
+    panels[:] = groups
+    return panels
 
 
 def _multiply(
