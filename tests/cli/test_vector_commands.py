@@ -54,6 +54,7 @@ def test_one_query_of_each_kind(cli):
     assert cli("distance king --restrict 2").out.split()[::2] == ["queen"]
     assert cli("similarity king man").out == f"{score}\n"
     assert cli("outlier king queen man при").out == "при\n"
+    assert records(cli("outlier king king king --json").out) == [{"word": "king", "score": 1}]
     assert cli("embed при", "king man").out == (
         "при\t-1.5\t0.0\t0.001\nking man\t0.5625\t1.0\t0.125\n"
     )
@@ -81,6 +82,11 @@ def test_unknown_words(cli):
         "outlier king man",
         "distance king -n 0",
         "distance -i -",
+        "distance -i /dev/stdin",
+        "convert vectors.bin out.csv",
+        "convert vectors.bin out.npy.gz",
+        "convert vectors.bin - --json",
+        "phrases --corpus vectors.bin --json",
         "evaluate - -i -",
         "evaluate --fail-under 50",
         "convert vectors.bin vectors.bin",
@@ -178,6 +184,28 @@ def test_evaluate(cli):
     assert printed.err == "w2v: error: q scores 0.5, under 0.6\n"
     cli("evaluate q p --fail-under 0.5")
     assert cli("evaluate q p --restrict 2", status=1).out.startswith("p\t")
+
+
+def test_a_few_lucky_questions_do_not_pass_the_gate(cli):
+    Path("q").write_text("man king woman queen\n" + "x y z w\n" * 99)
+    printed = cli("evaluate q --restrict 5")
+    assert printed.out == "q\ttotal\t1.0000\t1\t100\t5\n"
+    assert "warning: q: only 1 of 100 are covered" in printed.err
+    assert "--restrict 0" in printed.err
+    assert "error: q: only 1 of 100" in cli("evaluate q --fail-under 0.5", status=1).err
+
+
+def test_convert_and_phrases_report_as_json(cli):
+    (done,) = records(cli("convert vectors.bin v.tsv --json").out)
+    assert done == {
+        "files": ["v.tsv", "v.metadata.tsv"],
+        "format": "projector",
+        "words": 6,
+        "dim": 3,
+    }
+    Path("text").write_text("new york\n" * 3)
+    printed = cli("phrases --corpus text -o out --min-count 1 --threshold 1 --json")
+    assert records(printed.out) == [{"pass": 1, "phrases": 1, "joins": 3}]
 
 
 def test_evaluate_defaults_to_a_kept_copy_of_google(cli, monkeypatch):

@@ -54,6 +54,13 @@ def test_a_model_gives_the_vectors_that_fasttext_wrote_beside_it(name):
     np.testing.assert_allclose(model.matrix, plain.matrix, rtol=1e-4, atol=1e-7)
 
 
+def test_a_model_without_ngrams_has_no_vector_for_an_unseen_word():
+    model = subword_vectors(WORDS, replace(trained_model().subwords, max_n=0))
+    assert model["Night"].tolist() == model["night"].tolist()
+    with pytest.raises(UnknownWordError, match="did you mean"):
+        model["nigt"]
+
+
 def test_a_classifier_gives_its_word_vectors_but_is_not_rewritten():
     model = load_vectors(datapath("pang_lee_polarity_fasttext.bin"))
     plain = load_vectors(datapath("pang_lee_polarity_fasttext.vec"))

@@ -11,7 +11,7 @@ import typer
 
 from w2vcli.cli.results import Column, Results
 from w2vcli.cli.terminal import TerminalReporter, print_message
-from w2vcli.cli.vector_options import open_vectors, search_on_own_threads
+from w2vcli.cli.vector_options import leave_stdin_to_queries, open_vectors, search_on_own_threads
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.words import decode
 
@@ -40,11 +40,11 @@ class QueryCommand:
             lookup = open_lookup(path, quiet)
             (answer,) = self.finish(lookup, [self.prepare(lookup, words)])
             self.show(Results(self.columns, as_json), answer, None)
-        elif path == "-":
-            raise UsageError("the vectors and the queries cannot both come from standard input")
-        elif sys.stdin is None:
+            return
+        leave_stdin_to_queries(path)
+        if sys.stdin is None:
             raise UsageError(f"give {self.wanted}: standard input is closed")
-        elif sys.stdin.isatty():
+        if sys.stdin.isatty():
             lookup = open_lookup(path, quiet)
             for line in _typed_lines(f"{self.wanted} (Ctrl-D ends)> "):
                 self.answer(lookup, [line], as_json, labelled=False)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from w2vcli.cli.terminal import printable
+from w2vcli.errors import UsageError
 
 
 class Column(NamedTuple):
@@ -62,6 +63,11 @@ class Results:
         if title is not None:
             console.print(Text(printable(title), style="bold"))
         console.print(table)
+
+
+def leave_stdout_to_json(as_json: bool, *outputs: str | None) -> None:
+    if as_json and "-" in outputs:
+        raise UsageError("--json needs standard output to itself; write the other output to a file")
 
 
 def _cell(value: Any, spec: str, gap: str) -> str:

@@ -8,7 +8,7 @@ import typer
 
 from w2vcli.cli.options import DEFAULT_VECTORS
 from w2vcli.cli.terminal import TerminalReporter
-from w2vcli.errors import W2VError
+from w2vcli.errors import UsageError, W2VError
 
 if TYPE_CHECKING:
     from w2vcli.vectors import Vectors
@@ -58,3 +58,8 @@ def require_vectors(path: str) -> None:
             f"there is no {path} here; name a file with --vectors or $W2V_VECTORS, "
             "or make one with `w2v train`"
         )
+
+
+def leave_stdin_to_queries(path: str) -> None:
+    if path in ("-", "/dev/stdin"):
+        raise UsageError("the vectors and the queries cannot both come from standard input")

@@ -1,5 +1,7 @@
 """Rewrites a vector file in another format, holding only its words in memory."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from w2vcli.errors import UsageError, W2VError
@@ -13,6 +15,13 @@ from w2vcli.vectors.packing import quote
 from w2vcli.vectors.rows import LazyRows, take, unit
 
 
+class Converted(NamedTuple):
+    files: list[str]
+    format: str
+    words: int
+    dim: int
+
+
 def convert(
     source: StrPath,
     target: StrPath,
@@ -24,7 +33,7 @@ def convert(
     normalize: bool = False,
     repair: bool = False,
     reporter: Reporter = SILENT,
-) -> None:
+) -> Converted:
     """Keeps the first `limit` rows of `source` and, of those, the ones that `words` lists."""
     if normalize and target_format == "fasttext":
         raise UsageError("a fastText model cannot be normalised; use --to binary for plain vectors")
@@ -45,8 +54,7 @@ def convert(
         vectors = Vectors(vectors.index, LazyRows(shape, lambda which: unit(take(rows, which))))
     format = output_format(target, target_format, vectors.subwords is not None)
     save_vectors(vectors, target, format, reporter)
-    where = "standard output" if target == "-" else " and ".join(map(str, outputs))
-    reporter.note(f"wrote {len(vectors):,} words x {vectors.dim} as {format} to {where}")
+    return Converted(list(map(str, outputs)), format, len(vectors), vectors.dim)
 
 
 def _read_lines(path: StrPath) -> list[str]:
@@ -65,7 +73,7 @@ def _only(vectors: Vectors, lines: list[str], name: str, reporter: Reporter) -> 
     missing = [word for word, row in rows.items() if row is None]
     if len(missing) == len(rows):
         raise W2VError(
-            f"{name}: none of its {len(rows):,} words is in the vectors; list one a line"
+            f"{name}: it lists no word of the vectors; give one word a line, in its exact case"
         )
     if missing:
         reporter.warn(

@@ -1,6 +1,5 @@
 """Matrices that are read a block at a time, so that one larger than memory is never copied."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -102,14 +101,6 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     if len(first) < 2:
         yield from map(work, first)
         return
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from w2vcli.threads import map_in_order  # slow to import, and a small job needs no threads
 
-    threads = min(usable_cpus(), MAX_THREADS)
-    pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for item in chain(first, items):
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    yield from map_in_order(work, chain(first, items), min(usable_cpus(), MAX_THREADS))

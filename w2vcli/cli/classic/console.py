@@ -112,6 +112,8 @@ def shown(word: str) -> str:
 
 def read_words() -> list[str] | None:
     """The words of stdin's next line, or None at its end."""
+    if sys.stdin is None:
+        raise W2VError("cannot read standard input: it is closed")
     line = sys.stdin.buffer.readline(_MAX_LINE_BYTES)
     if len(line) == _MAX_LINE_BYTES:
         raise W2VError(f"standard input has a line of over {_MAX_LINE_BYTES >> 20} MB")

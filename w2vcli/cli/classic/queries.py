@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from w2vcli.cli.classic.console import read_words, shown, wants_usage
 from w2vcli.cli.terminal import TerminalReporter
-from w2vcli.errors import UsageError
+from w2vcli.cli.vector_options import leave_stdin_to_queries
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats.loading import read_vector_file
 from w2vcli.vectors.queries import Lookup, Question
@@ -42,8 +42,7 @@ def word_analogy(arguments: Sequence[str]) -> None:
 
 
 def open_vectors(path: str, limit: int | None = None) -> Vectors:
-    if path == "-":
-        raise UsageError("the vectors and the queries cannot both come from standard input")
+    leave_stdin_to_queries(path)
     with TerminalReporter(quiet=True) as reporter:
         file = read_vector_file(path, reporter, limit=limit)
         file.warn_of_defects(reporter)

@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from w2vcli.cli.options import Quiet
+from w2vcli.cli.options import Json, Quiet
+from w2vcli.cli.results import Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
 
 app = typer.Typer()
@@ -43,13 +44,15 @@ def convert(
     repair: Annotated[
         bool, typer.Option("--repair", help="Mend a wrong header and leave out damaged rows.")
     ] = False,
+    json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Rewrite a vector file in another format."""
     from w2vcli.vectors import conversion
 
+    leave_stdout_to_json(json, target)
     with TerminalReporter(quiet) as reporter:
-        conversion.convert(
+        done = conversion.convert(
             source,
             target,
             source_format=source_format,
@@ -60,3 +63,7 @@ def convert(
             repair=repair,
             reporter=reporter,
         )
+        where = "standard output" if target == "-" else " and ".join(done.files)
+        reporter.note(f"wrote {done.words:,} words x {done.dim} as {done.format} to {where}")
+    if json:
+        Results((), json).print([done._asdict()])

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_FEW_COVERED = 30  # a score on fewer is mostly chance
 _COLUMNS = (
     Column("set"),
     Column("section"),
@@ -86,6 +87,14 @@ def evaluate(
                 failures.append(str(error))
                 continue
             records.append({"set": one.name, **record})
+            covered, total = record["covered"], record["total"]
+            if covered < _FEW_COVERED and 10 * covered < total:
+                thin = f"{one.name}: only {covered} of {total:,} are covered, too few to judge by"
+                thin += "; try --restrict 0" if record["restrict"] < len(model) else ""
+                if fail_under is None:
+                    reporter.warn(thin)
+                else:
+                    failures.append(thin)
             if fail_under is not None and record["score"] < fail_under:
                 failures.append(f"{one.name} scores {record['score']:.6g}, under {fail_under:g}")
     if records:

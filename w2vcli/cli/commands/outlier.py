@@ -1,5 +1,5 @@
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -7,6 +7,9 @@ from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import QueryCommand
 from w2vcli.cli.results import Column
 from w2vcli.cli.vector_options import VectorsFile
+
+if TYPE_CHECKING:
+    from w2vcli.vectors.queries import Lookup
 
 app = typer.Typer()
 
@@ -22,9 +25,10 @@ def outlier(
     quiet: Quiet = False,
 ) -> None:
     """Name the word that does not belong."""
-    QueryCommand(
-        [Column("word")],
-        "three words or more",
-        range(3, sys.maxsize),
-        lambda lookup, query: [lookup.outlier(query)._asdict()],
-    ).run(words, vectors, json, quiet)
+
+    def prepare(lookup: "Lookup", query: list[str]) -> list[dict[str, object]]:
+        word, score = lookup.outlier(query)
+        return [{"word": word, "score": round(score, 6)}]
+
+    command = QueryCommand([Column("word")], "three words or more", range(3, sys.maxsize), prepare)
+    command.run(words, vectors, json, quiet)

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from w2vcli.cli import options
+from w2vcli.cli.results import Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
 
 app = typer.Typer()
@@ -55,6 +56,7 @@ def phrases(
     save_table: Annotated[
         str | None, _option("Output", "FILE", "Write the phrases and their scores as TSV.")
     ] = None,
+    json: options.Json = False,
     quiet: options.Quiet = False,
     threads: options.Threads = None,
 ) -> None:
@@ -63,6 +65,7 @@ def phrases(
     from w2vcli.corpus.phrases.scoring import DEFAULT_THRESHOLDS, Rule
     from w2vcli.corpus.tokens import Reading
 
+    leave_stdout_to_json(json, output, save_table)
     rules = []
     if table is None or threshold or min_count or scoring:
         scoring = scoring or "classic"
@@ -73,3 +76,6 @@ def phrases(
     with _PhraseReporter(quiet, output == "-" and sys.stdout.isatty()) as reporter:
         for number, done in enumerate(run_phrase_job(job, reporter), 1):
             reporter.note(f"pass {number}: {done.phrases:,} phrases, joined {done.joins:,} times")
+            if json:
+                record = {"pass": number, "phrases": done.phrases, "joins": done.joins}
+                Results((), json).print([record])

@@ -20,6 +20,8 @@ _WRITERS = {
 }
 _FORMATS = (*_WRITERS, "projector")
 _ENDINGS = {".txt": "text", ".vec": "text", ".safetensors": "safetensors", ".tsv": "projector"}
+# Whoever asks for one of these expects that format, and not binary under its name.
+_OTHER_FORMATS = (".csv", ".json", ".jsonl", ".npy", ".npz", ".parquet", ".pkl", ".pt", ".zip")
 
 
 def output_format(path: StrPath, requested: str | None, subwords: bool = False) -> str:
@@ -31,6 +33,10 @@ def output_format(path: StrPath, requested: str | None, subwords: bool = False) 
     if requested is None:
         name = Path(os.fspath(path).lower())
         ending = Path(name.stem).suffix if name.suffix in COMPRESSED_ENDINGS else name.suffix
+        if ending in _OTHER_FORMATS:
+            raise UsageError(
+                f"w2v writes no {ending} files; end the name in {', '.join(_ENDINGS)} or .bin"
+            )
         return "text" if is_stdout else _ENDINGS.get(ending, "fasttext" if subwords else "binary")
     if requested not in _FORMATS:
         raise UsageError(f"there is no format {requested!r}; choose from {', '.join(_FORMATS)}")
