@@ -15,6 +15,7 @@ from w2vcli.vectors.packing import quote
 
 MAX_SET_BYTES = 256 << 20
 
+_IF_VECTORS = "\nif it holds the vectors to score, put --vectors before it"
 _SAMPLE_LINES = 100
 _MAX_TITLE_LINES = 5
 _SCORE = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
@@ -60,11 +61,14 @@ def load_set(name: StrPath, reporter: Reporter = SILENT) -> AnalogySet | Similar
     with open_input(locate_set(name, reporter)) as source:
         data = source.read(MAX_SET_BYTES + 1)
     if len(data) > MAX_SET_BYTES:
-        raise W2VError(f"{source.name} is over {MAX_SET_BYTES >> 20} MB, too large to be a set")
+        raise W2VError(
+            f"{source.name} is over {MAX_SET_BYTES >> 20} MB, too large to be a set{_IF_VECTORS}"
+        )
     try:
         return parse_set(input_name(name), data.decode("utf-8-sig"), reporter)
     except UnicodeDecodeError as error:
-        raise W2VError(f"{source.name}: byte {error.start:,} is not UTF-8; save it so") from error
+        problem = f"{source.name}: byte {error.start:,} is not UTF-8; save it so"
+        raise W2VError(problem + _IF_VECTORS) from error
     except csv.Error as error:
         raise W2VError(f"{source.name}: {error}") from error
 
@@ -78,6 +82,7 @@ def parse_set(name: str, text: str, reporter: Reporter = SILENT) -> AnalogySet |
         raise W2VError(
             f"{name} is not an evaluation set: its lines should be four words (an analogy) "
             "or two words and a score, or have a header that names word1, word2 and score"
+            + _IF_VECTORS
         )
     rows = [_fields(line, delimiter) for _, _, line in lines]
     first = next(at for at, row in enumerate(rows) if _shape(row) == shape)

@@ -31,11 +31,21 @@ _IMPOSTORS = {
     ),
 }
 
+# By what each of their first lines looks like.
+_OTHER_TABLES = {
+    rb"(0|-?\d*\.\d+(e[-+]?\d+)?|-?\de-\d+)[ \t].*\.\d.*": (
+        "it seems to hold numbers with no words, as the projector's TSV does"
+    ),
+    rb"\S+[ \t]+[1-9]\d*": "it seems to be a vocabulary of words and counts, not their vectors",
+}
+
 
 def recognise(reading: Reading) -> str:
     head = reading.source.peek(_HEAD_BYTES)
     if head.startswith(fasttext.MAGIC):
         return "fasttext"
+    if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:100]:
+        raise reading.error("it is a tar archive; unpack it, or pipe one file in with `tar -xOf`")
     if head[4:9] == b"\0\0\0\0{":
         return "safetensors"
     if header := parse_header(head):
@@ -53,6 +63,7 @@ def recognise(reading: Reading) -> str:
             "its lines end in CR alone; change those to LF, as `tr '\\r' '\\n'` does"
         )
     if (dim := glove_dim(lines)) and count_numbers(lines[0]) >= dim:
+        _refuse_other_tables(reading, lines)
         return "glove"
     for signature, explanation in _IMPOSTORS.items():
         if re.match(signature, head):
@@ -63,3 +74,10 @@ def recognise(reading: Reading) -> str:
         "it is not a vector file: w2v reads word2vec binary, UTF-8 lines of a word and its numbers "
         "with spaces between, fastText and safetensors"
     )
+
+
+def _refuse_other_tables(reading: Reading, lines: list[bytes]) -> None:
+    """Some tables would read as GloVe text, and give nonsense."""
+    for signature, explanation in _OTHER_TABLES.items():
+        if len(lines) > 2 and all(re.fullmatch(signature, line.strip()) for line in lines):
+            raise reading.error(f"{explanation}; if not, `w2v convert --from glove` reads it")

@@ -17,6 +17,8 @@ from w2vcli.words import decode, encode
 
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _ENDS_IN_NUMBER = re.compile(rb"[ \t]" + _NUMBER.pattern + rb"\n", re.IGNORECASE)
+# pandas numbers the columns, which would pass for a word and its vector.
+_HEADINGS = re.compile(rb"(?i)(\xef\xbb\xbf)?(word|token)?(?P<numbers>(\t\d+)+)\r?\n")
 _SAMPLE_BYTES = 1 << 15
 _SAMPLE_LINES = 15
 
@@ -57,6 +59,10 @@ def read(reading: Reading) -> Vectors:
 def read_glove(reading: Reading) -> Vectors:
     dim = glove_dim(sample_lines(reading))
     reading.check_dim(dim)
+    headings = _HEADINGS.match(reading.source.peek(_SAMPLE_BYTES))
+    if headings and headings["numbers"].split() == [b"%d" % column for column in range(dim)]:
+        reading.source.read(headings.end())
+        return _read_rows(reading, dim, 1, b"")[0]
     start = reading.source.read(len(BOM_UTF8)).removeprefix(BOM_UTF8)
     return _read_rows(reading, dim, 0, start)[0]
 
