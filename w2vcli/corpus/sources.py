@@ -9,7 +9,7 @@ from pathlib import Path
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.datasets import dataset_names, fetch_dataset
-from w2vcli.files.inputs import StrPath, input_name, open_input
+from w2vcli.files.inputs import Input, StrPath, input_name, open_input
 from w2vcli.files.outputs import check_outputs
 from w2vcli.reporting import Reporter
 from w2vcli.words import MAX_WORD_BYTES, decode, encode
@@ -26,7 +26,16 @@ class Sentences:
     tokens: Iterable[Iterable[str]]
 
 
-Source = str | Sentences
+@dataclass(frozen=True)
+class Stretch:
+    """Bytes of a plain UTF-8 file, from one gap between tokens to another."""
+
+    name: str
+    start: int
+    stop: int
+
+
+Source = str | Sentences | Stretch
 
 
 @dataclass(frozen=True)
@@ -85,21 +94,33 @@ def describe_sources(sources: list[Source]) -> str:
 
 def read_blocks(sources: list[Source], encoding: str, reporter: Reporter) -> Iterator[TextBlock]:
     """The text of all the sources. Each source that has any text ends with a line end."""
-    paths = source_paths(sources)
-    sized = len(paths) == len(sources) and all(p != "-" and os.path.isfile(p) for p in paths)
-    total = sum(map(os.path.getsize, paths)) if sized else None
+    sizes = [size for size in map(stored_size, sources) if size is not None]
+    total = sum(sizes) if len(sizes) == len(sources) else None
     done = 0
     for source in sources:
         if isinstance(source, Sentences):
             yield from _sentence_blocks(source)
             continue
-        with open_input(source) as file:
-            pieces = iter(lambda: file.read(BLOCK_BYTES), b"")
+        with open_input(source if isinstance(source, str) else source.name) as file:
             before = done
-            for text in _cut_between_tokens(_as_utf8(pieces, encoding, file.name), file.name):
-                done = before + file.stored_position() if sized else done + len(text)
+            for text in _file_text(file, source, encoding):
+                by_position = total is not None and isinstance(source, str)
+                done = before + file.stored_position() if by_position else done + len(text)
                 reporter.progress("reading", done, total, "B")
                 yield TextBlock(text, file.name)
+
+
+def stored_size(source: Source) -> int | None:
+    """Bytes on disk; None for a stream, which only this process can read."""
+    if isinstance(source, Stretch):
+        return source.stop - source.start
+    if isinstance(source, str) and source != "-" and os.path.isfile(source):
+        return os.path.getsize(source)
+    return None
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name == "utf-8"
 
 
 def token_too_long(source: str, start: bytes) -> W2VError:
@@ -134,10 +155,21 @@ def _files_under(folder: str, above: frozenset[str] = frozenset()) -> Iterator[s
                 yield str(path)
 
 
-def _as_utf8(pieces: Iterator[bytes], encoding: str, name: str) -> Iterator[bytes]:
-    if codecs.lookup(encoding).name != "utf-8":
+def _file_text(file: Input, source: str | Stretch, encoding: str) -> Iterator[bytes]:
+    if isinstance(source, str):
+        pieces = iter(lambda: file.read(BLOCK_BYTES), b"")
+        return _cut_between_tokens(_as_utf8(pieces, encoding, file.name), file.name)
+    pieces = (
+        os.pread(file.fileno(), min(BLOCK_BYTES, source.stop - start), start)
+        for start in range(source.start, source.stop, BLOCK_BYTES)
+    )
+    text = _as_utf8(pieces, encoding, file.name, source.start)
+    return _cut_between_tokens(text, file.name, ends_line=source.stop == file.size)
+
+
+def _as_utf8(pieces: Iterator[bytes], encoding: str, name: str, offset: int = 0) -> Iterator[bytes]:
+    if not is_utf8(encoding):
         pieces = map(encode, codecs.iterdecode(pieces, encoding, "surrogateescape"))
-    offset = 0
     try:
         for piece in pieces:
             if not offset and piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -154,7 +186,9 @@ def _as_utf8(pieces: Iterator[bytes], encoding: str, name: str) -> Iterator[byte
         raise W2VError(f"{name} is not valid {encoding}: {error}; check --encoding") from error
 
 
-def _cut_between_tokens(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
+def _cut_between_tokens(
+    pieces: Iterable[bytes], name: str, ends_line: bool = True
+) -> Iterator[bytes]:
     held = b""
     for piece in pieces:
         # Cutting before the last separator keeps a CRLF together, and leaves something to hold.
@@ -169,7 +203,7 @@ def _cut_between_tokens(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
             if len(held) > MAX_WORD_BYTES + 2 * BLOCK_BYTES:
                 raise token_too_long(name, held.lstrip())
     if held:
-        yield held if held.endswith((b"\n", b"\r")) else held + b"\n"
+        yield held + b"\n" if ends_line and not held.endswith((b"\n", b"\r")) else held
 
 
 def _sentence_blocks(source: Sentences) -> Iterator[TextBlock]:

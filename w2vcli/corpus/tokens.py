@@ -1,5 +1,6 @@
 """The corpus reader: sources to blocks of token ids, in parallel and in order."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -50,18 +51,28 @@ class TokenBlock:
 def read_tokens(
     sources: list[Source], reading: Reading, threads: int, reporter: Reporter
 ) -> Iterator[TokenBlock]:
-    invalid_bytes, first_invalid = 0, ""
+    invalid: Counter[str] = Counter()
+    yield from tokenize_sources(sources, reading, threads, reporter, invalid)
+    warn_of_invalid_bytes(invalid, reading, reporter)
+
+
+def tokenize_sources(
+    sources: list[Source], reading: Reading, threads: int, reporter: Reporter, invalid: Counter[str]
+) -> Iterator[TokenBlock]:
+    """Also counts each source's bytes that are not valid text, in `invalid`."""
     blocks = read_blocks(sources, reading.encoding, reporter)
     tokenize = partial(_tokenize, reading)
     for tokens, text in map_in_order(tokenize, blocks, min(threads, MAX_READER_THREADS)):
         if _invalid_bytes(tokens.spellings):
-            invalid_bytes += _invalid_bytes(text.text)
-            first_invalid = first_invalid or text.source
+            invalid[text.source] += _invalid_bytes(text.text)
         yield tokens
-    if invalid_bytes:
+
+
+def warn_of_invalid_bytes(invalid: Counter[str], reading: Reading, reporter: Reporter) -> None:
+    if invalid:
         reporter.warn(
-            f"kept {invalid_bytes:,} bytes that are not valid {reading.encoding} as they are "
-            f"(first in {first_invalid}); for another encoding, give --encoding"
+            f"kept {invalid.total():,} bytes that are not valid {reading.encoding} as they are "
+            f"(first in {next(iter(invalid))}); for another encoding, give --encoding"
         )
 
 
