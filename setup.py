@@ -24,7 +24,7 @@ extensions = [
 setup(
     packages=[*find_packages(include=["w2vcli*"]), "w2vcli.data"],
     package_dir={"w2vcli.data": "data"},
-    package_data={"": ["*.pyi", "py.typed"], "w2vcli.data": ["*.toml"]},
+    package_data={"": ["*.pyi", "*.cu", "py.typed"], "w2vcli.data": ["*.toml"]},
     include_package_data=False,
     options={"build_ext": {"parallel": os.cpu_count()}},
     ext_modules=cythonize(

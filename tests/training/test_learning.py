@@ -1,12 +1,17 @@
-"""Each model learns known structure."""
+"""Each model learns known structure, on every back end that is present."""
+
+from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
 from tests.support import Recorder, topic_purity, topic_sentences, write_lines
-from w2vcli.corpus.sources import Sentences
+from tests.training.cuda.emulator import emulate_gpu, needs_compiler
+from tests.training.mpi.ranks import needs_mpi, served_jobs
 from w2vcli.errors import W2VError
 from w2vcli.training.job import Job, run_job
+from w2vcli.vectors.formats import load_vectors
 
 MODELS = [
     *(
@@ -19,21 +24,61 @@ MODELS = [
 SUBWORD_MODELS = [{"model": model, "subwords": True} for model in ("sg", "cbow")]
 
 
-def train(sentences, threads=1, reporter=None, **options):
-    job = Job(Sentences("test", sentences), options, threads=threads)
-    return run_job(job, reporter or Recorder())
+def has_gpu():
+    return bool(find_spec("cupy")) and __import__("cupy").is_available()
+
+
+@pytest.fixture(scope="module")
+def on_two_ranks():
+    with served_jobs(2) as run:
+        yield run
+
+
+@pytest.fixture(
+    params=[
+        "cpu",
+        pytest.param("mpi", marks=needs_mpi),
+        pytest.param("emulated cuda", marks=needs_compiler),
+        *["cuda"] * has_gpu(),
+    ]
+)
+def backend(request):
+    return request.param
+
+
+@pytest.fixture
+def train(backend, request, monkeypatch):
+    def train(sentences, threads=1, reporter=None, **options):
+        corpus = sentences if sentences == "sample" else write_lines("text", sentences)
+        job, reporter = Job([corpus], options, threads=threads), reporter or Recorder()
+        if backend == "cpu":
+            return run_job(job, reporter)
+        if options.get("model") == "glove":
+            pytest.skip("only the CPU trains GloVe")
+        if backend == "mpi":
+            if options.get("subwords"):  # the file holds every bucket
+                job = replace(job, options=options | {"buckets": 20_000})
+            request.getfixturevalue("on_two_ranks")(replace(job, output="v.bin"), reporter)
+            return load_vectors("v.bin")
+        if options.get("hs") or options.get("subwords"):
+            pytest.skip("the GPU trains words by negative sampling only")
+        if backend == "emulated cuda":
+            emulate_gpu(monkeypatch, lanes=1)
+        return run_job(replace(job, device="cuda"), reporter)
+
+    return train
 
 
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("options", MODELS, ids=str)
-def test_words_of_one_topic_end_up_together(options, threads):
+def test_words_of_one_topic_end_up_together(train, options, threads):
     reporter = Recorder()
     assert topic_purity(train(topic_sentences(), threads, reporter, **options)) > 0.98
     assert reporter.epochs[-1].loss < reporter.epochs[0].loss
 
 
 @pytest.mark.parametrize("options", SUBWORD_MODELS, ids=str)
-def test_subwords_learn_from_context_and_place_unseen_words(options):
+def test_subwords_learn_from_context_and_place_unseen_words(train, options):
     rng = np.random.default_rng(0)
     spelling = {}  # random letters, so that only the context tells a word's topic
     for word in sorted({word for sentence in topic_sentences() for word in sentence}):
@@ -46,8 +91,8 @@ def test_subwords_learn_from_context_and_place_unseen_words(options):
 
 
 @pytest.mark.parametrize("model", ["sg", "cbow"])
-def test_the_sample_teaches_its_analogies(model):
-    vectors = run_job(Job(["sample"], {"model": model}, threads=1))
+def test_the_sample_teaches_its_analogies(train, model):
+    vectors = train("sample", model=model)
     assert vectors.analogy("king", "man", "woman")[0][0] == "queen"
     assert vectors.analogy("paris", "france", "germany")[0][0] == "berlin"
 
@@ -63,24 +108,26 @@ def test_the_sample_teaches_its_analogies(model):
     ],
     ids=["tiny", "sessions", "repetitive"],
 )
-def test_small_corpora_train_on_the_defaults(model, hs, shape):
+def test_small_corpora_train_on_the_defaults(train, model, hs, shape):
     assert topic_purity(train(topic_sentences(**shape), 2, model=model, hs=hs)) > 0.98
 
 
 @pytest.mark.parametrize("options", MODELS + SUBWORD_MODELS, ids=str)
-def test_one_thread_and_one_seed_give_the_same_bytes(options):
+def test_one_thread_and_one_seed_give_the_same_bytes(train, backend, options):
+    if "cuda" in backend:
+        pytest.skip("warps race")
     sentences = topic_sentences(400)
     first, again, other = (train(sentences, seed=s, dim=9, **options).matrix for s in (3, 3, 4))
     assert first.tobytes() == again.tobytes() != other.tobytes()
 
 
 @pytest.mark.parametrize("options", MODELS + SUBWORD_MODELS, ids=str)
-def test_divergence_is_an_error(options):
+def test_divergence_is_an_error(train, options):
     with pytest.raises(W2VError, match=r"diverged in epoch \d+: .*lower --alpha from 50"):
         train(topic_sentences(), alpha=50, **options)
 
 
-def test_subsampling_everything_away_is_an_error():
+def test_subsampling_everything_away_is_an_error(train):
     with pytest.raises(W2VError, match="nothing was learned"):
         train(topic_sentences(200), sample=1e-15)
 

@@ -17,6 +17,7 @@ from w2vcli.cli import commands
 from w2vcli.cli.terminal import print_message
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.signals import ENDING_SIGNALS
+from w2vcli.training.mpi.launcher import abort_other_ranks
 
 
 class Signalled(BaseException):
@@ -89,6 +90,7 @@ def main() -> NoReturn:
     if status:
         # Python flushes stdout on exit, and would complain again if it is closed or full.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        abort_other_ranks(status)
     sys.exit(status)
 
 

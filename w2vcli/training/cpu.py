@@ -1,18 +1,43 @@
 """Trains on threads that share the weights without locks (Hogwild)."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import Self
 
 import numpy as np
 
-from w2vcli.training.protocols import Loss, Model
+from w2vcli.corpus.sources import Source
+from w2vcli.corpus.tokens import Reading, TokenBlock, read_tokens
+from w2vcli.reporting import Reporter
+from w2vcli.training.protocols import Backend, Loss, Model
 from w2vcli.training.schedule import Chunks
+from w2vcli.training.settings import Settings
+
+
+class Cpu:
+    """A job's hardware. A GPU or a cluster overrides the steps that it takes over."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+
+    def check(self, settings: Settings) -> None:
+        """Refuses, before any work, what this hardware cannot train."""
+
+    def read(
+        self, sources: list[Source], reading: Reading, reporter: Reporter
+    ) -> Iterator[TokenBlock]:
+        return read_tokens(sources, reading, self.threads, reporter)
+
+    def backend(self, model: Model) -> AbstractContextManager[Backend]:
+        """Trains on from the model's tables as they are now."""
+        return CpuBackend(model, self.threads)
 
 
 class CpuBackend:
     def __init__(self, model: Model, threads: int) -> None:
         self._loop = model.loop()
-        self._threads = threads
+        self.width = threads
         self._pool = ThreadPoolExecutor(threads)
 
     def __enter__(self) -> Self:
@@ -23,7 +48,7 @@ class CpuBackend:
 
     def train(self, chunks: Chunks) -> Loss:
         counter = np.zeros(1, np.int64)
-        threads = min(self._threads, len(chunks))
+        threads = min(self.width, len(chunks))
         runs = [self._pool.submit(self._loop.run, chunks, counter) for _ in range(threads)]
         losses = [run.result() for run in runs]
         return Loss(sum(total for total, _ in losses), sum(pairs for _, pairs in losses))

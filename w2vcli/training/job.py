@@ -11,7 +11,7 @@ from w2vcli.corpus.counting import count_vocabulary
 from w2vcli.corpus.encoded import EncodedCorpus, encode_corpus
 from w2vcli.corpus.sources import Sentences, Source, describe_sources, find_sources
 from w2vcli.corpus.spool import TokenSpool
-from w2vcli.corpus.tokens import Reading, read_tokens
+from w2vcli.corpus.tokens import Reading
 from w2vcli.corpus.vocabulary import read_vocabulary, write_vocabulary
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath, input_name
@@ -21,16 +21,19 @@ from w2vcli.reporting import SILENT, Reporter
 from w2vcli.signals import signals_deferred
 from w2vcli.threads import thread_count
 from w2vcli.training import update
-from w2vcli.training.checkpoint import Checkpoint, is_checkpoint, load_checkpoint, mark_finished
-from w2vcli.training.cpu import CpuBackend
+from w2vcli.training.checkpoint import Checkpoint, mark_finished
+from w2vcli.training.cpu import Cpu
+from w2vcli.training.cuda.gpu import Gpu
 from w2vcli.training.models import model_class
-from w2vcli.training.protocols import Weights
+from w2vcli.training.protocols import Model
+from w2vcli.training.resuming import final_vectors, load_earlier, resume
 from w2vcli.training.settings import Settings, make_settings
 from w2vcli.training.simd import chosen_kernels
-from w2vcli.training.tables import row_blocks
 from w2vcli.training.trainer import Position, Trainer
 from w2vcli.vectors import Vectors
-from w2vcli.vectors.formats import load_vectors, output_format, output_paths, save_vectors
+from w2vcli.vectors.formats import output_format, output_paths, save_vectors
+
+DEVICES = {"cpu": Cpu, "cuda": Gpu}
 
 
 @dataclass(frozen=True)
@@ -46,33 +49,28 @@ class Job:
     resume: bool = False
     init_from: StrPath | None = None
     threads: int | None = None
+    device: str = "cpu"
 
 
-def run_job(job: Job, reporter: Reporter = SILENT) -> Vectors:
-    settings, threads = make_settings(**job.options), thread_count(job.threads)
+def run_job(job: Job, reporter: Reporter = SILENT, hardware: Cpu | None = None) -> Vectors:
+    settings = make_settings(**job.options)
+    hardware = hardware or _own_hardware(job)
+    hardware.check(settings)
     sources = check_job(job, settings, reporter)
     earlier = None
     if job.init_from is not None:
-        earlier = _load_earlier(job.init_from, job.options.get("dim"), reporter)
+        earlier = load_earlier(job.init_from, job.options.get("dim"), reporter)
         settings = replace(settings, dim=earlier.dim)
 
     with ScratchFile() as file:
-        corpus = read_corpus(job, sources, settings, earlier, file, reporter)
+        corpus = read_corpus(job, sources, settings, earlier, file, hardware, reporter)
         _check_corpus(corpus, describe_sources(sources), reporter)
-        model = model_class(settings)(corpus, settings, threads, reporter)
+        model = model_class(settings)(corpus, settings, hardware.threads, reporter)
         if earlier and job.init_from is not None:
             update.start_from(model, earlier, input_name(job.init_from))
-        with CpuBackend(model, threads) as backend:
-            trainer = Trainer(model, backend, corpus.tokens_read, reporter)
-            if (path := job.checkpoint) is not None:
-                reading = asdict(job.reading)
-                state = Checkpoint(model.weights, Position(), reading, corpus.digest(), earlier)
-                if job.resume:
-                    trainer.position = _resume(path, state, reporter)
-                trainer.save = lambda position: replace(state, position=position).save(path)
-            trainer.run()
+        _train(job, model, corpus, earlier, hardware, reporter)
 
-    vectors = _finish(model.weights, earlier)
+    vectors = final_vectors(model.weights, earlier)
     with ExitStack() as outputs:
         if job.save_vocab is not None:  # replaced after the vectors, and only if they are written
             stream = outputs.enter_context(open_output(job.save_vocab))
@@ -84,6 +82,12 @@ def run_job(job: Job, reporter: Reporter = SILENT) -> Vectors:
         with signals_deferred():
             mark_finished(job.checkpoint)
     return vectors
+
+
+def _own_hardware(job: Job) -> Cpu:
+    if job.device not in DEVICES:
+        raise UsageError(f"--device must be {' or '.join(DEVICES)}, not {job.device}")
+    return DEVICES[job.device](thread_count(job.threads))
 
 
 def check_job(job: Job, settings: Settings, reporter: Reporter) -> list[Source]:
@@ -112,14 +116,15 @@ def read_corpus(
     settings: Settings,
     earlier: Vectors | None,
     file: ScratchFile,
+    hardware: Cpu,
     reporter: Reporter,
 ) -> EncodedCorpus:
-    threads, name = thread_count(job.threads), describe_sources(sources)
+    name = describe_sources(sources)
     vocabulary = None
     if job.read_vocab is not None:
         vocabulary = read_vocabulary(job.read_vocab, settings.min_count, settings.max_vocab)
     with ScratchFile() as blocks:
-        spool = TokenSpool(read_tokens(sources, job.reading, threads, reporter), blocks)
+        spool = TokenSpool(hardware.read(sources, job.reading, reporter), blocks)
         if not spool.tokens:
             raise W2VError(f"the corpus {name} is empty")
         if vocabulary is None:
@@ -132,7 +137,28 @@ def read_corpus(
                 f"no word of {name} ({spool.tokens:,} tokens) reaches "
                 f"--min-count {settings.min_count}; lower it, or give more text"
             )
-        return encode_corpus(spool, vocabulary, file, threads, reporter)
+        return encode_corpus(spool, vocabulary, file, hardware.threads, reporter)
+
+
+def _train(
+    job: Job,
+    model: Model,
+    corpus: EncodedCorpus,
+    earlier: Vectors | None,
+    hardware: Cpu,
+    reporter: Reporter,
+) -> None:
+    position, save = Position(), None
+    if (path := job.checkpoint) is not None:
+        state = Checkpoint(model.weights, position, asdict(job.reading), corpus.digest(), earlier)
+        if job.resume:
+            position = resume(path, state, reporter)
+
+        def save(position: Position) -> None:
+            replace(state, position=position).save(path)
+
+    with hardware.backend(model) as backend:
+        Trainer(model, backend, corpus.tokens_read, reporter, position, save).run()
 
 
 def _check_corpus(corpus: EncodedCorpus, name: str, reporter: Reporter) -> None:
@@ -153,41 +179,6 @@ def _check_corpus(corpus: EncodedCorpus, name: str, reporter: Reporter) -> None:
             "so their vectors mean nothing"
         )
     reporter.note(f"{name}: {corpus.tokens_read:,} tokens, {words:,} words in the vocabulary")
-
-
-def _load_earlier(path: StrPath, dim: int | None, reporter: Reporter) -> Vectors:
-    if os.path.isfile(path) and is_checkpoint(path):
-        checkpoint = load_checkpoint(path)
-        earlier = _finish(checkpoint.weights, checkpoint.earlier)
-    else:
-        earlier = load_vectors(path, reporter)
-    if dim not in (None, earlier.dim):
-        raise UsageError(f"--dim is {dim}, but {input_name(path)} has {earlier.dim}; leave it out")
-    return earlier
-
-
-def _resume(path: StrPath, run: Checkpoint, reporter: Reporter) -> Position:
-    """Loads the checkpoint's weights into the run's, and returns where to go on from."""
-    saved = load_checkpoint(path) if os.path.exists(path) else None
-    if saved is None or saved.is_finished:
-        reporter.note(f"{path} holds no unfinished run; starting afresh")
-        return Position()
-    if differences := saved.differences(run):
-        raise W2VError(
-            f"cannot resume from {path}: {'; '.join(differences)}\n"
-            "repeat the interrupted command, or remove the checkpoint to start afresh"
-        )
-    for name, table in run.weights.tables.items():
-        for block in row_blocks(table):
-            table[block] = saved.weights.tables[name][block]
-    epochs = run.weights.settings.epochs
-    reporter.note(f"resuming from {path} after {saved.position.epoch} of {epochs} epochs")
-    return saved.position
-
-
-def _finish(weights: Weights, earlier: Vectors | None) -> Vectors:
-    trained = model_class(weights.settings).finish(weights)
-    return update.merge(earlier, trained, weights.vocabulary) if earlier else trained
 
 
 def _is_plain_file(path: StrPath) -> bool:

@@ -57,6 +57,8 @@ class Model(Protocol):
 
 
 class Backend(Protocol):
+    width: int  # chunks that it trains at once
+
     def train(self, chunks: Chunks) -> Loss: ...
 
     def flush(self) -> None:

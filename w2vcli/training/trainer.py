@@ -97,7 +97,7 @@ class Trainer:
 
     def _run_round(self, chunks: Chunks) -> None:
         position, started = self.position, time.monotonic()
-        batch = chunks[position.chunk : position.chunk + self._round_chunks]
+        batch = chunks[position.chunk :][: max(self._round_chunks, self.backend.width)]
         loss = self.backend.train(batch)
         position.chunk += len(batch)
         position.loss += loss.total
@@ -106,7 +106,7 @@ class Trainer:
         if position.pairs >= _PAIRS_TO_JUDGE:
             self._check_loss()
         fitting = len(batch) * ROUND_SECONDS / (time.monotonic() - started)
-        self._round_chunks = max(1, min(round(fitting), 8 * self._round_chunks))
+        self._round_chunks = max(1, min(round(fitting), 8 * max(len(batch), self._round_chunks)))
 
     def _loss_so_far(self) -> str:
         if self.position.pairs:

@@ -125,11 +125,20 @@ def train(
         str | None, _file("Long runs", "Update these vectors, or a checkpoint's, with new text.")
     ] = None,
     threads: options.Threads = None,
+    device: Annotated[
+        str, _option("Hardware", "Where to train.", default="cpu", metavar="cpu|cuda")
+    ] = "cpu",
+    mpi: Annotated[
+        bool, _option("Hardware", "Share the job among the ranks that mpiexec started.", "--mpi")
+    ] = False,
 ) -> None:
     """Learn vectors from a corpus, in which a newline ends a sentence."""
     from w2vcli.corpus.tokens import Reading
     from w2vcli.training.job import Job, run_job
+    from w2vcli.training.mpi.launcher import refuse_copies
 
+    if not mpi:
+        refuse_copies()
     models = [name for name, chosen in {"cbow": cbow, "sg": sg, "glove": glove}.items() if chosen]
     if len(models) > 1:
         raise UsageError(f"--{models[0]} and --{models[1]} are different models; choose one")
@@ -166,7 +175,14 @@ def train(
         resume=resume,
         init_from=init_from,
         threads=threads,
+        device=device,
     )
     with _TrainingReporter(quiet, as_json) as reporter:
-        vectors = run_job(job, reporter)
-        reporter.note(f"wrote {len(vectors):,} vectors of {vectors.dim} numbers to {output}")
+        if mpi:
+            from w2vcli.training.mpi.cluster import run_mpi_job
+
+            vectors = run_mpi_job(job, reporter)
+        else:
+            vectors = run_job(job, reporter)
+        if vectors is not None:
+            reporter.note(f"wrote {len(vectors):,} vectors of {vectors.dim} numbers to {output}")

@@ -1,0 +1,1 @@
+../../../csrc/word2vec.cu
