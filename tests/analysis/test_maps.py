@@ -1,3 +1,4 @@
+import json
 import sys
 from itertools import combinations
 from pathlib import Path
@@ -13,6 +14,7 @@ from sklearn.decomposition import PCA
 from w2vcli.analysis import maps
 from w2vcli.analysis.drawing import build_figure
 from w2vcli.cli.app import run
+from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.queries import Lookup
 
@@ -127,6 +129,7 @@ def test_each_kind_of_map_is_the_same_every_time(arguments, labels, capfd):
         ("-o absent/map.png", 1, "does not exist"),
         ("--pairs t0w0 t1w0", 2, "--pairs needs pairs"),
         ("t0w0 --classes 3", 2, "only to a map of the most frequent"),
+        ("-o - --json", 2, "--json needs standard output"),
         ("--top 0", 2, "nothing to draw"),
         ("--top 3 --method tsne", 2, "5 words or more"),
         ("--top 51", 2, "at most 50 words"),
@@ -145,3 +148,24 @@ def test_a_missing_extra_is_named(module, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, module, None)
     assert run(["plot"]) == 1
     assert "pip install '.[analysis]'" in capsys.readouterr().err
+
+
+def test_json_gives_each_words_place(vectors, capsys):
+    assert run(["plot", "--method", "pca", "-k", "4", "-o", "map.svg", "--json"]) == 0
+    records = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [record["word"] for record in records] == svg_labels("map.svg") == vectors.words
+    assert [record["group"] for record in records] == [0, 1, 2, 3] * 15
+    expected = PCA(2).fit_transform(
+        vectors.matrix / np.linalg.norm(vectors.matrix, axis=1)[:, None]
+    )
+    places = [[record["x"], record["y"]] for record in records]
+    np.testing.assert_allclose(places, expected * -np.sign(expected[0]), atol=1e-3)
+
+
+def test_a_terminal_is_told_of_each_long_phase(monkeypatch):
+    phases = {}
+    monkeypatch.setattr(
+        TerminalReporter, "progress", lambda _, at, done, *more: phases.update({at: done})
+    )
+    assert run(["plot", "--method", "pca", "-o", "map.svg"]) == 0
+    assert list(phases.items())[-3:] == [("projecting", 0), ("placing labels", 59), ("drawing", 0)]

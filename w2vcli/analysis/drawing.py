@@ -1,7 +1,6 @@
 """Draws a map as PNG or SVG, with no display. Needs the extra `analysis`."""
 
 import math
-import re
 import warnings
 from typing import IO
 
@@ -16,8 +15,8 @@ from matplotlib.textpath import text_to_path
 
 from w2vcli.analysis.labels import Pairs, place_labels
 from w2vcli.analysis.maps import WordMap
+from w2vcli.printable import printable
 from w2vcli.reporting import SILENT, Reporter
-from w2vcli.words import encode
 
 MAX_LABEL = 40  # characters
 
@@ -41,7 +40,6 @@ _FOOTER = 16
 _LEADER_GAP = 5  # a label farther than this from its point gets a line to it
 _ARROWS_AVOIDED = 50  # more would leave labels no room near their points
 _DPI = 144
-_UNDRAWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 def draw_map(
@@ -59,15 +57,17 @@ def draw_map(
     with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         metadata = {"Date": None} if format == "svg" else {}
-        build_figure(word_map, labels).savefig(stream, format=format, dpi=_DPI, metadata=metadata)
+        figure = build_figure(word_map, labels, reporter)
+        reporter.progress("drawing", 0, None, "labels")
+        figure.savefig(stream, format=format, dpi=_DPI, metadata=metadata)
 
 
-def build_figure(word_map: WordMap, labels: list[str]) -> Figure:
+def build_figure(word_map: WordMap, labels: list[str], reporter: Reporter = SILENT) -> Figure:
     """A page that grows with its labels, so that they never need to shrink or overlap."""
     size = 11 if len(labels) <= 100 else 9
     fonts = [FontProperties(size=size, weight="bold" if b else "normal") for b in word_map.bold]
     sizes = np.array([_measure(label, font) for label, font in zip(labels, fonts, strict=True)])
-    (width, height), points, centres = _lay_out(word_map, sizes)
+    (width, height), points, centres = _lay_out(word_map, sizes, reporter)
     colours = [_COLOURS[group % len(_COLOURS)] for group in word_map.groups]
 
     figure = Figure(figsize=(width / 72, (height + _FOOTER) / 72))
@@ -92,7 +92,7 @@ def build_figure(word_map: WordMap, labels: list[str]) -> Figure:
     return figure
 
 
-def _lay_out(word_map: WordMap, sizes: Pairs) -> tuple[Pairs, Pairs, Pairs]:
+def _lay_out(word_map: WordMap, sizes: Pairs, reporter: Reporter) -> tuple[Pairs, Pairs, Pairs]:
     """The page's size, and the places of the points and of their labels on it."""
     growth = math.sqrt(_PAGE_TO_LABELS * sizes.prod(axis=1).sum() / math.prod(_SMALLEST_PAGE))
     page = np.array(_SMALLEST_PAGE) * max(1.0, growth)
@@ -100,7 +100,7 @@ def _lay_out(word_map: WordMap, sizes: Pairs) -> tuple[Pairs, Pairs, Pairs]:
     while True:
         points = _fit(word_map.points, page)
         shafts = [np.linspace(points[tail], points[head], 500) for tail, head in arrows]
-        centres = place_labels(points, sizes, page, np.reshape(shafts, (-1, 2)))
+        centres = place_labels(points, sizes, page, np.reshape(shafts, (-1, 2)), reporter)
         if centres is not None:
             return page, points, centres
         page *= 1.5
@@ -120,9 +120,7 @@ def _measure(label: str, font: FontProperties) -> tuple[float, float]:
 
 
 def _label(word: str) -> str:
-    """`word` with what neither a font nor XML can hold spelt out."""
-    text = encode(word[: MAX_LABEL + 1]).decode("utf-8", "backslashreplace")
-    text = _UNDRAWABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    text = printable(word[: MAX_LABEL + 1])
     return text if len(text) <= MAX_LABEL else text[: MAX_LABEL - 1] + "…"
 
 

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.reporting import Reporter
+
 Pairs = NDArray[np.float64]  # x and y of each, in typographic points
 Cells = NDArray[np.int64]
 
@@ -14,7 +16,9 @@ _CROSSING_COST = 20  # cells of detour that are better than a line through anoth
 _STEPS = np.linspace(0, 1, 16)[:, None, None]
 
 
-def place_labels(points: Pairs, sizes: Pairs, page: Pairs, avoid: Pairs) -> Pairs | None:
+def place_labels(
+    points: Pairs, sizes: Pairs, page: Pairs, avoid: Pairs, reporter: Reporter
+) -> Pairs | None:
     """The centre of each label, clear of the others, the points and the spots in `avoid`.
 
     Earlier labels get the better spots. The result is None if the page is too small.
@@ -26,6 +30,7 @@ def place_labels(points: Pairs, sizes: Pairs, page: Pairs, avoid: Pairs) -> Pair
     grid[tuple((avoid / _CELL).astype(int).T)] = _MARK
     centres = np.empty_like(points)
     for at, size in enumerate(np.ceil(sizes / _CELL).astype(int)):
+        reporter.progress("placing labels", at, len(sizes), "labels")
         reach = _FIRST_REACH
         while not len(corners := _free_boxes(grid, cells[at], size, reach)):
             if reach > max(grid.shape):

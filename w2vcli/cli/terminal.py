@@ -1,33 +1,21 @@
 """Messages and progress on stderr."""
 
-import re
 import sys
 import time
 from typing import TYPE_CHECKING, Self
 
+from w2vcli.printable import printable as printable
 from w2vcli.reporting import Reporter
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _BAR_DELAY = 0.25  # seconds; a quick job shows no bar and does not pay to import one
 
 
-def printable(text: str) -> str:
-    """`text` with control characters and invalid bytes spelt out, so a terminal only shows it."""
-
-    def spell(match: re.Match[str]) -> str:
-        code = ord(match[0])
-        return (
-            f"\\x{code & 0xFF:02x}" if code < 0x100 or 0xDC80 <= code <= 0xDCFF else f"\\u{code:x}"
-        )
-
-    return _UNPRINTABLE.sub(spell, text)
-
-
 def print_message(message: str) -> None:
-    print(f"w2v: {printable(message)}", file=sys.stderr)
+    lines = "\n".join(map(printable, message.split("\n")))
+    print(f"w2v: {lines}", file=sys.stderr)
 
 
 def abbreviate(number: float) -> str:

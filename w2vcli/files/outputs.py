@@ -29,11 +29,11 @@ def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | 
             continue
         identity = _identity(path, stream=1)
         if identity in written:
-            raise UsageError(f"{_output_name(path)} is given for two outputs; choose another name")
+            raise UsageError(f"{output_name(path)} is given for two outputs; choose another name")
         written.add(identity)
         if identity in read:
             raise UsageError(
-                f"{_output_name(path)} is the same file as the input "
+                f"{output_name(path)} is the same file as the input "
                 f"{input_name(read[identity])}; choose another output"
             )
         with _naming_failures(path):
@@ -143,7 +143,7 @@ def _identity(path: StrPath, stream: int) -> Any:
     return stream if is_standard else os.path.realpath(path)
 
 
-def _output_name(path: StrPath) -> str:
+def output_name(path: StrPath) -> str:
     return "standard output" if os.fspath(path) == "-" else os.fspath(path)
 
 
@@ -154,4 +154,4 @@ def _naming_failures(path: StrPath) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise W2VError(f"cannot write {_output_name(path)}: {error.strerror or error}") from error
+        raise W2VError(f"cannot write {output_name(path)}: {error.strerror or error}") from error

@@ -1,10 +1,12 @@
+import io
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from w2vcli.cli.options import DEFAULT_VECTORS, Quiet
+from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import open_lookup
+from w2vcli.cli.results import Results
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import VectorsFile, require_vectors
 from w2vcli.errors import UsageError
@@ -62,12 +64,13 @@ def plot(
         ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="For t-SNE and the clusters.")] = 1,
+    json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Draw words on a 2-D map."""
     from w2vcli.analysis import maps
     from w2vcli.analysis.word_lists import split_pair
-    from w2vcli.files.outputs import check_outputs, open_output
+    from w2vcli.files.outputs import check_outputs, open_output, output_name
 
     words = words or []
     arrows = [word for word in words if pairs and ":" in word]
@@ -77,13 +80,15 @@ def plot(
         raise UsageError("--classes applies only to a map of the most frequent words")
     if not words and top == 0:
         raise UsageError("--top 0 leaves nothing to draw; raise it, or give words")
-    format = _image_format(output)
+    if json and output == "-":
+        raise UsageError("--json needs standard output to itself; write the picture to a file")
+    format, reporter = _image_format(output), TerminalReporter(quiet)
     require_vectors(vectors)
     check_outputs([output], [vectors])
     require_extra("matplotlib", "analysis", "drawing a map")
     from w2vcli.analysis.drawing import draw_map
 
-    lookup, reporter = open_lookup(vectors, quiet), TerminalReporter(quiet)
+    lookup = open_lookup(vectors, quiet)
     if words:
         selection = maps.neighbourhoods(
             lookup,
@@ -93,10 +98,19 @@ def plot(
         )
     else:
         selection = maps.frequent_words(lookup.vectors, top or _FREQUENT_WORDS, classes, seed)
-    word_map = maps.make_map(lookup, selection, method, seed)
+    with reporter:
+        reporter.progress("projecting", 0, None, "words")  # t-SNE tells nothing of its steps
+        word_map = maps.make_map(lookup, selection, method, seed)
+        picture = io.BytesIO()  # so that `-o -` prints only once the bar is gone
+        draw_map(word_map, picture, format, reporter)
     with open_output(output) as stream:
-        draw_map(word_map, stream, format, reporter)
-    reporter.note(f"wrote {output}: {word_map.caption}")
+        stream.write(picture.getvalue())
+    if json:
+        places = zip(word_map.words, word_map.points.tolist(), word_map.groups, strict=True)
+        Results((), json).print(
+            {"word": word, "x": x, "y": y, "group": group} for word, (x, y), group in places
+        )
+    reporter.note(f"wrote {output_name(output)}: {word_map.caption}")
 
 
 def _image_format(path: str) -> str:
