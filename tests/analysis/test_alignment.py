@@ -110,3 +110,9 @@ def test_refusals(arguments, status, message, capsys):
     assert run(["align", *arguments.split()]) == status
     assert message in capsys.readouterr().err
     assert not Path("out.bin").exists()
+
+
+def test_no_drift_is_printed_as_minus_zero(capsys):
+    Vectors(*space(50)).save("a.bin")
+    assert run(["align", "a.bin", "a.bin", "--top", "50"]) == 0
+    assert {line.split("\t")[1] for line in capsys.readouterr().out.splitlines()} == {"0.0"}

@@ -11,6 +11,7 @@ from tests.support import Recorder
 from w2vcli.analysis import association
 from w2vcli.analysis.association import PUBLISHED, AssociationTest, measure_association
 from w2vcli.cli.app import run
+from w2vcli.errors import W2VError
 from w2vcli.vectors import Vectors
 
 
@@ -96,6 +97,12 @@ def test_the_published_tests_that_can_run_do(vectors, monkeypatch, capsys):
     assert (out, errors.count("they lack 'absent'")) == (alone, 9)
 
 
+def test_vectors_that_are_all_alike_have_no_effect_to_measure():
+    alike = Vectors(list("abcdefgh"), np.ones((8, 3)))
+    with pytest.raises(W2VError, match="no effect to measure"):
+        measure_association(alike, AssociationTest("test", ["ab", "cd", "ef", "gh"]))
+
+
 def ranking(capsys):
     lines = [line.split("\t") for line in capsys.readouterr().out.splitlines()]
     return [word for word, _ in lines], [float(score) for _, score in lines]
@@ -133,10 +140,10 @@ def test_an_axis_ranks_the_given_words_that_it_knows(vectors, capsys):
         ("gender", 2, "no test 'gender'; choose from flowers-insects"),
         ("--targets x0,x1 y0,y1", 2, "needs both"),
         ("--targets x0,x1 x1,y1 --attributes a0,a1 b0,b1", 1, "'x1' is in both"),
-        ("--targets x0,x1 y0,y1 --attributes a0,a1 a1,a0", 1, "no effect to measure"),
+        ("--targets x0,x1 y0,y1 --attributes a0,a1 b0,A1", 1, "both lists of attributes"),
         ("--targets x0,x1 y0,zz --attributes a0,a1 b0,b1", 1, "second targets, the vectors have 1"),
         ("--targets x.txt y0,y1 --attributes a0,a1 b0,b1", 1, "'x.txt' is neither a file"),
-        ("--axis a0:b0 --words vectors.bin", 1, "is not UTF-8"),
+        ("--axis a0:b0 --words vectors.bin", 1, "is binary data"),
         ("--axis a0:b0 --words /dev/null", 1, "is empty"),
         ("--axis a0", 2, "a colon between"),
         ("--axis a0:A0", 1, "the same vector"),

@@ -82,9 +82,10 @@ def measure_association(
         _usable_rows(rows, f"{test.name}: of {role}", reporter)
         for rows, role in zip(lists, _ROLES, strict=True)
     )
-    if both := set(x) & set(y):
-        word = quote(vectors.index[min(both)])
-        raise W2VError(f"{test.name}: {word} is in both lists of targets; keep it in one")
+    for role, both in (("targets", set(x) & set(y)), ("attributes", set(a) & set(b))):
+        if both:
+            word = quote(vectors.index[min(both)])
+            raise W2VError(f"{test.name}: {word} is in both lists of {role}; keep it in one")
     if len(x) + len(y) > MAX_TARGETS:
         raise W2VError(f"{test.name}: a test takes at most {MAX_TARGETS:,} targets")
 
@@ -95,7 +96,7 @@ def measure_association(
     if (deviation := leanings.std(ddof=1)) < _TIE:
         raise W2VError(
             f"{test.name}: every target leans the same way, so there is no effect to measure; "
-            "check that the two lists of attributes differ"
+            "check that the words' vectors differ"
         )
     effect = (leanings[: len(x)].mean() - leanings[len(x) :].mean()) / deviation
     missing = [word for rows in lists for word, row in rows.items() if row is None]

@@ -3,11 +3,10 @@
 import os
 
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.files.inputs import open_input
+from w2vcli.files.inputs import input_name
+from w2vcli.files.lists import read_list
 from w2vcli.vectors.packing import quote
 from w2vcli.vectors.queries import Lookup
-
-MAX_LIST_BYTES = 16 << 20
 
 
 def load_word_list(given: str) -> list[str]:
@@ -17,18 +16,10 @@ def load_word_list(given: str) -> list[str]:
         if "," not in given or not words:
             raise W2VError(f"{quote(given)} is neither a file nor words with commas between them")
         return words
-    with open_input(given) as source:
-        data = source.read(MAX_LIST_BYTES + 1)
-    if len(data) > MAX_LIST_BYTES:
-        raise W2VError(f"{source.name} is over {MAX_LIST_BYTES >> 20} MB, too large for a list")
-    try:
-        lines = data.decode("utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise W2VError(f"{source.name}: byte {error.start:,} is not UTF-8; save it so") from error
     # A spreadsheet pads and quotes its lines.
-    words = [line.strip(' \t\xa0,;"') for line in lines]
+    words = [line.strip(' \t\xa0,;"') for line in read_list(given)]
     if not (words := [word for word in words if word and not word.startswith("# ")]):
-        raise W2VError(f"{source.name} is empty; list one word a line")
+        raise W2VError(f"{input_name(given)} is empty; list one word a line")
     return words
 
 

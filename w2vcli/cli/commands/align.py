@@ -12,7 +12,7 @@ app = typer.Typer()
 
 _COLUMNS = (
     Column("word"),
-    Column("drift", ".1f"),
+    Column("drift", "z.1f"),
     Column("distance", ".4f"),
     Column("source"),
     Column("target"),
