@@ -14,7 +14,7 @@ cdef enum Kind:
     MARK  # continues a word, but starts none
     APOSTROPHE  # stays between letters: don't
     POINT  # stays between digits: 3.14, 1,000
-    JOINER  # stays within a word, whose spelling it changes in Persian and Indic scripts
+    JOINER  # stays within a word: the joiners of Persian and Indic scripts, l·l, and Hebrew's ״
     INVISIBLE  # a soft hyphen, a direction mark or a variation selector
 
 cdef enum:
@@ -39,7 +39,7 @@ cdef Kind kind_of(str character):
         return APOSTROPHE
     if character in ".,":
         return POINT
-    if character in "\u200c\u200d":
+    if character in "\u200c\u200d\u00b7\u05f4":
         return JOINER
     if "\ufe00" <= character <= "\ufe0f" or (category == "Cf" and character != "\u200b"):
         return INVISIBLE
