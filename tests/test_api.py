@@ -37,6 +37,19 @@ def test_token_lists_give_the_commands_file(keywords, options):
     assert Path("python.bin").read_bytes() == Path("vectors.bin").read_bytes()
 
 
+def test_numbers_may_be_of_any_type_that_holds_their_value():
+    plain = {"dim": 8, "max_vocab": 50, "alpha": 0.0625, "hs": True, "lowercase": True}
+    other = {"dim": np.int8(8), "max_vocab": 5e1, "alpha": np.float32(0.0625)}
+    other |= {"hs": np.True_, "lowercase": np.True_, "encoding": "UTF8"}
+    first, second = (
+        w2vcli.train(SENTENCES, threads=1, checkpoint="c", **k) for k in (plain, other)
+    )
+    np.testing.assert_array_equal(first.matrix, second.matrix)
+    for wrong in (8.5, "8"):
+        with pytest.raises(w2vcli.W2VError, match=f"--dim must be a whole .* not {wrong!r}"):
+            w2vcli.train(SENTENCES, dim=wrong)
+
+
 def test_every_setting_has_a_keyword():
     settings = {field.name for field in fields(Settings)} - {"classic"}
     assert settings <= inspect.signature(w2vcli.train).parameters.keys()

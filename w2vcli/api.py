@@ -1,5 +1,6 @@
 """What `import w2vcli` offers: the commands' own training and loading, as two functions."""
 
+import codecs
 import logging
 import os
 import warnings
@@ -68,10 +69,10 @@ def train(
         "max_vocab": max_vocab,
         "negative": negative,
         "ns_exponent": ns_exponent,
-        "hs": hs,
+        "hs": bool(hs),
         "sample": sample,
         "x_max": x_max,
-        "subwords": subwords,
+        "subwords": bool(subwords),
         "min_n": min_n,
         "max_n": max_n,
         "buckets": buckets,
@@ -80,12 +81,13 @@ def train(
         "seed": seed,
     }
     sources = _paths_or_sentences(corpus)
-    if isinstance(sources, Sentences) and encoding != "utf-8":
+    reading = Reading(bool(lowercase), tokenize, encoding)
+    if isinstance(sources, Sentences) and codecs.lookup(encoding).name != "utf-8":
         raise UsageError("encoding applies only to files, not to token lists")
     job = Job(
         sources,
         settings,
-        Reading(lowercase, tokenize, encoding),
+        reading,
         checkpoint=checkpoint,
         resume=resume,
         init_from=init_from,

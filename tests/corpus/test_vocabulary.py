@@ -39,6 +39,7 @@ def test_a_vocabulary_as_people_save_it(text):
         ("a 9\nb\n", "line 2: expected a word and its count"),
         ("a -3\n", "line 1: expected"),
         ("a 9\nb 8\na 7\n", "line 3: 'a' is listed twice"),
+        ("".join(f"w{n} {'9' * 18}\n" for n in range(10)), "more than 64 bits"),
         ("a 4\n", "no word that reaches --min-count 5"),
     ],
 )

@@ -66,3 +66,14 @@ def test_vectors_that_do_not_fit_are_refused():
         train(NEW, {"dim": 5}, init_from="old.bin")
     with pytest.raises(W2VError, match="has a vector for no word of this corpus"):
         train(NEW, init_from="old.bin")
+    Vectors(["t1w0", "t1w1", "t1w2", "t2w0"], np.full((4, 2), 0.3)).save("old.bin")
+    with pytest.raises(W2VError, match="gives every word of this corpus one vector"):
+        train(NEW, init_from="old.bin")
+
+
+@pytest.mark.parametrize("power", [-90, 80])  # squares that float32 cannot hold
+def test_the_update_does_not_depend_on_the_old_vectors_scale(power):
+    old = train(OLD, {"dim": 24}, output="old.bin")
+    Vectors(old.words, np.ldexp(old.matrix, power)).save("scaled.bin")
+    plain, scaled = (train(NEW[:900], init_from=name) for name in ("old.bin", "scaled.bin"))
+    np.testing.assert_allclose(np.ldexp(scaled.matrix, -power), plain.matrix, atol=1e-3)

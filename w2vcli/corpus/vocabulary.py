@@ -66,6 +66,8 @@ def read_vocabulary(path: StrPath, min_count: int, max_vocab: int | None) -> Voc
             if entry[1] in counts:
                 raise W2VError(f"{file.name}, line {number}: {entry[1]!r} is listed twice")
             counts[entry[1]] = int(entry[2])
+    if sum(counts.values()) >= 2**63:
+        raise W2VError(f"{file.name}: its counts add up to more than 64 bits hold; scale them down")
     if next(iter(counts), None) == "</s>":  # the C tool's count of lines
         del counts["</s>"]
     listed = Vocabulary.of_words(counts, np.fromiter(counts.values(), np.int64))

@@ -1,6 +1,7 @@
 """Everything besides the corpus that decides which vectors come out."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from w2vcli.errors import UsageError
@@ -68,7 +69,7 @@ def make_settings(**options: Any) -> Settings:
     """Settings from the options given; None stands for one that was not."""
     given = {name: value for name, value in options.items() if value is not None}
     for name in LIMITS.keys() & given.keys():
-        _check_range(name, given[name])
+        given[name] = _checked_number(name, given[name])
     settings = Settings(**_defaults(Settings(**given)) | given)
     if settings.model not in MODELS:
         raise UsageError(f"the model must be one of {', '.join(MODELS)}, not {settings.model}")
@@ -120,11 +121,17 @@ def _inapplicable(settings: Settings) -> dict[str, str]:
     return reasons
 
 
-def _check_range(name: str, value: float) -> None:
+def _checked_number(name: str, value: Any) -> float:
+    """As Python's own int or float, where a program may give `1e4` or one of numpy's numbers."""
     least, most = LIMITS[name]
-    whole = isinstance(least, int)
-    if not least <= value <= most or (whole and value != int(value)):
-        span = (
-            f"a whole number from {least:,} to {most:,}" if whole else f"from {least:g} to {most:g}"
-        )
-        raise UsageError(f"{option_name(name)} must be {span}, not {value}")
+    kind = type(least)
+    is_number = isinstance(value, Real)
+    if is_number and least <= value <= most and (kind is float or value % 1 == 0):
+        return kind(value)
+    span = (
+        f"a whole number from {least:,} to {most:,}"
+        if kind is int
+        else f"from {least:g} to {most:g}"
+    )
+    shown = repr(value) if isinstance(value, str) else value
+    raise UsageError(f"{option_name(name)} must be {span}, not {shown}")

@@ -12,6 +12,7 @@ from w2vcli.vectors import Vectors
 
 _MOST_MOVEMENT = 0.5  # halfway weighs the old text and the new alike
 _HALF_EVIDENCE = 5  # occurrences that earn half of that movement
+_ROUNDING = 1e-4  # of a vector's length; vectors that differ by less are the same
 _ANCHORS = 10_000  # the most frequent shared words, whose vectors are the least noisy
 
 
@@ -23,9 +24,10 @@ def start_from(model: Model, earlier: Vectors, name: str) -> None:
             f"{name} has a vector for no word of this corpus; check --lowercase and --tokenize"
         )
     mean = _common_part(anchors)
-    scale = 1 / _mean_length(anchors - mean)
+    if (length := _mean_length(anchors - mean)) <= _ROUNDING * _mean_length(anchors):
+        raise W2VError(f"{name} gives every word of this corpus one vector; leave out --init-from")
     for block in row_blocks(earlier.matrix, len(rows)):
-        model.start_from(words[block], (earlier.matrix[rows[block]] - mean) * scale)
+        model.start_from(words[block], (earlier.matrix[rows[block]] - mean) / length)
 
 
 def merge(earlier: Vectors, trained: Vectors, vocabulary: Vocabulary) -> Vectors:
@@ -76,4 +78,4 @@ def _common_part(vectors: Table) -> Table:
 
 
 def _mean_length(vectors: Table) -> float:
-    return max(float(np.linalg.norm(vectors, axis=1).mean()), 1e-30)
+    return float(np.linalg.norm(vectors.astype(float), axis=1).mean())  # squares overflow float32
