@@ -44,7 +44,7 @@ struct Row { /* this lane's columns */
     float4 slice[SLICES];
 };
 
-struct Slot { /* a word in the window; see `ring_bytes` in kernel.py */
+struct Slot { /* a word in the window; as `ring_bytes` in kernel.py */
     float4 now[SLICES][LANES], loaded[SLICES][LANES];
     u32 word[LANES];
     int position[LANES];
@@ -324,6 +324,7 @@ extern "C" __global__ void __launch_bounds__(LANES)
         if (index >= task_count) return;
         warp.loss = 0.0f, warp.pairs = 0;
         warp.train_task(tasks[index], tokens, keep);
-        if (warp.pairs) atomicAdd(totals, (double)warp.loss), atomicAdd(totals + 1, (double)warp.pairs);
+        if (!warp.pairs) continue;
+        atomicAdd(totals, (double)warp.loss), atomicAdd(totals + 1, (double)warp.pairs);
     }
 }

@@ -17,7 +17,7 @@ def pairs_per_token(model: Word2Vec) -> dict[str, Rates]:
     """By table, how many pairs are expected to move each row for each token trained."""
     settings, corpus = model.weights.settings, model.corpus
     counts = corpus.vocabulary.counts
-    centres = counts * (model.keep / 2**32) / counts.sum()
+    centres = counts * kept_shares(model) / counts.sum()
     contexts = mean_contexts(model)
 
     targets = np.zeros(len(model.weights.tables["target"]))
@@ -33,6 +33,11 @@ def pairs_per_token(model: Word2Vec) -> dict[str, Rates]:
     if model.parts:
         inputs = _through(model.parts.starts, model.parts.rows, inputs)
     return {"input": inputs, "target": targets * (1 if settings.model == "cbow" else contexts)}
+
+
+def kept_shares(model: Word2Vec) -> Rates:
+    """The chance that subsampling keeps each word, which is never quite 0."""
+    return (model.keep.astype(float) + 1) / 2**32
 
 
 def mean_contexts(model: Word2Vec) -> float:

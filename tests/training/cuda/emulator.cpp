@@ -127,7 +127,8 @@ extern "C" int launch(int blocks, int shared_bytes, void **values, int *value_si
     if (sizes(train) != std::vector<int>(value_sizes, value_sizes + count)) return 1;
     if (shared_bytes != (RING_ON_CHIP ? SLOTS * sizeof(Slot) : 0)) return 2;
     const size_t stack_bytes = (64 << 10) + 64 * sizeof(Row);
-    std::vector<Block> warps(blocks, {std::vector<float4>(shared_bytes / 16, {NAN, NAN, NAN, NAN})});
+    const std::vector<float4> unwritten(shared_bytes / 16, {NAN, NAN, NAN, NAN});
+    std::vector<Block> warps(blocks, {unwritten});
     std::vector<Fibre> fibres(blocks * LANES);
     char *stacks = (char *)malloc(fibres.size() * stack_bytes);
     for (unsigned index = 0; index < fibres.size(); index++) {

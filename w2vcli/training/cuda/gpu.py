@@ -14,7 +14,7 @@ from w2vcli.training.cuda.corpus import DeviceCorpus, margin
 from w2vcli.training.protocols import Backend, Loss, Model
 from w2vcli.training.schedule import Chunks
 from w2vcli.training.settings import Settings
-from w2vcli.training.traffic import pairs_per_token
+from w2vcli.training.traffic import kept_shares, pairs_per_token
 from w2vcli.training.word2vec import Word2Vec
 
 # Warps do not see each other's unfinished changes, so a small job gets few of them.
@@ -71,7 +71,7 @@ class CudaBackend:
         self._tables = {name: cupy.asarray(table) for name, table in self._host_tables.items()}
         # A warp holds a target for one window, and an input for a whole ring of them.
         counts = model.corpus.vocabulary.counts
-        unseen_tokens = (warps - 1) / np.average(model.keep / 2**32 + 1e-30, weights=counts)
+        unseen_tokens = (warps - 1) / np.average(kept_shares(model), weights=counts)
         held = {"input": 2 * settings.window + 1, "target": 1}
         self._crowding = {
             name: cupy.asarray((STIFFNESS * pairs * unseen_tokens * held[name]).astype(np.float32))

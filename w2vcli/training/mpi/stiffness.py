@@ -12,7 +12,6 @@ from w2vcli.training.tables import Table
 from w2vcli.training.traffic import Rates
 
 SLOPE = 0.2  # the sigmoid's, at a typical pair
-UNEVENNESS = 3.0  # of the directions across the axis: the stiffer ones over their mean
 _SAMPLE_ROWS = 128
 
 
@@ -33,6 +32,8 @@ class Stiffness:
             axis = ((rows * axis).sum(axis=1, keepdims=True) * rows).mean(axis=0) + 1e-12 * axis
             axis /= (along := np.linalg.norm(axis))
         across = (np.square(rows).sum() / len(rows) - along) / max(len(axis) - 1, 1)
-        found = np.array([along, UNEVENNESS * across / self._averaged, *axis], np.float32)
+        # Some directions are stiffer than the mean, and more ranks overshoot further in those.
+        caution = max(1, world.size**0.5 - 1)
+        found = np.array([along, caution * across / self._averaged, *axis], np.float32)
         world.broadcast(found)
         (self.along, self.across), self.axis = SLOPE * found[:2], found[2:]

@@ -60,7 +60,7 @@ class Worker:
             if not os.path.isfile(path) or os.path.getsize(path) != size:
                 return W2VError(
                     f"rank {self._world.rank} does not see the same {path} as rank {LEADER}; "
-                    "put the corpus at one path on every host, or pipe it in"
+                    "put the corpus at one path on every host, or give it through a named pipe"
                 )
         invalid: Counter[str] = Counter()
         self._blocks = self._cleanup.enter_context(ScratchFile())
