@@ -37,7 +37,7 @@ def pairs_per_token(model: Word2Vec) -> dict[str, Rates]:
 
 def kept_shares(model: Word2Vec) -> Rates:
     """The chance that subsampling keeps each word, which is never quite 0."""
-    return (model.keep.astype(float) + 1) / 2**32
+    return np.asarray((model.keep.astype(float) + 1) / 2**32, float)
 
 
 def mean_contexts(model: Word2Vec) -> float:
