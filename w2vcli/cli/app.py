@@ -76,6 +76,9 @@ def build_app(first_argument: str | None = None) -> typer.Typer:
 
 
 def main() -> NoReturn:
+    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        # Under PYTHONUNBUFFERED, a write that a pipe or a full disk cuts short raises nothing.
+        sys.stdout = open(sys.stdout.fileno(), "w", buffering=1, closefd=False)  # noqa: SIM115
     for stream, errors in (
         (sys.stdin, "surrogateescape"),
         (sys.stdout, "surrogateescape"),
