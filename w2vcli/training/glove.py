@@ -12,7 +12,7 @@ from w2vcli.training._glove import GloveLoop
 from w2vcli.training.cooccurrence import Band, map_bands
 from w2vcli.training.protocols import Weights
 from w2vcli.training.schedule import Schedule, chunk_bounds
-from w2vcli.training.settings import Settings, first_rate
+from w2vcli.training.settings import Settings
 from w2vcli.training.simd import chosen_kernels
 from w2vcli.training.tables import (
     INITIAL_SPREAD,
@@ -31,6 +31,7 @@ CELL = np.dtype([("row", "u4"), ("column", "u4"), ("log_count", "f4"), ("weight"
 # in cache. The order of the tiles is shuffled as well.
 TILE_CELLS = 8192
 WEIGHT_EXPONENT = 0.75
+DEFAULT_RATE = 0.1
 
 
 class Glove:
@@ -57,7 +58,7 @@ class Glove:
             largest = np.abs(cells["log_count"]).max(initial=largest)
         self.loss_limit = float(largest) ** 2  # twice the most that any cell loses untrained
         bounds = chunk_bounds(self._cells.size // CELL.itemsize, TILE_CELLS)
-        alpha = first_rate(settings, len(corpus))
+        alpha = settings.alpha or DEFAULT_RATE
         self.schedule = Schedule(bounds, settings.epochs, settings.seed, alpha)
 
     def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 from w2vcli.errors import UsageError
 
 MODELS = ("cbow", "sg", "glove")
-_LONG_RUN_TOKENS = 80e6
 
 # option: (least, most). The upper limits are far beyond any use, and catch slips.
 LIMITS: dict[str, tuple[float, float]] = {
@@ -81,22 +80,6 @@ def make_settings(**options: Any) -> Settings:
     if settings.min_n > settings.max_n:
         raise UsageError(f"--min-n {settings.min_n} is more than --max-n {settings.max_n}")
     return settings
-
-
-def first_rate(settings: Settings, tokens: int) -> float:
-    """The learning rate to start from, for a corpus of this length."""
-    if settings.alpha is not None:
-        return settings.alpha
-    if settings.model == "glove":
-        return 0.1
-    if settings.classic:
-        return 0.05 if settings.model == "cbow" else 0.025
-    rate = 0.08 if settings.model == "cbow" else 0.035 if settings.subwords else 0.055
-    if settings.hs:  # which takes about twice as many steps a word
-        rate /= 2
-    # A short run ends undertrained at the rate that suits a long one.
-    shortness = (_LONG_RUN_TOKENS / (tokens * settings.epochs)) ** 0.25
-    return round(rate * min(max(shortness, 1), 1.6), 4)
 
 
 def _defaults(settings: Settings) -> dict[str, Any]:

@@ -12,9 +12,10 @@ from w2vcli.training._word2vec import Word2VecLoop
 from w2vcli.training.hot_rows import hot_rows
 from w2vcli.training.huffman import huffman_paths
 from w2vcli.training.protocols import Weights
+from w2vcli.training.rates import first_rate
 from w2vcli.training.sampling import keep_thresholds, noise_table, sample_threshold
 from w2vcli.training.schedule import Schedule, chunk_bounds
-from w2vcli.training.settings import Settings, first_rate
+from w2vcli.training.settings import Settings
 from w2vcli.training.simd import chosen_kernels
 from w2vcli.training.subwords import SubwordParts, subword_result
 from w2vcli.training.tables import (
@@ -47,8 +48,6 @@ class Word2Vec:
         vocabulary, dim = corpus.vocabulary, settings.dim
         words, counts = len(vocabulary), vocabulary.counts
         self.corpus = corpus
-        alpha = first_rate(settings, int(counts.sum()))
-        self.schedule = Schedule(chunk_bounds(len(corpus)), settings.epochs, settings.seed, alpha)
         self.parts = SubwordParts(vocabulary, settings) if settings.subwords else None
         tables = allocate_tables(
             dim,
@@ -64,6 +63,8 @@ class Word2Vec:
         self.sampler = WindowSampler(
             corpus, settings.window, self.keep, settings.negative, self.noise, huffman
         )
+        alpha = first_rate(settings, len(corpus), self.sampler, self.parts)
+        self.schedule = Schedule(chunk_bounds(len(corpus)), settings.epochs, settings.seed, alpha)
         self.hot_rows = hot_rows(corpus, settings, self.keep, huffman, self.parts, threads)
 
     def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:

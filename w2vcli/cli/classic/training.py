@@ -24,8 +24,9 @@ from w2vcli.machine import usable_cpus
 from w2vcli.threads import thread_count
 from w2vcli.training.cpu import CpuBackend
 from w2vcli.training.job import _check_corpus
+from w2vcli.training.rates import classic_rate
 from w2vcli.training.schedule import FINAL_RATE
-from w2vcli.training.settings import Settings, first_rate, make_settings
+from w2vcli.training.settings import Settings, make_settings
 from w2vcli.training.trainer import Trainer
 from w2vcli.training.word2vec import Word2Vec
 from w2vcli.vectors import Vectors
@@ -102,7 +103,7 @@ def _settings(flags: dict[str, Any]) -> Settings:
 
 
 def _run(flags: dict[str, Any], settings: Settings, threads: int) -> None:
-    log = _Log(flags, first_rate(settings, tokens=1), threads)  # the same for any length
+    log = _Log(flags, settings.alpha or classic_rate(settings), threads)
     output, save_vocab, read_vocab = flags["output"], flags["save-vocab"], flags["read-vocab"]
     sources = find_sources([flags["train"]], [output, save_vocab], [read_vocab], log)
     name = describe_sources(sources)

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+import w2vcli
+from tests.support import encode, topic_purity
+from w2vcli.reporting import SILENT
+from w2vcli.training.settings import make_settings
+from w2vcli.training.word2vec import Word2Vec
+
+
+def rate(sentences, **options):
+    return Word2Vec(encode(sentences), make_settings(dim=1, **options), 1, SILENT).schedule.alpha
+
+
+def test_the_default_rate_rises_for_a_short_run_and_falls_with_repeats():
+    distinct = [[f"w{place}" for place in range(8000)]]
+    assert rate(distinct, epochs=10_000) == 0.08
+    assert rate(distinct, epochs=5_000) == pytest.approx(0.08 * 2**0.25, rel=1e-3)
+    assert rate(distinct) == 0.128
+    repeated = [["a"] * 50 + ["b"] * 50]
+    assert rate(repeated, model="sg", window=1) == pytest.approx(0.08 / 2, rel=0.05)
+    assert rate(repeated, model="sg", alpha=0.3) == 0.3
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model": "sg"},
+        {"model": "sg", "window": 15},
+        {"model": "sg", "negative": 25},
+        {"model": "cbow", "window": 50},
+    ],
+    ids=str,
+)
+def test_an_event_log_trains_on_the_default_rate(options):
+    rng = np.random.default_rng(0)
+    log = [[f"t{t}w{z % 5}" for z in rng.zipf(1.5, 100)] for t in rng.integers(3, size=500)]
+    assert topic_purity(w2vcli.train(log, dim=48, threads=1, **options)) == 1
+
+
+@pytest.mark.parametrize("model", ["sg", "cbow"])
+def test_ids_that_share_most_of_their_subwords_train(model):
+    rng = np.random.default_rng(0)
+    orders = [
+        [f"SKU-00000000{t:02}w{z}" for z in rng.integers(10, size=8)]
+        for t in rng.integers(50, size=3000)
+    ]
+    assert topic_purity(w2vcli.train(orders, model=model, subwords=True, dim=48)) > 0.95
