@@ -1,3 +1,21 @@
-from w2vcli.cli.app import main
+"""Where `w2v` starts: what must be settled before the first heavy import."""
 
-main()
+import atexit
+import gc
+import signal
+
+
+def main() -> None:
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback from the middle of an import
+    # Collecting among the objects that imports make, and again at exit, is a fifth of a query.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+    from w2vcli.cli import app
+
+    app.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -56,6 +56,7 @@ def train(
     resume: bool = False,
     init_from: StrPath | None = None,
     threads: int | None = None,
+    device: Literal["cpu", "cuda"] = "cpu",
 ) -> Vectors:
     """Learns vectors from a path, several paths, or token lists, which are read only once.
 
@@ -92,6 +93,7 @@ def train(
         resume=resume,
         init_from=init_from,
         threads=threads,
+        device=device,
     )
     return run_job(job, _PythonReporter())
 

@@ -1,4 +1,4 @@
-"""The `w2v` entry point: gathers the commands, and turns every ending into an exit status."""
+"""Gathers the commands, and turns every ending into an exit status."""
 
 import importlib
 import io
@@ -75,7 +75,11 @@ def build_app(first_argument: str | None = None) -> typer.Typer:
     return app
 
 
-def main() -> NoReturn:
+def _prepare_streams() -> None:
+    # A closed stdout must fail when written to, and a closed stderr must not.
+    for name, mode in (("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.open(os.devnull, mode), "w"))  # noqa: SIM115
     if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
         # Under PYTHONUNBUFFERED, a write that a pipe or a full disk cuts short raises nothing.
         sys.stdout = open(sys.stdout.fileno(), "w", buffering=1, closefd=False)  # noqa: SIM115
@@ -86,13 +90,17 @@ def main() -> NoReturn:
     ):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors)
+
+
+def main() -> NoReturn:
+    _prepare_streams()
     for number in ENDING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _raise_signalled)
     status = run(sys.argv[1:])
     if status:
         # Python flushes stdout on exit, and would complain again if it is closed or full.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         abort_other_ranks(status)
     sys.exit(status)
 

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from w2vcli.cli.terminal import printable
 from w2vcli.errors import UsageError
+from w2vcli.printable import printable
 
 
 class Column(NamedTuple):
@@ -66,7 +66,7 @@ class Results:
 
 
 def leave_stdout_to_json(as_json: bool, *outputs: str | None) -> None:
-    if as_json and "-" in outputs:
+    if as_json and {"-", "/dev/stdout", "/dev/fd/1"}.intersection(outputs):
         raise UsageError("--json needs standard output to itself; write the other output to a file")
 
 

@@ -4,7 +4,7 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from w2vcli.printable import printable as printable
+from w2vcli.printable import printable
 from w2vcli.reporting import Reporter
 
 if TYPE_CHECKING:

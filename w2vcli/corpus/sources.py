@@ -9,7 +9,7 @@ from pathlib import Path
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.datasets import dataset_names, fetch_dataset
-from w2vcli.files.inputs import Input, StrPath, input_name, open_input
+from w2vcli.files.inputs import Input, StrPath, input_name, is_tar, open_input
 from w2vcli.files.outputs import check_outputs
 from w2vcli.reporting import Reporter
 from w2vcli.words import MAX_WORD_BYTES, decode, encode
@@ -175,6 +175,8 @@ def _as_utf8(pieces: Iterator[bytes], encoding: str, name: str, offset: int = 0)
             if not offset and piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 width = 32 if piece.startswith(codecs.BOM_UTF32_LE) else 16
                 raise W2VError(f"{name} is UTF-{width} text; add --encoding utf-{width}")
+            if not offset and is_tar(piece):
+                raise W2VError(f"{name} is a tar archive; unpack it, and give its folder")
             if (nul := piece.find(0)) >= 0:
                 raise W2VError(
                     f"{name} has a NUL at byte {offset + nul:,}, so it is binary data or UTF-16\n"

@@ -28,6 +28,10 @@ def input_name(path: StrPath) -> str:
     return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 
 
+def is_tar(head: bytes) -> bool:
+    return head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:100]
+
+
 class Input(io.RawIOBase):
     """An input's plain bytes. Any failure to read is a `W2VError` that names it.
 

@@ -64,7 +64,7 @@ def run_job(job: Job, reporter: Reporter = SILENT, hardware: Cpu | None = None) 
 
     with ScratchFile() as file:
         corpus = read_corpus(job, sources, settings, earlier, file, hardware, reporter)
-        _check_corpus(corpus, describe_sources(sources), reporter)
+        check_corpus(corpus, describe_sources(sources), reporter)
         model = model_class(settings)(corpus, settings, hardware.threads, reporter)
         if earlier and job.init_from is not None:
             update.start_from(model, earlier, input_name(job.init_from))
@@ -161,7 +161,7 @@ def _train(
         Trainer(model, backend, corpus.tokens_read, reporter, position, save).run()
 
 
-def _check_corpus(corpus: EncodedCorpus, name: str, reporter: Reporter) -> None:
+def check_corpus(corpus: EncodedCorpus, name: str, reporter: Reporter) -> None:
     words = len(corpus.vocabulary)
     if words - corpus.unseen_words < 2:
         raise W2VError(

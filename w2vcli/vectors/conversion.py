@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.files.inputs import StrPath, input_name, open_input
+from w2vcli.files.inputs import StrPath, input_name
+from w2vcli.files.lists import read_list
 from w2vcli.files.outputs import check_outputs
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.core import Vectors
@@ -42,7 +43,7 @@ def convert(
     # Only the source can tell fasttext from binary, and either one is a single file.
     outputs = output_paths(target, output_format(target, target_format, subwords=True))
     check_outputs(outputs, [source, words])
-    wanted = None if words is None else _read_lines(words)
+    wanted = None if words is None else read_list(words)
     file = read_vector_file(source, reporter, source_format, limit, repair, low_memory=True)
     file.warn_of_defects(reporter)
     vectors = file.vectors
@@ -55,12 +56,6 @@ def convert(
     format = output_format(target, target_format, vectors.subwords is not None)
     save_vectors(vectors, target, format, reporter)
     return Converted(list(map(str, outputs)), format, len(vectors), vectors.dim)
-
-
-def _read_lines(path: StrPath) -> list[str]:
-    with open_input(path) as source:
-        text = source.read().decode("utf-8-sig", "surrogateescape")
-    return [word for line in text.split("\n") if (word := line.strip(" \t\r"))]
 
 
 def _only(vectors: Vectors, lines: list[str], name: str, reporter: Reporter) -> Vectors:

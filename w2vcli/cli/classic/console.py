@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from w2vcli.cli.terminal import print_message, printable
+from w2vcli.cli.terminal import print_message
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.printable import printable
 from w2vcli.reporting import Reporter
 from w2vcli.words import decode
 

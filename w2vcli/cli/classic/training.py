@@ -23,7 +23,8 @@ from w2vcli.files.scratch import ScratchFile
 from w2vcli.machine import usable_cpus
 from w2vcli.threads import thread_count
 from w2vcli.training.cpu import CpuBackend
-from w2vcli.training.job import _check_corpus
+from w2vcli.training.job import check_corpus
+from w2vcli.training.mpi.launcher import refuse_copies
 from w2vcli.training.rates import classic_rate
 from w2vcli.training.schedule import FINAL_RATE
 from w2vcli.training.settings import Settings, make_settings
@@ -81,6 +82,7 @@ def word2vec(arguments: Sequence[str]) -> None:
     if console.wants_usage(arguments):
         return console.print_usage("word2vec", FLAGS)
     flags = console.parse_flags(FLAGS, arguments)
+    refuse_copies("use `w2v train --mpi`")
     with console.errors_in_terms_of(FLAGS):
         _run(flags, _settings(flags), min(thread_count(flags["threads"]), usable_cpus()))
 
@@ -121,7 +123,7 @@ def _run(flags: dict[str, Any], settings: Settings, threads: int) -> None:
         if output is not None:
             corpus = encode_corpus(spool, vocabulary, encoded, threads, log)
             blocks.close()
-            _check_corpus(corpus, name, log)
+            check_corpus(corpus, name, log)
             vectors = _train(corpus, settings, threads, log)
         if save_vocab is not None:  # replaced after the vectors, and only if they are written
             stream = outputs.enter_context(open_output(save_vocab))

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from w2vcli.cli import options
+from w2vcli.cli.results import leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter, abbreviate
 from w2vcli.errors import UsageError
 from w2vcli.reporting import Epoch
@@ -78,7 +79,7 @@ def train(
         int | None, _option("Objective", "Noise words per example.", default="5; 0 with --hs")
     ] = None,
     ns_exponent: Annotated[
-        float | None, _option("Objective", "Noise follows counts to this power.", default=0.75)
+        float | None, _option("Objective", "Noise follows counts to this power.", default=0.65)
     ] = None,
     hs: Annotated[
         bool, _option("Objective", "Hierarchical softmax; add --negative for both.", "--hs")
@@ -138,12 +139,11 @@ def train(
     from w2vcli.training.mpi.launcher import refuse_copies
 
     if not mpi:
-        refuse_copies()
+        refuse_copies("add --mpi")
     models = [name for name, chosen in {"cbow": cbow, "sg": sg, "glove": glove}.items() if chosen]
     if len(models) > 1:
         raise UsageError(f"--{models[0]} and --{models[1]} are different models; choose one")
-    if as_json and "-" in (output, save_vocab):
-        raise UsageError("--json needs standard output to itself; write the other output to a file")
+    leave_stdout_to_json(as_json, output, save_vocab)
     settings = {
         "model": models[0] if models else None,
         "min_count": min_count,

@@ -17,11 +17,11 @@ def launched_ranks() -> tuple[int, str]:
     return 1, ""
 
 
-def refuse_copies() -> None:
+def refuse_copies(fix: str) -> None:
     ranks, variable = launched_ranks()
     if ranks > 1:
         raise UsageError(
-            f"this is one of {ranks} ranks, and each would do the whole job; add --mpi\n"
+            f"this is one of {ranks} ranks, and each would do the whole job; {fix}\n"
             f"if they are separate jobs, unset {variable}"
         )
 

@@ -2,6 +2,7 @@
 
 import re
 
+from w2vcli.files.inputs import is_tar
 from w2vcli.vectors.formats import fasttext
 from w2vcli.vectors.formats.header import parse_header
 from w2vcli.vectors.formats.reading import Reading
@@ -44,7 +45,7 @@ def recognise(reading: Reading) -> str:
     head = reading.source.peek(_HEAD_BYTES)
     if head.startswith(fasttext.MAGIC):
         return "fasttext"
-    if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:100]:
+    if is_tar(head):
         raise reading.error("it is a tar archive; unpack it, or pipe one file in with `tar -xOf`")
     if head[4:9] == b"\0\0\0\0{":
         return "safetensors"
