@@ -5,18 +5,22 @@ import os
 import pty
 import socket
 import subprocess
+import tarfile
 import threading
 import zipfile
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pytest
+import typer
 from gensim.models import KeyedVectors
 
 from tests.support import W2V, topic_sentences, write_lines
-from w2vcli.cli.app import run
+from w2vcli.cli.app import build_app, run
 from w2vcli.files import datasets
+from w2vcli.training.settings import LIMITS, Settings
 
 
 @pytest.fixture(autouse=True)
@@ -167,3 +171,28 @@ def test_version_names_the_simd_path(monkeypatch, capsys):
     assert capsys.readouterr().out.endswith("(SIMD: baseline)\n")
     monkeypatch.setenv("W2V_SIMD", "mmx")
     assert run(["train", "--corpus", "text"]) == 2
+
+
+def test_closed_streams_fail_only_what_has_results_to_print():
+    def status(line):
+        result = subprocess.run(f"{W2V} {line}", shell=True, capture_output=True)
+        assert b"Traceback" not in result.stderr
+        return result.returncode
+
+    assert status("train --corpus text >&- 2>&-") == 0
+    assert status("distance t0w0 >&-") == 1
+
+
+def test_a_tar_archive_is_named(capsys):
+    with tarfile.open("texts.tgz", "w:gz") as archive:
+        archive.add("text")
+    assert run(["train", "--corpus", "texts.tgz"]) == 1
+    assert "texts.tgz is a tar archive" in capsys.readouterr().err
+
+
+def test_help_shows_the_defaults_that_apply():
+    options = typer.main.get_command(build_app("train")).commands["train"].params
+    shown = {option.name: option.show_default for option in options}
+    defaults = {name: value for name, value in asdict(Settings()).items() if name in LIMITS}
+    for name, default in defaults.items():
+        assert default is None or float(shown[name].split(";")[0]) == default, name

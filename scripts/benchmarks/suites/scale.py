@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.util import find_spec
+from itertools import product
 
 from benchmarks.harness import W2V, Bench, Row, Run, command, python
 from benchmarks.suites.train import Setup, gensim, pword2vec, w2v
@@ -29,11 +30,12 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     # With more ranks than CPUs the times mean nothing, but the scores do.
     if (mpiexec := W2V.with_name("mpiexec")).exists():
-        for ranks in COUNTS[1:]:
-            rank = w2v(alone, standard, "--mpi")
+        for setup, ranks in product((standard, Setup("cbow")), COUNTS[1:]):
+            rank = w2v(alone, setup, "--mpi")
             job = Run("w2v", f"{command(mpiexec, '-n', ranks)} {rank.command}", rank.vectors)
             yield Row(
-                f"scale/ranks-{ranks}", [job, replace(w2v(alone, standard), program="1 rank")]
+                f"scale/{setup.model}-ranks-{ranks}",
+                [job, replace(w2v(alone, setup), program="1 rank")],
             )
 
     if find_spec("cupy") and shutil.which("nvidia-smi"):

@@ -19,7 +19,7 @@ from w2vcli.training.word2vec import Word2Vec
 FEWEST_STEPS = 512  # in a run that has the chunks for them
 MOST_STEP_TOKENS = 250_000  # for each thread
 # More ranks drift further apart, so exchanges are sqrt(ranks) times as frequent as these say.
-PAIRS_BETWEEN_EXCHANGES = 10_000  # of a row, on all ranks together
+PAIRS_BETWEEN_EXCHANGES = {"sg": 10_000, "cbow": 2_000}  # of a row, on all ranks together
 FEWEST_EXCHANGES = 3  # of any row in a run
 
 
@@ -47,7 +47,8 @@ class Replica:
             world.broadcast(tables[name])
             table, pairs = tables[name], traffic[name]
             stiffness = Stiffness(tables[other][:, : settings.dim], traffic[other], averaged)
-            waits = PAIRS_BETWEEN_EXCHANGES / (pairs * (self.step_chunks * chunk_tokens) + 1e-30)
+            allowed = PAIRS_BETWEEN_EXCHANGES[settings.model]
+            waits = allowed / (pairs * (self.step_chunks * chunk_tokens) + 1e-30)
             waits = np.maximum(np.minimum(waits, longest_wait) / world.size**0.5, 1)  # in steps
             self._tables.append(_SharedTable(table, pairs, waits, stiffness))
         self._chunks_trained = 0
@@ -89,9 +90,8 @@ class _SharedTable:
         self._tiers = tiers[self._rows]
         self._tier_ends = np.cumsum(np.bincount(tiers))
         self._pairs, self._stiffness = pairs[self._rows].astype(np.float32), stiffness
-        self._agreed = table[
-            self._rows, : len(stiffness.axis)
-        ]  # as each row was after its last exchange
+        # Each row as it was after its last exchange.
+        self._agreed = table[self._rows, : len(stiffness.axis)]
         # For each tier, tokens times their learning rate since its last exchange.
         self.doses = np.zeros(len(self._tier_ends), np.float32)
 
