@@ -40,7 +40,7 @@ class Settings:
     sample: float | None = None  # None suits the threshold to the vocabulary
     epochs: int = 5
     alpha: float | None = None  # None suits the rate to the model and the length of the run
-    seed: int = 1
+    seed: int = 0
     min_count: int = 5
     max_vocab: int | None = None
     subwords: bool = False

@@ -6,6 +6,11 @@ from dataclasses import dataclass, replace
 
 from benchmarks.harness import W2V, Bench, Row, Run, command, python
 
+BEST_RECIPES = {
+    "words": "--dim 300 --window 10 --negative 11 --epochs 15 --alpha 0.05",
+    "subwords": "--subwords --dim 150 --window 8 --negative 11 --epochs 12 --alpha 0.06",
+}
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -35,6 +40,10 @@ def rows(bench: Bench) -> Iterator[Row]:
     yield beside_gensim("train/sg-hs", Setup(negative=0))
     yield row("models/subwords", standard, w2v(bench, standard, "--subwords"), *fasttext(bench))
     yield row("models/glove", standard, *glove(bench))
+
+    for name, options in BEST_RECIPES.items():
+        train = command(W2V, "train", "--corpus", bench.corpus, "--threads", bench.threads)
+        yield Row(f"best/{name}", [Run("w2v", f"{train} {options} -o w2v.bin", "w2v.bin")])
 
     # One epoch keeps gensim's runs short, and counts our start-up against us five times over.
     for model in ("sg", "cbow"):

@@ -29,7 +29,7 @@ def cluster(
             show_default=f"{_DEFAULT_CLASSES}, or a tenth of the words if fewer",
         ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Fixes the result.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Fixes the result.")] = 0,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:

@@ -63,7 +63,7 @@ def plot(
             show_default="10",
         ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="For t-SNE and the clusters.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="For t-SNE and the clusters.")] = 0,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:

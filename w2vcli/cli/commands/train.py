@@ -100,7 +100,7 @@ def train(
         float | None, _option("Schedule", "The first learning rate.", default="suits the model")
     ] = None,
     seed: Annotated[
-        int | None, _option("Schedule", "With one thread, fixes the result.", default=1)
+        int | None, _option("Schedule", "With one thread, fixes the result.", default=0)
     ] = None,
     output: Annotated[
         str, _file("Output", "The vectors.", "--output", "-o", default=options.DEFAULT_VECTORS)
