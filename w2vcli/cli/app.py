@@ -97,7 +97,11 @@ def main() -> NoReturn:
     for number in ENDING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _raise_signalled)
-    status = run(sys.argv[1:])
+    try:
+        status = run(sys.argv[1:])
+    except (Exception, Signalled):  # or this rank would wait for the others, and they for it
+        abort_other_ranks(1)
+        raise
     if status:
         # Python flushes stdout on exit, and would complain again if it is closed or full.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -102,6 +102,20 @@ def test_an_error_in_one_rank_aborts_the_others():
     assert not os.path.exists("out")
 
 
+def test_an_unforeseen_error_in_one_rank_aborts_the_others():
+    script = """
+from w2vcli.cli.app import main
+from w2vcli.training.mpi.worker import Worker
+Worker.flush = lambda _: 1 / 0
+main()
+"""
+    with start("-n", 1, *TRAIN, ":", "-n", 1, sys.executable, "-c", script, *TRAIN[1:]) as job:
+        err = job.communicate()[1]
+    assert job.returncode == 1
+    assert "ZeroDivisionError" in err
+    assert not os.path.exists("out")
+
+
 def test_glove_is_refused(on_three_ranks):
     with pytest.raises(W2VError, match="not --glove"):
         on_three_ranks(replace(JOB, options={"model": "glove"}), Recorder())
