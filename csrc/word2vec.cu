@@ -115,7 +115,7 @@ INLINE void add_row(Table table, u32 word, const Row &change, float rate) {
         if (quad >= QUADS) continue;
         float4 *place = table.rows + (u64)word * QUADS + quad;
         float4 part = plus_scaled(float4{}, share, change.slice[s]);
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
         atomicAdd(place, part);
 #else
         atomicAdd(&place->x, part.x), atomicAdd(&place->y, part.y);

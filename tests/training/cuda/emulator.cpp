@@ -52,6 +52,8 @@ static const unsigned *meet(unsigned own) {
 #define threadIdx (current->thread)
 #define blockIdx (current->block_index)
 #define __CUDA_ARCH__ 900
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 1
 #define __device__
 #define __global__
 #define __shared__

@@ -85,7 +85,7 @@ def emulate_gpu(monkeypatch, lanes, free_bytes=1 << 30):
         RawKernel=RawKernel,
         asarray=lambda array: DeviceArray(array.copy()),
         zeros=lambda size, dtype: DeviceArray(np.zeros(size, dtype)),
-        empty=lambda size, dtype: DeviceArray(np.full(size, np.iinfo(dtype).max, dtype)),
+        empty=lambda size, dtype: DeviceArray(np.full(size, -1).astype(dtype)),
         cuda=SimpleNamespace(
             Device=lambda: device,
             memory=SimpleNamespace(OutOfMemoryError=MemoryError),

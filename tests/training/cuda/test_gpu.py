@@ -183,3 +183,12 @@ def test_a_missing_gpu_is_found_before_the_corpus_is_read(monkeypatch):
     emulate_gpu(monkeypatch, lanes=1).cuda.Device = no_device
     with pytest.raises(W2VError, match="no usable GPU: cudaErrorNoDevice"):
         run_job(replace(JOB, corpus=["absent"]))
+
+
+def test_a_missing_compiler_is_found_before_the_corpus_is_read(monkeypatch):
+    def no_compiler(*_):
+        raise RuntimeError("failed to load libnvrtc")
+
+    emulate_gpu(monkeypatch, lanes=1).RawKernel = no_compiler
+    with pytest.raises(W2VError, match="cannot compile its kernel: failed to load libnvrtc"):
+        run_job(replace(JOB, corpus=["absent"]))

@@ -37,6 +37,8 @@ class Gpu(Cpu):
         self._cupy = require_extra("cupy", "cuda", "--device cuda")
         with _naming_failures(self._cupy, "--device cuda found no usable GPU"):
             self._cupy.cuda.Device().synchronize()
+        with _naming_failures(self._cupy, "--device cuda cannot compile its kernel"):
+            kernel.compile_kernel(self._cupy, settings)  # CuPy keeps the result
 
     @contextmanager
     def backend(self, model: Model) -> Iterator[Backend]:
@@ -50,10 +52,7 @@ class CudaBackend:
         assert model.noise is not None
         settings, device = model.weights.settings, cupy.cuda.Device()
         self._cupy, self._host_tables = cupy, model.weights.tables
-        self._kernel = cupy.RawKernel(
-            kernel.kernel_source(), "train", kernel.kernel_options(settings)
-        )
-        self._kernel.compile()
+        self._kernel = kernel.compile_kernel(cupy, settings)
 
         ring = kernel.ring_bytes(settings)
         self._on_chip, off_chip = (ring, 0) if kernel.is_ring_on_chip(settings) else (0, ring)
@@ -68,7 +67,11 @@ class CudaBackend:
 
         self._keep = cupy.asarray(model.keep)
         self._noise = cupy.asarray(model.noise.view(np.uint8)), np.uint32(len(model.noise))
-        self._tables = {name: cupy.asarray(table) for name, table in self._host_tables.items()}
+        self._tables = {}
+        for name, table in self._host_tables.items():
+            # `asarray` would keep a second copy on the host, in pinned memory.
+            self._tables[name] = cupy.empty(table.shape, table.dtype)
+            self._tables[name].set(table)
         # A warp holds a target for one window, and an input for a whole ring of them.
         counts = model.corpus.vocabulary.counts
         unseen_tokens = (warps - 1) / np.average(kept_shares(model), weights=counts)

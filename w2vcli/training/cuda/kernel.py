@@ -1,12 +1,20 @@
 """The kernel's source, and the constants that it is compiled with."""
 
 from importlib.resources import files
+from types import ModuleType
+from typing import Any
 
 from w2vcli.training.settings import Settings
 from w2vcli.training.tables import padded
 
 LANES = 32
 _MOST_ON_CHIP = 40 << 10  # bytes for a warp; a larger ring goes in the GPU's main memory
+
+
+def compile_kernel(cupy: ModuleType, settings: Settings) -> Any:
+    kernel = cupy.RawKernel(kernel_source(), "train", kernel_options(settings))
+    kernel.compile()
+    return kernel
 
 
 def kernel_source() -> str:
