@@ -98,6 +98,7 @@ def test_standard_output_gets_the_vectors_alone(capfd):
         ("a.bin narrow.bin -o out.bin", 1, "20 dimensions and the target 5"),
         ("a.bin few.bin -o out.bin", 1, "share 10 words"),
         ("a.bin few.bin -o few.bin", 2, "same file as the input"),
+        ("a.bin a.bin -o /dev/stdout --json", 2, "--json needs standard output"),
         ("- -", 2, "only one input"),
         ("a.bin a.bin -o - --json", 2, "--json needs standard output"),
     ],

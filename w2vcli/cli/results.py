@@ -5,6 +5,9 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import typer
+
+from w2vcli.cli.terminal import print_message
 from w2vcli.errors import UsageError
 from w2vcli.printable import printable
 
@@ -68,6 +71,15 @@ class Results:
 def leave_stdout_to_json(as_json: bool, *outputs: str | None) -> None:
     if as_json and {"-", "/dev/stdout", "/dev/fd/1"}.intersection(outputs):
         raise UsageError("--json needs standard output to itself; write the other output to a file")
+
+
+def fail_for(failures: Sequence[str]) -> None:
+    """Ends a command that has printed what results it could, if any part of it failed."""
+    sys.stdout.flush()
+    for failure in failures:
+        print_message(f"error: {failure}")
+    if failures:
+        raise typer.Exit(1)
 
 
 def _cell(value: Any, spec: str, gap: str) -> str:

@@ -21,18 +21,35 @@ VectorsFile = Annotated[
         envvar="W2V_VECTORS",
         metavar="FILE",
         help="The vectors, in any format, plain or compressed; - is stdin.",
+        rich_help_panel="Input",
     ),
 ]
-Top = Annotated[int, typer.Option("--top", "-n", min=1, metavar="N", help="Answers to print.")]
+Top = Annotated[
+    int,
+    typer.Option(
+        "--top", "-n", min=1, metavar="N", help="Answers to print.", rich_help_panel="Search"
+    ),
+]
 Restrict = Annotated[
     int,
-    typer.Option(min=0, metavar="N", help="Search only the N most frequent words; 0 is all."),
+    typer.Option(
+        min=0,
+        metavar="N",
+        help="Search only the N most frequent words; 0 is all.",
+        rich_help_panel="Search",
+    ),
 ]
 AnalogyMethod = Annotated[
-    Literal["add", "mul"], typer.Option(help="Combine the cosines by 3CosAdd or by 3CosMul.")
+    Literal["add", "mul"],
+    typer.Option(help="Combine the cosines by 3CosAdd or by 3CosMul.", rich_help_panel="Search"),
 ]
 IncludeInputs = Annotated[
-    bool, typer.Option("--include-inputs", help="Let the question's own words be answers.")
+    bool,
+    typer.Option(
+        "--include-inputs",
+        help="Let the question's own words be answers.",
+        rich_help_panel="Search",
+    ),
 ]
 
 
@@ -63,3 +80,8 @@ def require_vectors(path: str) -> None:
 def leave_stdin_to_queries(path: str) -> None:
     if path in ("-", "/dev/stdin"):
         raise UsageError("the vectors and the queries cannot both come from standard input")
+
+
+def allow_one_stdin(*inputs: str | None) -> None:
+    if inputs.count("-") > 1:
+        raise UsageError("only one input can come from standard input")

@@ -4,9 +4,10 @@ from typing import Annotated
 import typer
 
 from w2vcli.cli.options import Json, Quiet
-from w2vcli.cli.results import Column, Results
+from w2vcli.cli.results import Column, Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.cli.vector_options import allow_one_stdin
+from w2vcli.errors import W2VError
 
 app = typer.Typer()
 
@@ -30,10 +31,14 @@ def align(
             "-o",
             metavar="FILE",
             help="Write the rotated vectors, in the ending's format; - prints them, not the list.",
+            rich_help_panel="Output",
         ),
     ] = None,
     top: Annotated[
-        int, typer.Option("--top", "-n", min=1, metavar="N", help="Words to list.")
+        int,
+        typer.Option(
+            "--top", "-n", min=1, metavar="N", help="Words to list.", rich_help_panel="Output"
+        ),
     ] = 20,
     restrict: Annotated[
         int | None,
@@ -41,6 +46,7 @@ def align(
             min=0,
             metavar="N",
             help="List only from the N most frequent shared words; 0 is all.",
+            rich_help_panel="Output",
             show_default="half of them, within 1,000 to 10,000",
         ),
     ] = None,
@@ -52,10 +58,8 @@ def align(
     from w2vcli.files.outputs import check_outputs
     from w2vcli.vectors.formats import load_vectors, output_format, output_paths, save_vectors
 
-    if source == target == "-":
-        raise UsageError("only one input can come from standard input")
-    if json and output == "-":
-        raise UsageError("--json needs standard output to itself; write the vectors to a file")
+    allow_one_stdin(source, target)
+    leave_stdout_to_json(json, output)
     if output is not None:
         check_outputs(output_paths(output, output_format(output, None)), [source, target])
     with TerminalReporter(quiet) as reporter:

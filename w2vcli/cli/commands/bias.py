@@ -1,4 +1,3 @@
-import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -6,9 +5,9 @@ import typer
 
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import open_lookup
-from w2vcli.cli.results import WORD_AND_SCORE, Column, Results
-from w2vcli.cli.terminal import TerminalReporter, print_message
-from w2vcli.cli.vector_options import VectorsFile, open_vectors, require_vectors
+from w2vcli.cli.results import WORD_AND_SCORE, Column, Results, fail_for
+from w2vcli.cli.terminal import TerminalReporter
+from w2vcli.cli.vector_options import VectorsFile, allow_one_stdin, open_vectors, require_vectors
 from w2vcli.errors import UsageError, W2VError
 
 if TYPE_CHECKING:
@@ -82,8 +81,7 @@ def bias(
     from w2vcli.analysis.word_lists import load_word_list
 
     own_lists = [*(targets or ()), *(attributes or ())]
-    if [vectors, words, *own_lists].count("-") > 1:
-        raise UsageError("only one input can come from standard input")
+    allow_one_stdin(vectors, words, *own_lists)
     if axis and own_lists:
         raise UsageError(
             "--axis ranks words, and --targets and --attributes run a test; choose one"
@@ -126,7 +124,7 @@ def _run_tests(path: str, tests: list["AssociationTest"], as_json: bool, quiet: 
         reporter.note(f"ignoring case to match {len(recased):,} words, such as '{min(recased)}'")
     if records:
         Results(_COLUMNS, as_json).print(records)
-    _fail_for(failures)
+    fail_for(failures)
 
 
 def _rank(
@@ -153,12 +151,4 @@ def _rank(
     if known or not words:
         scores = axis.rank(known) if known else axis.ends(top, restrict)
         Results(WORD_AND_SCORE, as_json).print_scores(scores)
-    _fail_for(failures)
-
-
-def _fail_for(failures: list[str]) -> None:
-    sys.stdout.flush()
-    for failure in failures:
-        print_message(f"error: {failure}")
-    if failures:
-        raise typer.Exit(1)
+    fail_for(failures)

@@ -26,10 +26,13 @@ def cluster(
             min=1,
             metavar="N",
             help="Classes to make.",
+            rich_help_panel="Classes",
             show_default=f"{_DEFAULT_CLASSES}, or a tenth of the words if fewer",
         ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Fixes the result.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Fixes the result.", rich_help_panel="Classes")
+    ] = 0,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:

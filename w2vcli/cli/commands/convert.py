@@ -19,6 +19,7 @@ def convert(
             "--from",
             metavar="FORMAT",
             help="binary, text, glove, fasttext or safetensors.",
+            rich_help_panel="Input",
             show_default="from the content",
         ),
     ] = None,
@@ -28,21 +29,41 @@ def convert(
             "--to",
             metavar="FORMAT",
             help="binary, text, glove, fasttext, safetensors or projector.",
+            rich_help_panel="Output",
             show_default="from the ending",
         ),
     ] = None,
     limit: Annotated[
         int | None,
-        typer.Option(min=1, max=1 << 40, metavar="N", help="Read only the first N rows."),
+        typer.Option(
+            min=1,
+            max=1 << 40,
+            metavar="N",
+            help="Read only the first N rows.",
+            rich_help_panel="Input",
+        ),
     ] = None,
     words: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Keep only these words, listed one a line.")
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Keep only these words, listed one a line.",
+            rich_help_panel="Input",
+        ),
     ] = None,
     normalize: Annotated[
-        bool, typer.Option("--normalize", help="Scale each vector to length 1.")
+        bool,
+        typer.Option(
+            "--normalize", help="Scale each vector to length 1.", rich_help_panel="Output"
+        ),
     ] = False,
     repair: Annotated[
-        bool, typer.Option("--repair", help="Mend a wrong header and leave out damaged rows.")
+        bool,
+        typer.Option(
+            "--repair",
+            help="Mend a wrong header and leave out damaged rows.",
+            rich_help_panel="Input",
+        ),
     ] = False,
     json: Json = False,
     quiet: Quiet = False,

@@ -20,7 +20,10 @@ def distance(
     vectors: VectorsFile = DEFAULT_VECTORS,
     top: Top = 10,
     minus: Annotated[
-        list[str] | None, typer.Option(metavar="WORD", help="Subtract this word; repeatable.")
+        list[str] | None,
+        typer.Option(
+            metavar="WORD", help="Subtract this word; repeatable.", rich_help_panel="Search"
+        ),
     ] = None,
     restrict: Restrict = 0,
     json: Json = False,

@@ -25,7 +25,10 @@ def embed(
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
     skip_unknown: Annotated[
-        bool, typer.Option("--skip-unknown", help="Leave unknown words out of a mean.")
+        bool,
+        typer.Option(
+            "--skip-unknown", help="Leave unknown words out of a mean.", rich_help_panel="Input"
+        ),
     ] = False,
     json: Json = False,
     quiet: Quiet = False,

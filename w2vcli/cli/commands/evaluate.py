@@ -1,17 +1,17 @@
 import math
-import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
-from w2vcli.cli.results import Column, Results
-from w2vcli.cli.terminal import TerminalReporter, print_message
+from w2vcli.cli.results import Column, Results, fail_for
+from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import (
     AnalogyMethod,
     IncludeInputs,
     VectorsFile,
+    allow_one_stdin,
     open_vectors,
     require_vectors,
     search_on_own_threads,
@@ -48,14 +48,23 @@ def evaluate(
     restrict: Annotated[
         int,
         typer.Option(
-            min=0, metavar="N", help="Use only the N most frequent words for analogies; 0 is all."
+            min=0,
+            metavar="N",
+            help="Use only the N most frequent words for analogies; 0 is all.",
+            rich_help_panel="Search",
         ),
     ] = 30_000,
     method: AnalogyMethod = "add",
     include_inputs: IncludeInputs = False,
     fail_under: Annotated[
         float | None,
-        typer.Option(min=-1, max=1, metavar="X", help="Exit 1 if any set scores below X."),
+        typer.Option(
+            min=-1,
+            max=1,
+            metavar="X",
+            help="Exit 1 if any set scores below X.",
+            rich_help_panel="Output",
+        ),
     ] = None,
     json: Json = False,
     quiet: Quiet = False,
@@ -66,8 +75,7 @@ def evaluate(
     from w2vcli.analysis.evaluation_sets import AnalogySet, load_set
 
     names = sets or ["google"]
-    if [vectors, *names].count("-") > 1:
-        raise UsageError("only one input can come from standard input")
+    allow_one_stdin(vectors, *names)
     if fail_under is not None and math.isnan(fail_under):
         raise UsageError("--fail-under must be a number from -1 to 1")
     require_vectors(vectors)
@@ -100,11 +108,7 @@ def evaluate(
     if records:
         rows = records if json else [row for record in records for row in _rows(record)]
         Results(_COLUMNS, json).print(rows)
-        sys.stdout.flush()
-    for failure in failures:
-        print_message(f"error: {failure}")
-    if failures:
-        raise typer.Exit(1)
+    fail_for(failures)
 
 
 def _analogy_record(score: "AnalogyScore") -> dict[str, Any]:

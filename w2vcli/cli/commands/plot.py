@@ -6,7 +6,7 @@ import typer
 
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import open_lookup
-from w2vcli.cli.results import Results
+from w2vcli.cli.results import Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import VectorsFile, require_vectors
 from w2vcli.errors import UsageError
@@ -29,15 +29,25 @@ def plot(
     vectors: VectorsFile = DEFAULT_VECTORS,
     output: Annotated[
         str,
-        typer.Option("--output", "-o", metavar="FILE", help="A .png or .svg file; - prints SVG."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .png or .svg file; - prints SVG.",
+            rich_help_panel="Output",
+        ),
     ] = "map.png",
     pairs: Annotated[
-        bool, typer.Option("--pairs", help="Draw each WORD of the form A:B as an arrow.")
+        bool,
+        typer.Option(
+            "--pairs", help="Draw each WORD of the form A:B as an arrow.", rich_help_panel="Map"
+        ),
     ] = False,
     method: Annotated[
         Literal["pca", "tsne"] | None,
         typer.Option(
             help="PCA keeps directions; t-SNE keeps neighbours together.",
+            rich_help_panel="Map",
             show_default="pca for pairs or up to 30 words, else tsne",
         ),
     ] = None,
@@ -49,6 +59,7 @@ def plot(
             min=0,
             metavar="N",
             help="Neighbours of each word or, with no words, frequent words.",
+            rich_help_panel="Map",
             show_default=f"{_NEIGHBOURS}, 0 with --pairs, or {_FREQUENT_WORDS}",
         ),
     ] = None,
@@ -60,10 +71,14 @@ def plot(
             min=1,
             metavar="N",
             help="Clusters of frequent words.",
+            rich_help_panel="Map",
             show_default="10",
         ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="For t-SNE and the clusters.")] = 0,
+    seed: Annotated[
+        int,
+        typer.Option(min=0, metavar="N", help="For t-SNE and the clusters.", rich_help_panel="Map"),
+    ] = 0,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -80,8 +95,7 @@ def plot(
         raise UsageError("--classes applies only to a map of the most frequent words")
     if not words and top == 0:
         raise UsageError("--top 0 leaves nothing to draw; raise it, or give words")
-    if json and output == "-":
-        raise UsageError("--json needs standard output to itself; write the picture to a file")
+    leave_stdout_to_json(json, output)
     format, reporter = _image_format(output), TerminalReporter(quiet)
     require_vectors(vectors)
     check_outputs([output], [vectors])
