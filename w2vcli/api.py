@@ -1,6 +1,5 @@
 """What `import w2vcli` offers: the commands' own training and loading, as two functions."""
 
-import codecs
 import logging
 import os
 import warnings
@@ -9,6 +8,7 @@ from itertools import chain, islice
 from typing import Any, Literal
 
 from w2vcli.corpus.sources import Sentences
+from w2vcli.corpus.text import is_utf8
 from w2vcli.corpus.tokens import Reading
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath
@@ -16,8 +16,8 @@ from w2vcli.reporting import Epoch, Reporter
 from w2vcli.training.job import Job, run_job
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import load_vectors
-from w2vcli.vectors.packing import quote
 from w2vcli.vectors.queries import Neighbour, UnknownWordError
+from w2vcli.words import quote
 
 __all__ = ["Neighbour", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
 
@@ -83,7 +83,7 @@ def train(
     }
     sources = _paths_or_sentences(corpus)
     reading = Reading(bool(lowercase), tokenize, encoding)
-    if isinstance(sources, Sentences) and codecs.lookup(encoding).name != "utf-8":
+    if isinstance(sources, Sentences) and not is_utf8(encoding):
         raise UsageError("encoding applies only to files, not to token lists")
     job = Job(
         sources,

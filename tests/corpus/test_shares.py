@@ -5,7 +5,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from w2vcli.corpus.shares import share_sources
-from w2vcli.corpus.sources import read_blocks, stored_size
+from w2vcli.corpus.sources import stored_size
+from w2vcli.corpus.text import read_blocks
 from w2vcli.reporting import SILENT
 
 TEXTS = st.lists(st.sampled_from(["a", "éb", " ", "\n", "\r\n", "\t"]), max_size=40).map("".join)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import Recorder, encode
-from w2vcli.corpus import counting, sources
+from w2vcli.corpus import counting
 from w2vcli.corpus._prose import rewrite_prose
 from w2vcli.corpus.encoded import STARTS_SENTENCE
 from w2vcli.corpus.spool import TokenSpool
@@ -42,7 +42,7 @@ def lines_of(*paths, reporter=SILENT, **reading):
 def test_tokens_and_lines_do_not_depend_on_where_blocks_end(text, block_bytes):
     Path("text").write_bytes(text)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sources, "BLOCK_BYTES", block_bytes)
+        patch.setattr("w2vcli.corpus.text.BLOCK_BYTES", block_bytes)
         assert lines_of("text") == [line.split() for line in text.splitlines()]
 
 
@@ -51,7 +51,7 @@ def test_the_encoded_corpus_is_the_text_without_its_rare_words(text, block_bytes
     Path("text").write_bytes(text)
     counts = Counter(text.split())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sources, "BLOCK_BYTES", block_bytes)
+        patch.setattr("w2vcli.corpus.text.BLOCK_BYTES", block_bytes)
         corpus = encode("text", min_count)
     words = corpus.vocabulary.spellings.split(b"\n")[:-1]
     expected = [(word, count) for word, count in counts.most_common() if count >= min_count]
@@ -70,7 +70,7 @@ def test_the_encoded_corpus_is_the_text_without_its_rare_words(text, block_bytes
 def test_counts_stay_exact_past_the_memory_budget(monkeypatch, max_vocab):
     tokens = [f"word{n}" for n in np.random.default_rng(0).zipf(1.2, 60_000)]
     Path("text").write_text(" ".join(tokens))
-    monkeypatch.setattr(sources, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr("w2vcli.corpus.text.BLOCK_BYTES", 20_000)
     monkeypatch.setattr(counting, "MAX_WORDS_A_PASS", 1500)
     spool = TokenSpool(read_tokens(["text"], Reading(), 2, SILENT), ScratchFile())
     vocabulary = counting.count_vocabulary(spool, 2, max_vocab, SILENT)

@@ -10,9 +10,9 @@ from tests.vectors.samples import MATRIX, WORDS, binary_file, in_gensim, random_
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import load_vectors
-from w2vcli.vectors.packing import pack_words
 from w2vcli.vectors.queries import Lookup, UnknownWordError
 from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words import pack_words
 
 pytestmark = pytest.mark.filterwarnings("ignore:Call to deprecated `init_sims`")
 

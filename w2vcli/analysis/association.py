@@ -13,9 +13,9 @@ from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.datasets import fetch_dataset
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors import Vectors
-from w2vcli.vectors.packing import quote
 from w2vcli.vectors.queries import Lookup
 from w2vcli.vectors.rows import Indices, blocks, unit
+from w2vcli.words import quote
 
 PERMUTATIONS = 100_000  # with more possible splits than this, this many are drawn
 MAX_TARGETS = 10_000

@@ -11,7 +11,7 @@ from itertools import product
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath, input_name, open_input
 from w2vcli.reporting import SILENT, Reporter
-from w2vcli.vectors.packing import quote
+from w2vcli.words import quote
 
 MAX_SET_BYTES = 256 << 20
 

@@ -5,8 +5,8 @@ import os
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import input_name
 from w2vcli.files.lists import read_list
-from w2vcli.vectors.packing import quote
 from w2vcli.vectors.queries import Lookup
+from w2vcli.words import quote
 
 
 def load_word_list(given: str) -> list[str]:

@@ -10,6 +10,7 @@ from w2vcli.corpus._tokens import renumber
 from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import MAX_READER_THREADS
 from w2vcli.corpus.vocabulary import Vocabulary
+from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
 from w2vcli.threads import map_in_order
@@ -65,3 +66,23 @@ def encode_corpus(
         reporter.progress("encoding", done, len(spool), "blocks")
     unseen = len(vocabulary) - int(np.count_nonzero(seen[:-1]))
     return EncodedCorpus(vocabulary, file, spool.tokens, sentences, unseen)
+
+
+def check_corpus(corpus: EncodedCorpus, name: str, reporter: Reporter) -> None:
+    words = len(corpus.vocabulary)
+    if words - corpus.unseen_words < 2:
+        raise W2VError(
+            f"fewer than two words of {name} are in the vocabulary, so there is nothing to learn; "
+            "lower --min-count, or check --read-vocab"
+        )
+    if corpus.sentences == len(corpus):
+        raise W2VError(
+            f"no line of {name} has two words of the vocabulary, so there is nothing to learn\n"
+            "put each sentence on one line, with spaces between its words, or lower --min-count"
+        )
+    if corpus.unseen_words:
+        reporter.warn(
+            f"{corpus.unseen_words:,} words of --read-vocab never occur in {name}, "
+            "so their vectors mean nothing"
+        )
+    reporter.note(f"{name}: {corpus.tokens_read:,} tokens, {words:,} words in the vocabulary")

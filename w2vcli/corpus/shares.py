@@ -4,7 +4,8 @@ import os
 import re
 from itertools import pairwise
 
-from w2vcli.corpus.sources import SEPARATORS, Source, Stretch, is_utf8, source_paths, stored_size
+from w2vcli.corpus.sources import Source, Stretch, source_paths, stored_size
+from w2vcli.corpus.text import SEPARATORS, is_utf8
 from w2vcli.files.inputs import open_input
 from w2vcli.words import MAX_WORD_BYTES
 

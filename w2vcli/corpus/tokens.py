@@ -10,11 +10,14 @@ from numpy.typing import NDArray
 
 from w2vcli.corpus._prose import rewrite_prose
 from w2vcli.corpus._tokens import split_tokens
-from w2vcli.corpus.sources import Source, TextBlock, read_blocks, token_too_long
+from w2vcli.corpus.sources import Source
+from w2vcli.corpus.text import TextBlock, read_blocks, token_too_long
 from w2vcli.errors import UsageError
 from w2vcli.reporting import Reporter
 from w2vcli.threads import map_in_order
 from w2vcli.words import MAX_WORD_BYTES
+
+LINE_END = 0xFFFFFFFF  # as in _tokens.pxd
 
 # One thread feeds the others, and cannot keep more than this many busy.
 MAX_READER_THREADS = 8

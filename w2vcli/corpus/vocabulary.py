@@ -2,9 +2,9 @@
 
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from w2vcli.corpus._words import WordTable
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath, open_input
-from w2vcli.words import MAX_WORD_BYTES, decode, encode
+from w2vcli.files.outputs import open_output
+from w2vcli.words import MAX_WORD_BYTES, pack_words, unpack_words
 
 _ENTRY = re.compile(r"\s*([^\s\0]+)\s+(\d{1,18})\s*", re.ASCII)
 
@@ -22,15 +23,11 @@ class Vocabulary:
     spellings: bytes  # a newline after each word
     counts: NDArray[np.int64]
 
-    @classmethod
-    def of_words(cls, words: Iterable[str], counts: NDArray[np.int64]) -> Self:
-        return cls(encode("".join(f"{word}\n" for word in words)), counts)
-
     def __len__(self) -> int:
         return len(self.counts)
 
     def words(self) -> list[str]:
-        return decode(self.spellings).split("\n")[:-1]
+        return unpack_words(self.spellings)
 
     def table(self) -> WordTable:
         table = WordTable()
@@ -46,9 +43,17 @@ def most_frequent(table: WordTable, eligible: NDArray[np.bool_], limit: int | No
     return Vocabulary(table.spellings(numbers), counts[numbers])
 
 
-def write_vocabulary(vocabulary: Vocabulary, stream: IO[bytes]) -> None:
+@contextmanager
+def saving_vocabulary(vocabulary: Vocabulary, path: StrPath | None) -> Iterator[None]:
+    """Writes it now, but replaces the file only if the block, which saves the vectors, succeeds."""
+    if path is None:
+        yield
+        return
     entries = zip(io.BytesIO(vocabulary.spellings), vocabulary.counts.tolist(), strict=True)
-    stream.write(b"".join(b"%s %d\n" % (line[:-1], count) for line, count in entries))
+    with open_output(path) as stream:
+        stream.write(b"".join(b"%s %d\n" % (line[:-1], count) for line, count in entries))
+        stream.flush()
+        yield
 
 
 def read_vocabulary(path: StrPath, min_count: int, max_vocab: int | None) -> Vocabulary:
@@ -70,7 +75,7 @@ def read_vocabulary(path: StrPath, min_count: int, max_vocab: int | None) -> Voc
         raise W2VError(f"{file.name}: its counts add up to more than 64 bits hold; scale them down")
     if next(iter(counts), None) == "</s>":  # the C tool's count of lines
         del counts["</s>"]
-    listed = Vocabulary.of_words(counts, np.fromiter(counts.values(), np.int64))
+    listed = Vocabulary(pack_words(list(counts)), np.fromiter(counts.values(), np.int64))
     vocabulary = most_frequent(listed.table(), listed.counts >= min_count, max_vocab)
     if not len(vocabulary):
         raise W2VError(f"{file.name} lists no word that reaches --min-count {min_count}")

@@ -22,9 +22,9 @@ from w2vcli.vectors.formats.tensors import (
     WORDS,
     read_layout,
     read_tensors,
-    tensor_to_words,
     write_tensors,
 )
+from w2vcli.vectors.word_index import WordIndex
 
 VERSION = "1"
 _TABLE = "table."
@@ -111,7 +111,7 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
     )
     earlier = None
     if "earlier.words" in tensors:
-        earlier = Vectors(tensor_to_words(tensors["earlier.words"]), tensors["earlier.vectors"])
+        earlier = Vectors(WordIndex(tensors["earlier.words"].tobytes()), tensors["earlier.vectors"])
     position = Position(**state["position"])
     return Checkpoint(
         weights, position, state["reading"], state["corpus_digest"], earlier, state["is_finished"]

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus.encoded import EncodedCorpus
+from w2vcli.training.sampling import with_noise
 from w2vcli.training.settings import Settings
 from w2vcli.training.subwords import SubwordParts
 from w2vcli.training.tables import padded
@@ -53,8 +54,9 @@ def hot_rows(
     inputs = through(parts.starts, parts.rows) if parts else leading(centres)
     targets = []
     if settings.negative:
-        noise = counts.astype(float) ** settings.ns_exponent
-        targets.append(leading(centres + noise * (settings.negative * centres.sum() / noise.sum())))
+        targets.append(
+            leading(with_noise(centres, counts, settings.negative, settings.ns_exponent))
+        )
     if huffman:
         targets.append(through(huffman[0], huffman[1] >> 1))
     return HotRows(inputs, min(min(targets) * len(targets), most), 1 / threads)

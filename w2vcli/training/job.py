@@ -2,20 +2,19 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from w2vcli.corpus.counting import count_vocabulary
-from w2vcli.corpus.encoded import EncodedCorpus, encode_corpus
+from w2vcli.corpus.encoded import EncodedCorpus, check_corpus, encode_corpus
 from w2vcli.corpus.sources import Sentences, Source, describe_sources, find_sources
 from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import Reading
-from w2vcli.corpus.vocabulary import read_vocabulary, write_vocabulary
+from w2vcli.corpus.vocabulary import read_vocabulary, saving_vocabulary
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath, input_name
-from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs, open_output
+from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.signals import signals_deferred
@@ -56,14 +55,14 @@ def run_job(job: Job, reporter: Reporter = SILENT, hardware: Cpu | None = None) 
     settings = make_settings(**job.options)
     hardware = hardware or _own_hardware(job)
     hardware.check(settings)
-    sources = check_job(job, settings, reporter)
+    sources = _check_job(job, settings, reporter)
     earlier = None
     if job.init_from is not None:
         earlier = load_earlier(job.init_from, job.options.get("dim"), reporter)
         settings = replace(settings, dim=earlier.dim)
 
     with ScratchFile() as file:
-        corpus = read_corpus(job, sources, settings, earlier, file, hardware, reporter)
+        corpus = _read_corpus(job, sources, settings, earlier, file, hardware, reporter)
         check_corpus(corpus, describe_sources(sources), reporter)
         model = model_class(settings)(corpus, settings, hardware.threads, reporter)
         if earlier and job.init_from is not None:
@@ -71,11 +70,7 @@ def run_job(job: Job, reporter: Reporter = SILENT, hardware: Cpu | None = None) 
         _train(job, model, corpus, earlier, hardware, reporter)
 
     vectors = final_vectors(model.weights, earlier)
-    with ExitStack() as outputs:
-        if job.save_vocab is not None:  # replaced after the vectors, and only if they are written
-            stream = outputs.enter_context(open_output(job.save_vocab))
-            write_vocabulary(corpus.vocabulary, stream)
-            stream.flush()
+    with saving_vocabulary(corpus.vocabulary, job.save_vocab):
         if job.output is not None:
             save_vectors(vectors, job.output, job.format, reporter)
     if job.checkpoint is not None:
@@ -90,7 +85,7 @@ def _own_hardware(job: Job) -> Cpu:
     return DEVICES[job.device](thread_count(job.threads))
 
 
-def check_job(job: Job, settings: Settings, reporter: Reporter) -> list[Source]:
+def _check_job(job: Job, settings: Settings, reporter: Reporter) -> list[Source]:
     """Refuses what can be refused before any work, and finds the corpus's files."""
     chosen_kernels()
     if job.resume and job.checkpoint is None:
@@ -110,7 +105,7 @@ def check_job(job: Job, settings: Settings, reporter: Reporter) -> list[Source]:
     return find_sources(job.corpus, outputs, inputs, reporter)
 
 
-def read_corpus(
+def _read_corpus(
     job: Job,
     sources: list[Source],
     settings: Settings,
@@ -159,26 +154,6 @@ def _train(
 
     with hardware.backend(model) as backend:
         Trainer(model, backend, corpus.tokens_read, reporter, position, save).run()
-
-
-def check_corpus(corpus: EncodedCorpus, name: str, reporter: Reporter) -> None:
-    words = len(corpus.vocabulary)
-    if words - corpus.unseen_words < 2:
-        raise W2VError(
-            f"fewer than two words of {name} are in the vocabulary, so there is nothing to learn; "
-            "lower --min-count, or check --read-vocab"
-        )
-    if corpus.sentences == len(corpus):
-        raise W2VError(
-            f"no line of {name} has two words of the vocabulary, so there is nothing to learn\n"
-            "put each sentence on one line, with spaces between its words, or lower --min-count"
-        )
-    if corpus.unseen_words:
-        reporter.warn(
-            f"{corpus.unseen_words:,} words of --read-vocab never occur in {name}, "
-            "so their vectors mean nothing"
-        )
-    reporter.note(f"{name}: {corpus.tokens_read:,} tokens, {words:,} words in the vocabulary")
 
 
 def _is_plain_file(path: StrPath) -> bool:

@@ -1,20 +1,20 @@
 """Weight tables, laid out as the kernels need them."""
 
 import mmap
-from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.machine import require_memory
+from w2vcli.vectors.rows import blocks
 
 Table = NDArray[np.float32]
 
 INITIAL_SPREAD = 4.0  # over dim; wider than the papers' 0.5, so learning starts sooner
 
 _HUGE_PAGE = 2 << 20
-_BLOCK_BYTES = 2 << 20
+_BLOCK_VALUES = 1 << 19
 
 
 def padded(dim: int) -> int:
@@ -68,11 +68,9 @@ def centre(table: Table, weights: NDArray[np.floating]) -> None:
         table[block] -= np.float32(mean)
 
 
-def row_blocks(table: Table, rows: int | None = None) -> Iterator[slice]:
+def row_blocks(table: Table, rows: int | None = None) -> list[slice]:
     """Slices over the table, or over `rows` rows as wide as its own.
 
     Work on one needs little memory, and is short enough to let a signal in.
     """
-    rows = len(table) if rows is None else rows
-    step = max(1, _BLOCK_BYTES // (4 * table.shape[1]))
-    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+    return blocks(slice(0, len(table) if rows is None else rows), table.shape[1], _BLOCK_VALUES)

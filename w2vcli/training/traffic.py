@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.training.huffman import huffman_paths
+from w2vcli.training.sampling import with_noise
 from w2vcli.training.word2vec import Word2Vec
 
 Rates = NDArray[np.float64]
@@ -23,8 +24,7 @@ def pairs_per_token(model: Word2Vec) -> dict[str, Rates]:
     targets = np.zeros(len(model.weights.tables["target"]))
     spacing = 2 if settings.negative and settings.hs else 1
     if settings.negative:
-        noise = counts.astype(float) ** settings.ns_exponent
-        targets[::spacing] = centres + noise * (settings.negative * centres.sum() / noise.sum())
+        targets[::spacing] = with_noise(centres, counts, settings.negative, settings.ns_exponent)
     if settings.hs:
         starts, steps = huffman_paths(counts)
         targets[spacing - 1 :: spacing] = _through(starts, steps >> 1, centres)

@@ -12,8 +12,8 @@ from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats import output_format, output_paths, save_vectors
 from w2vcli.vectors.formats.loading import read_vector_file
-from w2vcli.vectors.packing import quote
 from w2vcli.vectors.rows import LazyRows, take, unit
+from w2vcli.words import quote
 
 
 class Converted(NamedTuple):

@@ -9,11 +9,11 @@ import numpy as np
 from w2vcli.errors import UsageError
 from w2vcli.files.inputs import StrPath
 from w2vcli.machine import require_memory
-from w2vcli.vectors.packing import pack_words, unpack_words
 from w2vcli.vectors.queries import Lookup, Neighbour
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, blocks, select
 from w2vcli.vectors.search import Method
 from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words import pack_words, unpack_words
 
 if TYPE_CHECKING:
     from w2vcli.vectors.subwords import Subwords

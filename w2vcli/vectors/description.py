@@ -9,9 +9,8 @@ from w2vcli.files.inputs import StrPath
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats.loading import read_vector_file
-from w2vcli.vectors.packing import quote
 from w2vcli.vectors.rows import all_lengths
-from w2vcli.words import decode
+from w2vcli.words import decode, quote
 
 _ODD_WORDS = {
     "words that are not valid UTF-8": "[\udc80-\udcff].*",

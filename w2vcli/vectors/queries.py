@@ -9,10 +9,10 @@ import numpy as np
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.reporting import SILENT, Reporter
-from w2vcli.vectors.packing import quote
 from w2vcli.vectors.rows import Floats, Indices, in_threads, take, unit
 from w2vcli.vectors.search import Method, Queries, best_rows, product_threads
 from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words import quote
 
 if TYPE_CHECKING:
     from w2vcli.vectors.core import Vectors

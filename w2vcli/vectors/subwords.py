@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from w2vcli.vectors._ngrams import add_rows, hash_ngrams
 from w2vcli.vectors.core import Vectors
-from w2vcli.vectors.packing import pack_words
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, select, take
 from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words import pack_words
 
 
 def ngram_buckets(

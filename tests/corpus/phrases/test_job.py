@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 
 from tests.support import W2V
 from w2vcli.cli.app import run
-from w2vcli.corpus import sources
 from w2vcli.corpus.phrases import counting
 from w2vcli.corpus.phrases.job import PhraseJob, run_phrase_job
 from w2vcli.corpus.phrases.scoring import Rule
@@ -63,7 +62,7 @@ def test_passes_and_their_table_match_a_reference_wherever_blocks_end(lines, rul
     for rule in rules:
         lines = reference_pass(lines, rule)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sources, "BLOCK_BYTES", block_bytes)
+        patch.setattr("w2vcli.corpus.text.BLOCK_BYTES", block_bytes)
         patch.setattr("os.fsync", lambda descriptor: None)
         run_phrase_job(PhraseJob(["in"], "learned", rules, save_table="table"))
         run_phrase_job(PhraseJob(["in"], "applied", table="table"))

@@ -22,10 +22,9 @@ from w2vcli.vectors.formats.loading import read_vector_file
 from w2vcli.vectors.formats.tensors import (
     CHECKPOINT_KEY,
     read_tensors,
-    tensor_to_words,
-    words_to_tensor,
     write_tensors,
 )
+from w2vcli.words import pack_words, unpack_words
 
 GENSIM_OPTIONS = {"binary": {"binary": True}, "text": {}, "glove": {"no_header": True}}
 GENSIM_FILES = {
@@ -143,7 +142,7 @@ def test_safetensors_both_ways():
 
 def test_the_container_holds_any_tensors():
     tensors = {
-        "words": words_to_tensor(WORDS),
+        "words": np.frombuffer(pack_words(WORDS), np.uint8),
         "strided": MATRIX[:, :2],
         "counts": np.arange(5),
         "none": np.zeros((0, 3), np.float32),
@@ -153,7 +152,7 @@ def test_the_container_holds_any_tensors():
     write_tensors(stream, tensors, {CHECKPOINT_KEY: "{}"})
     ours, metadata = read_tensors(stream.getbuffer(), "c")
     assert metadata == {CHECKPOINT_KEY: "{}"}
-    assert tensor_to_words(ours["words"]) == WORDS
+    assert unpack_words(ours["words"].tobytes()) == WORDS
     for found in (ours, safetensors.numpy.load(stream.getvalue())):
         for name, tensor in tensors.items():
             np.testing.assert_array_equal(found[name], tensor, strict=True)

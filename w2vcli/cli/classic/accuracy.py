@@ -13,10 +13,9 @@ from w2vcli.cli.classic.queries import open_vectors
 from w2vcli.cli.terminal import print_message
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.vectors import Vectors
-from w2vcli.vectors.packing import quote
 from w2vcli.vectors.rows import Indices, take, unit
 from w2vcli.vectors.word_index import WordIndex
-from w2vcli.words import decode, encode
+from w2vcli.words import decode, encode, quote
 
 SEMANTIC_SECTIONS = 5  # the first ones, whatever their names
 

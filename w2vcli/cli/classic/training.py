@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -12,18 +11,17 @@ from w2vcli.cli.classic import console
 from w2vcli.cli.classic._decimals import format_rows
 from w2vcli.cli.classic.console import Flag
 from w2vcli.corpus.counting import count_vocabulary
-from w2vcli.corpus.encoded import EncodedCorpus, encode_corpus
+from w2vcli.corpus.encoded import EncodedCorpus, check_corpus, encode_corpus
 from w2vcli.corpus.sources import describe_sources, find_sources
 from w2vcli.corpus.spool import TokenSpool
-from w2vcli.corpus.tokens import Reading, TokenBlock, read_tokens
-from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, write_vocabulary
+from w2vcli.corpus.tokens import LINE_END, Reading, TokenBlock, read_tokens
+from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.outputs import open_output
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.machine import usable_cpus
 from w2vcli.threads import thread_count
 from w2vcli.training.cpu import CpuBackend
-from w2vcli.training.job import check_corpus
 from w2vcli.training.mpi.launcher import refuse_copies
 from w2vcli.training.rates import classic_rate
 from w2vcli.training.schedule import FINAL_RATE
@@ -56,8 +54,7 @@ FLAGS = {
     "cbow": Flag(int, 1, "0 trains skip-gram"),
 }
 
-END_OF_LINE = b"</s>\n"  # the first word of every output, as a spelling
-_LINE_END = 0xFFFFFFFF  # as in corpus/_tokens.pxd
+END_TOKEN = b"</s>\n"  # the first word of every output, as a spelling
 
 
 class _Log(console.Log):
@@ -111,7 +108,7 @@ def _run(flags: dict[str, Any], settings: Settings, threads: int) -> None:
     name = describe_sources(sources)
     log.start(flags["train"])
     listed = read_vocabulary(read_vocab, settings.min_count, None) if read_vocab else None
-    with ScratchFile() as blocks, ScratchFile() as encoded, ExitStack() as outputs:
+    with ScratchFile() as blocks, ScratchFile() as encoded:
         lines: list[int] = []
         tokens = read_tokens(sources, Reading(), threads, log)
         spool = TokenSpool(_with_line_ends(tokens, lines), blocks)
@@ -125,10 +122,7 @@ def _run(flags: dict[str, Any], settings: Settings, threads: int) -> None:
             blocks.close()
             check_corpus(corpus, name, log)
             vectors = _train(corpus, settings, threads, log)
-        if save_vocab is not None:  # replaced after the vectors, and only if they are written
-            stream = outputs.enter_context(open_output(save_vocab))
-            write_vocabulary(Vocabulary(END_OF_LINE + vocabulary.spellings, counts), stream)
-            stream.flush()
+    with saving_vocabulary(Vocabulary(END_TOKEN + vocabulary.spellings, counts), save_vocab):
         if output is not None:
             _save(vectors, output, flags, log)
 
@@ -136,9 +130,9 @@ def _run(flags: dict[str, Any], settings: Settings, threads: int) -> None:
 def _with_line_ends(blocks: Iterable[TokenBlock], lines: list[int]) -> Iterator[TokenBlock]:
     """Makes the token `</s>` a line end, and adds each block's number of lines to `lines`."""
     for block in blocks:
-        if (place := (b"\n" + block.spellings).find(b"\n" + END_OF_LINE)) >= 0:
+        if (place := (b"\n" + block.spellings).find(b"\n" + END_TOKEN)) >= 0:
             word = block.spellings.count(b"\n", 0, place)
-            block.ids[block.ids == word], block.counts[word] = _LINE_END, 0
+            block.ids[block.ids == word], block.counts[word] = LINE_END, 0
         lines.append(len(block.ids) - int(block.counts.sum()))
         yield block
 
@@ -153,7 +147,7 @@ def _train(corpus: EncodedCorpus, settings: Settings, threads: int, log: _Log) -
     # `</s>` keeps its initial weights. Zeros would give the C query tools NaN.
     untrained = np.random.default_rng(settings.seed).uniform(-0.5, 0.5, trained.dim) / trained.dim
     matrix = np.vstack([untrained, trained.matrix], dtype=np.float32)
-    return Vectors(WordIndex(END_OF_LINE + trained.index.packed), matrix)
+    return Vectors(WordIndex(END_TOKEN + trained.index.packed), matrix)
 
 
 def _save(vectors: Vectors, path: str, flags: dict[str, Any], log: _Log) -> None:

@@ -13,7 +13,7 @@ from w2vcli.corpus._words import WordTable
 from w2vcli.corpus.phrases.passes import Phrases, ScoredPhrases, split_pairs
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath, open_input
-from w2vcli.words import MAX_WORD_BYTES, decode, encode
+from w2vcli.words import MAX_WORD_BYTES, pack_words, unpack_words
 
 COLUMNS = ["first", "second", "score", "count", "pass"]
 MAX_PASSES = 16
@@ -29,7 +29,7 @@ def write_table(passes: Sequence[ScoredPhrases], stream: IO[bytes]) -> None:
     writer = csv.writer(text, "excel-tab", lineterminator="\n")
     writer.writerow(COLUMNS)
     for number, phrases in enumerate(passes, 1):
-        words = decode(phrases.words.spellings()).split("\n")
+        words = unpack_words(phrases.words.spellings())
         first, second = split_pairs(phrases.pairs)
         for row in np.argsort(-phrases.scores, kind="stable"):
             score, count = f"{phrases.scores[row]:.7g}", phrases.counts[row]
@@ -82,7 +82,7 @@ def _rows(text: IO[str], name: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _as_phrases(words_in_pairs: list[str]) -> Phrases:
-    spellings = encode("".join(f"{word}\n" for word in words_in_pairs))
+    spellings = pack_words(words_in_pairs)
     words = WordTable()
     words.add(spellings, np.ones(len(words_in_pairs), np.int64))
     numbers = words.find(spellings).astype(np.uint64)

@@ -13,8 +13,8 @@ from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats import binary, fasttext, safetensors, text
 from w2vcli.vectors.formats.reading import Defect, Reading
 from w2vcli.vectors.formats.recognition import recognise
-from w2vcli.vectors.packing import quote
 from w2vcli.vectors.rows import all_lengths
+from w2vcli.words import quote
 
 READERS = {
     "binary": binary.read,

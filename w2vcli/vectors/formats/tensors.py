@@ -5,14 +5,13 @@ The safetensors library copies each tensor and wants a path; these work on any s
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
-from w2vcli.vectors.packing import pack_words, unpack_words
 from w2vcli.vectors.rows import blocks
 
 WORDS = "words"  # the tensor of packed words; the header is too small for a large vocabulary
@@ -37,14 +36,6 @@ class Tensor(NamedTuple):
     def array(self, data: memoryview) -> NDArray[Any]:
         flat = np.frombuffer(data, _TYPES[self.type_name], math.prod(self.shape), self.start)
         return flat.reshape(self.shape)
-
-
-def words_to_tensor(words: Sequence[str]) -> NDArray[np.uint8]:
-    return np.frombuffer(pack_words(words), np.uint8)
-
-
-def tensor_to_words(tensor: NDArray[np.uint8]) -> list[str]:
-    return unpack_words(tensor.tobytes())
 
 
 def write_tensors(

@@ -11,9 +11,8 @@ from w2vcli.vectors.formats._codecs import format_lines, parse_lines
 from w2vcli.vectors.formats.header import format_header, read_header
 from w2vcli.vectors.formats.reading import CHUNK_BYTES, MAX_ROW_BYTES, Reading
 from w2vcli.vectors.formats.writing import Writing, refuse_words, unwritable, words_of
-from w2vcli.vectors.packing import quote
 from w2vcli.vectors.rows import Floats, in_threads
-from w2vcli.words import decode, encode
+from w2vcli.words import decode, encode, quote
 
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _ENDS_IN_NUMBER = re.compile(rb"[ \t]" + _NUMBER.pattern + rb"\n", re.IGNORECASE)

@@ -10,8 +10,8 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.reporting import Reporter
 from w2vcli.vectors.core import Vectors
-from w2vcli.vectors.packing import quote
 from w2vcli.vectors.rows import Floats, Rows, blocks, in_threads, take
+from w2vcli.words import quote
 
 Encoder = Callable[[slice, Floats], memoryview]
 
