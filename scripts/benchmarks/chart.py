@@ -1,0 +1,32 @@
+"""Draws accuracy against time from the benchmark's output: chart.py PICTURE < OUTPUT."""
+
+import sys
+
+from matplotlib.figure import Figure
+
+MODELS = {
+    "train/sg": "skip-gram",
+    "train/cbow": "CBOW",
+    "models/subwords": "subwords",
+    "models/glove": "GloVe",
+    "best/words": "longer recipe",
+    "best/subwords": "longer recipe with subwords",
+}
+
+figure = Figure(figsize=(7.5, 4), layout="constrained")
+axes = figure.subplots()
+for line in sys.stdin:
+    job, program, figures = line[:30].strip(), line[30:44].strip(), line[44:].split()
+    if job in MODELS and program != "w2v on AVX2":
+        point = float(figures[0]), float(figures[3].rstrip("%"))
+        colour = "#c2410c" if program == "w2v" else "#475569"
+        label = program if program in ("fastText", "pWord2Vec") else f"{program} {MODELS[job]}"
+        label = label.replace("GloVe GloVe", "Stanford GloVe")
+        offset = (0, -13) if job in ("train/cbow", "models/glove") else (0, 7)
+        axes.plot(*point, "o", color=colour)
+        axes.annotate(label, point, offset, textcoords="offset points", ha="center", color=colour)
+axes.set(xscale="log", xlabel="seconds, whole process", ylabel="Google analogies, %")
+axes.xaxis.set_major_formatter("{x:g}")
+axes.margins(0.12)
+axes.spines[["top", "right"]].set_visible(False)
+figure.savefig(sys.argv[1], dpi=110)
