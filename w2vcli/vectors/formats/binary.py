@@ -76,8 +76,11 @@ def _scan(
         reading.check_count(header.rows, count)
 
 
+def check_words(packed: bytes) -> None:
+    refuse_words(packed, b" ", "binary", "holds a space")
+
+
 def write(vectors: Vectors, writing: Writing) -> None:
-    refuse_words(vectors, b" ", "binary", "holds a space")
     writing.stream.write(format_header(vectors))
     writing.write_rows(
         vectors.rows,

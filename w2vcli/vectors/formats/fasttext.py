@@ -109,12 +109,15 @@ def _read_entries(cursor: _Cursor, count: int) -> tuple[bytes, Any]:
     return packed, gather(data, offsets, _ENTRY.itemsize).view(_ENTRY)["count"].ravel()
 
 
+def check_words(packed: bytes) -> None:
+    refuse_words(packed, b"\0", "fasttext", "holds a NUL byte")
+
+
 def write(vectors: Vectors, writing: Writing) -> None:
     subwords, count, dim = vectors.subwords, len(vectors), vectors.dim
     output = subwords.all_output_rows() if subwords else None
     if subwords is None or output is None:
         raise W2VError("w2v writes a fastText classifier only as word vectors; use --to binary")
-    refuse_words(vectors, b"\0", "fasttext", "holds a NUL byte")
     training = subwords.training
     loss = next(code for code, name in _LOSSES.items() if name == training.loss)
     model = next(code for code, name in _MODELS.items() if name == training.model)

@@ -1,12 +1,17 @@
 """TensorBoard's embedding projector: a TSV of numbers, and a second file of the words."""
 
+import re
 from pathlib import Path
 
 from w2vcli.files.inputs import StrPath
 from w2vcli.files.outputs import COMPRESSED_ENDINGS
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats._codecs import format_lines
-from w2vcli.vectors.formats.writing import Writing, refuse_words
+from w2vcli.vectors.formats.writing import Writing, refuse_words, unwritable
+from w2vcli.words import decode
+
+# JavaScript's trim() strips a byte order mark as well as Unicode's white space.
+_BLANK_LINE = re.compile(r"^((?:[^\S\n]|\ufeff)*)\n", re.MULTILINE)
 
 
 def metadata_path(path: StrPath) -> Path:
@@ -17,9 +22,14 @@ def metadata_path(path: StrPath) -> Path:
     return path.with_name(f"{stem}.metadata.tsv{compression}")
 
 
+def check_words(packed: bytes) -> None:
+    """The projector would take a tab for a second column, and skip a blank line."""
+    refuse_words(packed, b"\t", "projector", "holds a tab")
+    if blank := _BLANK_LINE.search(decode(packed)):
+        raise unwritable(blank[1], "projector", f"is only white space ({blank[1]!a})")
+
+
 def write(vectors: Vectors, writing: Writing, metadata: Writing) -> None:
-    # The projector would take a tab for a second column, and skip a blank line.
-    refuse_words(vectors, rb"\t|^[ \r]*\n", "projector", "is blank or holds a tab")
     metadata.stream.write(vectors.index.packed)
     metadata.stream.flush()
     writing.write_rows(vectors.rows, lambda _, matrix: format_lines(None, matrix, ord("\t")))

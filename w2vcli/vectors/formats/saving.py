@@ -1,6 +1,7 @@
 """Chooses an output's format, and writes it."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from w2vcli.errors import UsageError
@@ -19,6 +20,14 @@ _WRITERS = {
     "safetensors": safetensors.write,
 }
 _FORMATS = (*_WRITERS, "projector")
+_WORD_CHECKS: dict[str, Callable[[bytes], None]] = {
+    "binary": binary.check_words,
+    "text": text.check_words,
+    "glove": text.check_glove_words,
+    "fasttext": fasttext.check_words,
+    "projector": projector.check_words,
+}
+_TEXT_NUMBER_BYTES = 9  # trained numbers take 10 to 12 on average, with their separator
 _ENDINGS = {".txt": "text", ".vec": "text", ".safetensors": "safetensors", ".tsv": "projector"}
 # Whoever asks for one of these expects that format, and not binary under its name.
 _OTHER_FORMATS = (".csv", ".json", ".jsonl", ".npy", ".npz", ".parquet", ".pkl", ".pt", ".zip")
@@ -52,10 +61,26 @@ def output_paths(path: StrPath, format: str) -> list[StrPath]:
     return [path, projector.metadata_path(path)] if format == "projector" else [path]
 
 
+def check_words(packed: bytes, format: str) -> None:
+    """Fails, naming the word, if `format` cannot hold one of these newline-ended words."""
+    if format in _WORD_CHECKS:
+        _WORD_CHECKS[format](packed)
+
+
+def least_size(packed: bytes, dim: int, format: str, buckets: int = 0) -> int:
+    """A close lower bound on the uncompressed bytes of these words' trained vectors."""
+    count = packed.count(b"\n")
+    if format == "fasttext":  # an input and an output row for each word
+        return len(packed) + 4 * dim * (2 * count + buckets)
+    number_bytes = 4 if format in ("binary", "safetensors") else _TEXT_NUMBER_BYTES
+    return len(packed) + number_bytes * dim * count
+
+
 def save_vectors(
     vectors: Vectors, path: StrPath, format: str | None = None, reporter: Reporter = SILENT
 ) -> None:
     format = output_format(path, format, vectors.subwords is not None)
+    check_words(vectors.index.packed, format)
     with open_output(path) as stream:
         writing = Writing(stream, os.fspath(path), reporter)
         if format == "projector":

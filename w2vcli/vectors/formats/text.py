@@ -12,7 +12,7 @@ from w2vcli.vectors.formats.header import format_header, read_header
 from w2vcli.vectors.formats.reading import CHUNK_BYTES, MAX_ROW_BYTES, Reading
 from w2vcli.vectors.formats.writing import Writing, refuse_words, unwritable, words_of
 from w2vcli.vectors.rows import Floats, in_threads
-from w2vcli.words import decode, encode, quote
+from w2vcli.words import decode, quote
 
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _ENDS_IN_NUMBER = re.compile(rb"[ \t]" + _NUMBER.pattern + rb"\n", re.IGNORECASE)
@@ -137,27 +137,25 @@ def _check_for_long_rows(reading: Reading, vectors: Vectors) -> None:
         )
 
 
+def check_words(packed: bytes, format: str = "text") -> None:
+    refuse_words(packed, b" \n", format, "ends in a space")
+    first = packed.split(b"\n", _SAMPLE_LINES)[:-1]
+    numbered = [word for word in first if count_numbers(word + b" 0") > 1]
+    if numbered and 2 * len(numbered) >= len(first):  # they would seem to have one number more
+        raise unwritable(decode(numbered[0]), format, "ends in a number")
+
+
+def check_glove_words(packed: bytes) -> None:
+    check_words(packed, "glove")
+    refuse_words(packed, rb"\A" + BOM_UTF8, "glove", "would read as a byte order mark")
+
+
 def write(vectors: Vectors, writing: Writing) -> None:
-    _refuse_ambiguous_words(vectors, "text")
     writing.stream.write(format_header(vectors))
-    _write_rows(vectors, writing)
+    write_glove(vectors, writing)
 
 
 def write_glove(vectors: Vectors, writing: Writing) -> None:
-    _refuse_ambiguous_words(vectors, "glove")
-    refuse_words(vectors, rb"\A" + BOM_UTF8, "glove", "would read as a byte order mark")
-    _write_rows(vectors, writing)
-
-
-def _refuse_ambiguous_words(vectors: Vectors, format: str) -> None:
-    refuse_words(vectors, b" \n", format, "ends in a space")
-    first = [vectors.index[row] for row in range(min(len(vectors), _SAMPLE_LINES))]
-    numbered = [word for word in first if count_numbers(encode(word) + b" 0") > 1]
-    if 2 * len(numbered) >= len(first):  # the rows would seem to have one dimension more
-        raise unwritable(numbered[0], format, "ends in a number")
-
-
-def _write_rows(vectors: Vectors, writing: Writing) -> None:
     writing.write_rows(
         vectors.rows, lambda block, matrix: format_lines(words_of(vectors, block), matrix, ord(" "))
     )

@@ -11,7 +11,7 @@ from w2vcli.errors import W2VError
 from w2vcli.reporting import Reporter
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.rows import Floats, Rows, blocks, in_threads, take
-from w2vcli.words import quote
+from w2vcli.words import decode, quote
 
 Encoder = Callable[[slice, Floats], memoryview]
 
@@ -38,11 +38,15 @@ def words_of(vectors: Vectors, block: slice) -> bytes:
     return vectors.index.pack(np.arange(block.start, block.stop))
 
 
-def refuse_words(vectors: Vectors, pattern: bytes, format: str, reason: str) -> None:
+def refuse_words(packed: bytes, pattern: bytes, format: str, reason: str) -> None:
     """Fails, naming the word, if `pattern` matches anywhere in the packed words."""
-    packed = vectors.index.packed
     if match := re.search(pattern, packed, re.MULTILINE):
-        raise unwritable(vectors.index[packed.count(b"\n", 0, match.start())], format, reason)
+        raise unwritable(word_at(packed, match.start()), format, reason)
+
+
+def word_at(packed: bytes, place: int) -> str:
+    """The word that the byte at `place` belongs to."""
+    return decode(packed[packed.rfind(b"\n", 0, place) + 1 : packed.index(b"\n", place)])
 
 
 def unwritable(word: str, format: str, reason: str) -> W2VError:
