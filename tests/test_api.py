@@ -50,6 +50,19 @@ def test_numbers_may_be_of_any_type_that_holds_their_value():
             w2vcli.train(SENTENCES, dim=wrong)
 
 
+def test_training_outlives_a_failed_save(caplog):
+    keywords = {"checkpoint": "state", "resume": True, "epochs": 2}
+    first = w2vcli.train(SENTENCES, **keywords)
+    with pytest.raises(w2vcli.W2VError):
+        first.save("missing/vectors.bin")
+    caplog.set_level("INFO")
+    np.testing.assert_array_equal(w2vcli.train(SENTENCES, **keywords).matrix, first.matrix)
+    assert caplog.messages[-1] == "resuming from state after 2 of 2 epochs"
+    w2vcli.train(SENTENCES[1:], **keywords)
+    assert "epoch 2/2" in caplog.messages[-1]
+    assert not Path("state.previous").exists()
+
+
 def test_every_setting_has_a_keyword():
     settings = {field.name for field in fields(Settings)} - {"classic"}
     assert settings <= inspect.signature(w2vcli.train).parameters.keys()

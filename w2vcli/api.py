@@ -61,6 +61,7 @@ def train(
     """Learns vectors from a path, several paths, or token lists, which are read only once.
 
     Each keyword is the option of `w2v train` with that name, and None is its default there.
+    With `resume`, a finished `checkpoint` of the same corpus and settings gives its vectors again.
     """
     settings = {
         "model": model,

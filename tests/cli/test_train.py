@@ -11,6 +11,7 @@ import zipfile
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from tests.support import W2V, topic_sentences, write_lines
 from w2vcli.cli.app import build_app, run
 from w2vcli.files import datasets
 from w2vcli.training.settings import LIMITS, Settings
+from w2vcli.vectors import Vectors
 
 
 @pytest.fixture(autouse=True)
@@ -85,6 +87,7 @@ def test_a_terminal_gets_a_bar_with_rate_loss_and_time_left():
         ("--corpus vectors.bin", 2, "same file as the input"),
         ("--corpus text --init-from vectors.bin", 2, "same file as the input"),
         ("--corpus text --checkpoint vectors.bin", 2, "two outputs"),
+        ("--corpus text --checkpoint empty", 1, "empty is not a w2v checkpoint"),
         ("--corpus - --corpus -", 2, "read only once"),
         ("--sg", 2, "--corpus"),
         *(
@@ -127,6 +130,35 @@ def test_a_failure_is_clear_and_leaves_the_old_output(capsys, arguments, status,
     assert message in err
     assert (out, len(err.splitlines()) <= 2) == ("", True)
     assert (Path("vectors.bin").read_text(), sorted(os.listdir())) == ("yesterday", before)
+
+
+@pytest.mark.parametrize("options", ["-o new.txt", "-o new.bin", "-o new.tsv"])
+def test_a_word_that_the_output_cannot_hold_is_refused_before_training(capsys, options):
+    Vectors(["t0w0", "t1w1", "a\t "], np.eye(3)).save("old.safetensors")
+    assert run(f"train --corpus text --init-from old.safetensors {options}".split()) == 1
+    err = capsys.readouterr().err
+    assert "cannot hold the word" in err
+    assert "epoch" not in err
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ("-o out.bin", 0),
+        ("-o out.txt", 1),
+        ("-o out.txt.gz", 0),
+        ("-o out.bin --checkpoint state", 1),
+        ("-o out.bin --subwords --buckets 1000", 1),
+        ("-o out.bin.gz --dim 1000", 1),
+        ("-o /dev/null --dim 1000", 0),
+    ],
+)
+def test_too_little_room_is_found_before_training(monkeypatch, capsys, options, status):
+    disk = SimpleNamespace(f_blocks=1000, f_frsize=1000, f_bfree=30, f_bavail=30)
+    monkeypatch.setattr(os, "statvfs", lambda _: disk)  # and 12 kB of working data will be freed
+    assert run(f"train --corpus text {options}".split()) == status
+    err = capsys.readouterr().err
+    assert ("no space" in err, "epoch" not in err) == (bool(status), bool(status))
 
 
 def test_a_closed_pipe_ends_it_silently():

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import resource
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from w2vcli.corpus.tokens import Reading
 from w2vcli.errors import W2VError
 from w2vcli.training import checkpoint, trainer
 from w2vcli.training.job import Job, run_job
+from w2vcli.vectors import Vectors
 
 OPTIONS = {"dim": 12, "epochs": 3}
 JOB = Job(["text"], OPTIONS, output="out", checkpoint="state", resume=True, threads=1)
@@ -70,9 +72,10 @@ def test_an_update_resumes_too():
     run_job(Job([write_lines("old", topic_sentences(seed=5))], OPTIONS, output="earlier"))
     job = replace(JOB, init_from="earlier")
     interrupt(job)
-    with pytest.raises(W2VError, match="its --init-from vectors differ"):
-        run_job(JOB)
-    run_job(job)
+    run_job(JOB, reporter := Recorder())
+    assert "its --init-from vectors differ" in reporter.warnings[0]
+    run_job(replace(job, checkpoint="state.previous"), reporter := Recorder())
+    assert "resuming" in reporter.notes[-1]
     assert Path("out").read_bytes() == uninterrupted(job)
 
 
@@ -93,15 +96,93 @@ def test_it_saves_after_each_epoch_and_by_the_clock(monkeypatch):
         ({"options": OPTIONS | {"model": "sg"}}, "it has --cbow where this run has --sg"),
         ({"reading": Reading(True)}, "it has no --lowercase where this run has --lowercase"),
         ({"corpus": ["reversed"]}, r"its corpus \(.*\) is another text"),
+        ({"resume": False}, "this run has no --resume"),
     ],
 )
-def test_another_runs_checkpoint_is_refused_and_kept(change, message):
+def test_another_runs_checkpoint_is_kept_beside_the_new_one(change, message):
     write_lines("reversed", topic_sentences(900, words=25)[::-1])
     interrupt()
     saved = Path("state").read_bytes()
-    with pytest.raises(W2VError, match=message):
-        run_job(replace(JOB, **change))
-    assert Path("state").read_bytes() == saved
+    run_job(job := replace(JOB, **change), reporter := Recorder())
+    (warning,) = reporter.warnings
+    assert re.search(f"{message}.*\nstarting afresh, and keeping it as state.previous", warning)
+    assert Path("state.previous").read_bytes() == saved
+    assert Path("out").read_bytes() == uninterrupted(job)
+
+
+def test_every_interrupted_night_is_kept():
+    saved = []
+    for night in range(4):
+        write_lines("text", topic_sentences(900, words=25, seed=night))
+        interrupt()
+        saved.append(Path("state").read_bytes())
+    names = ["state.previous.1", "state.previous.2", "state.previous", "state"]
+    assert [Path(name).read_bytes() for name in names] == saved
+
+
+@pytest.mark.parametrize("resume", [False, True])
+@pytest.mark.parametrize("other", ["notes.txt", "vectors.safetensors"])
+def test_a_file_that_is_no_checkpoint_is_refused(other, resume):
+    Vectors(["w2v.checkpoint"], [[1.0]]).save(other)
+    before = Path(other).read_bytes()
+    with pytest.raises(W2VError, match=f"{other} is not a w2v checkpoint"):
+        run_job(replace(JOB, checkpoint=other, resume=resume))
+    assert Path(other).read_bytes() == before
+
+
+def test_an_empty_file_is_as_good_as_none():
+    Path("state").touch()
+    run_job(JOB)
+    assert sorted(os.listdir()) == ["out", "state", "text"]
+
+
+def test_a_second_job_on_one_checkpoint_is_refused():
+    os.symlink("state", "alias")
+
+    class Rival(Recorder):
+        def epoch(self, epoch):
+            super().epoch(epoch)
+            with pytest.raises(W2VError, match="alias is in use by another job"):
+                run_job(replace(JOB, checkpoint="alias", output="other"))
+
+    run_job(JOB, reporter := Rival())
+    assert len(reporter.epochs) == 3
+
+
+def test_a_checkpoint_is_marked_finished_in_place():
+    interrupt()
+    before, inode = Path("state").read_bytes(), os.stat("state").st_ino
+    checkpoint.mark_finished("state")
+    assert checkpoint.load_checkpoint("state").is_finished
+    changed = [i for i, byte in enumerate(Path("state").read_bytes()) if byte != before[i]]
+    assert changed[-1] - changed[0] < 32
+    assert os.stat("state").st_ino == inode
+
+
+@pytest.fixture
+def limit_files():
+    """Sets the size past which a write fails, as it does on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    yield lambda size: resource.setrlimit(resource.RLIMIT_FSIZE, (size or before[0], before[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize(
+    ("full_after", "is_kept", "warnings"), [({1, 2}, False, 1), ({1}, True, 1), ({3}, True, 0)]
+)
+def test_a_checkpoint_that_meets_a_full_disk_stops_nothing(
+    limit_files, full_after, is_kept, warnings
+):
+    class Filler(Recorder):
+        def epoch(self, epoch):
+            limit_files(20_000 if epoch.epoch in full_after else None)  # the output still fits
+
+    run_job(JOB, reporter := Filler())
+    limit_files(None)
+    assert Path("out").read_bytes() == uninterrupted(JOB)
+    assert len(reporter.warnings) == warnings
+    assert os.path.exists("state") == is_kept
+    assert not is_kept or checkpoint.load_checkpoint("state").is_finished
 
 
 def test_damage_anywhere_in_a_checkpoint_is_refused():
@@ -117,8 +198,9 @@ def test_damage_anywhere_in_a_checkpoint_is_refused():
         Path("state").write_bytes(data)
         with pytest.raises(W2VError, match=r"state is (damaged|a checkpoint of format)"):
             checkpoint.load_checkpoint("state")
-    with pytest.raises(W2VError, match="state is damaged"):
-        run_job(JOB)
+    run_job(JOB, reporter := Recorder())
+    assert "state is damaged" in reporter.warnings[0]
+    assert Path("state.previous").read_bytes() == damaged[-1]
 
 
 @pytest.mark.parametrize("today", [JOB, replace(JOB, corpus=["text"] * 2, options={"epochs": 3})])
@@ -170,7 +252,7 @@ def test_a_signal_ends_a_wait_for_input():
     [
         (9_000, [], "cannot write working data"),
         (60_000, [], "cannot write out"),
-        (60_000, ["--checkpoint", "state"], "cannot write state"),
+        (100_000, ["--checkpoint", "new"], "cannot write new"),
     ],
 )
 def test_a_full_disk_leaves_the_old_files(room, options, message):
@@ -184,5 +266,6 @@ def test_a_full_disk_leaves_the_old_files(room, options, message):
     )
     assert result.returncode == 1
     assert message in result.stderr
+    assert "epoch" not in result.stderr
     assert sorted(os.listdir()) == ["out", "state", "text", "vocab"]
     assert {Path(name).read_text() for name in ("out", "state", "vocab")} == {"yesterday"}

@@ -63,7 +63,7 @@ def _open_stored(path: StrPath) -> Iterator[IO[bytes]]:
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif _is_stream(path):
+    elif is_stream(path):
         with open(path, "ab") as stream:
             yield stream
     else:
@@ -117,7 +117,7 @@ def _check_writable(path: StrPath) -> None:
         os.stat(path)  # a name too long, or a loop of links
         if not os.access(path, os.W_OK):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    if not _is_stream(path):
+    if not is_stream(path):
         target = Path(os.path.realpath(path))
         if not target.parent.is_dir():
             raise OSError(errno.ENOENT, f"the folder {target.parent} does not exist")
@@ -125,7 +125,10 @@ def _check_writable(path: StrPath) -> None:
             pass
 
 
-def _is_stream(path: StrPath) -> bool:
+def is_stream(path: StrPath) -> bool:
+    """Whether it is written through, where a regular file is replaced."""
+    if os.fspath(path) == "-":
+        return True
     return os.path.exists(path) and (
         not os.path.isfile(path) or os.path.abspath(path).startswith(_DESCRIPTOR_PATHS)
     )

@@ -2,8 +2,9 @@
 
 import json
 import mmap
+import os
 import zlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -17,17 +18,12 @@ from w2vcli.training.protocols import Weights
 from w2vcli.training.settings import Settings, describe_setting
 from w2vcli.training.trainer import Position
 from w2vcli.vectors import Vectors
-from w2vcli.vectors.formats.tensors import (
-    CHECKPOINT_KEY,
-    WORDS,
-    read_layout,
-    read_tensors,
-    write_tensors,
-)
+from w2vcli.vectors.formats.tensors import CHECKPOINT_KEY, WORDS, read_tensors, write_tensors
 from w2vcli.vectors.word_index import WordIndex
 
 VERSION = "1"
 _TABLE = "table."
+_START = f'{{"__metadata__":{{"{CHECKPOINT_KEY}":'.encode()  # after the 8 bytes of a header's size
 
 
 @dataclass(frozen=True)
@@ -40,15 +36,7 @@ class Checkpoint:
     is_finished: bool = False  # its run wrote every output
 
     def save(self, path: StrPath) -> None:
-        vocabulary = self.weights.vocabulary
-        tensors: dict[str, NDArray[Any]] = {
-            WORDS: np.frombuffer(vocabulary.spellings, np.uint8),
-            "counts": vocabulary.counts,
-            **{_TABLE + name: table for name, table in self.weights.tables.items()},
-        }
-        if self.earlier:
-            tensors["earlier.words"] = np.frombuffer(self.earlier.index.packed, np.uint8)
-            tensors["earlier.vectors"] = np.ascontiguousarray(self.earlier.matrix)
+        tensors = self._tensors()
         state = json.dumps(
             {
                 "settings": asdict(self.weights.settings),
@@ -62,6 +50,9 @@ class Checkpoint:
         metadata = {CHECKPOINT_KEY: VERSION, "state": state, "crc32": _checksum(state, tensors)}
         with open_output(path) as stream:
             write_tensors(stream, tensors, metadata)
+
+    def least_size(self) -> int:
+        return sum(tensor.nbytes for tensor in self._tensors().values())
 
     def differences(self, run: "Checkpoint") -> list[str]:
         """Why `run`, the state of a run about to start, cannot continue from this checkpoint."""
@@ -82,12 +73,23 @@ class Checkpoint:
             found.append(f"its corpus ({sizes[0]}) is another text than this one ({sizes[1]})")
         return found
 
+    def _tensors(self) -> dict[str, NDArray[Any]]:
+        vocabulary = self.weights.vocabulary
+        tensors: dict[str, NDArray[Any]] = {
+            WORDS: np.frombuffer(vocabulary.spellings, np.uint8),
+            "counts": vocabulary.counts,
+            **{_TABLE + name: table for name, table in self.weights.tables.items()},
+        }
+        if self.earlier:
+            tensors["earlier.words"] = np.frombuffer(self.earlier.index.packed, np.uint8)
+            tensors["earlier.vectors"] = np.ascontiguousarray(self.earlier.matrix)
+        return tensors
+
 
 def is_checkpoint(path: StrPath) -> bool:
-    try:
-        return CHECKPOINT_KEY in read_layout(_map(path), str(path))[1]
-    except W2VError:
-        return False
+    """True of a damaged one too, so long as its first bytes are there."""
+    with open_input(path) as file:
+        return os.pread(file.fileno(), len(_START), 8) == _START
 
 
 def load_checkpoint(path: StrPath) -> Checkpoint:
@@ -96,12 +98,12 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
     try:
         tensors, metadata = read_tensors(_map(path), "the file")
     except W2VError as error:
-        raise W2VError(f"{damaged}; remove it to start afresh\n{error}") from error
+        raise W2VError(f"{damaged}\n{error}") from error
     version, text = metadata.get(CHECKPOINT_KEY, VERSION), str(metadata.get("state"))
     if version != VERSION:
         raise W2VError(f"{path} is a checkpoint of format {version}; it needs a newer w2v")
     if CHECKPOINT_KEY not in metadata or metadata.get("crc32") != _checksum(text, tensors):
-        raise W2VError(f"{damaged}; remove it to start afresh\nits checksum does not match")
+        raise W2VError(f"{damaged}\nits checksum does not match")
     state = json.loads(text)
     weights = Weights(
         Settings(**state["settings"]),
@@ -119,7 +121,23 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
 
 
 def mark_finished(path: StrPath) -> None:
-    replace(load_checkpoint(path), is_finished=True).save(path)
+    """Overwrites only the flag and the checksum, which are neighbours, so it needs no room."""
+    data = _map(path)
+    tensors, metadata = read_tensors(data, str(path))
+    state = metadata["state"]
+    finished = state.replace('"is_finished": false', '"is_finished":  true')  # of the same length
+    old = _flag_and_checksum(state, metadata["crc32"])
+    new = _flag_and_checksum(finished, _checksum(finished, tensors))
+    header = bytes(data[: 8 + int.from_bytes(data[:8], "little")])
+    with open(path, "r+b", buffering=0) as file:
+        os.pwrite(file.fileno(), new, header.index(old))
+        os.fsync(file.fileno())
+
+
+def _flag_and_checksum(state: str, checksum: str) -> bytes:
+    """As the header spells them, from the flag's name on."""
+    text = json.dumps({"state": state, "crc32": checksum}, separators=(",", ":"))
+    return text[text.rindex("is_finished") : -1].encode()
 
 
 def _map(path: StrPath) -> memoryview:

@@ -11,21 +11,21 @@ from w2vcli.corpus.encoded import EncodedCorpus, check_corpus, encode_corpus
 from w2vcli.corpus.sources import Sentences, Source, describe_sources, find_sources
 from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import Reading
-from w2vcli.corpus.vocabulary import read_vocabulary, saving_vocabulary
+from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs
+from w2vcli.files.room import check_room
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT, Reporter
-from w2vcli.signals import signals_deferred
 from w2vcli.threads import thread_count
-from w2vcli.training import update
-from w2vcli.training.checkpoint import Checkpoint, mark_finished
+from w2vcli.training import preflight, update
+from w2vcli.training.checkpoint import Checkpoint
+from w2vcli.training.checkpoint_file import CheckpointFile, claim_checkpoint
 from w2vcli.training.cpu import Cpu
 from w2vcli.training.cuda.gpu import Gpu
 from w2vcli.training.models import model_class
-from w2vcli.training.protocols import Model
-from w2vcli.training.resuming import final_vectors, load_earlier, resume
+from w2vcli.training.resuming import final_vectors, load_earlier
 from w2vcli.training.settings import Settings, make_settings
 from w2vcli.training.simd import chosen_kernels
 from w2vcli.training.trainer import Position, Trainer
@@ -56,6 +56,24 @@ def run_job(job: Job, reporter: Reporter = SILENT, hardware: Cpu | None = None) 
     hardware = hardware or _own_hardware(job)
     hardware.check(settings)
     sources = _check_job(job, settings, reporter)
+    with claim_checkpoint(job.checkpoint, reporter) as checkpoint:
+        vectors, vocabulary = _learn(job, sources, settings, checkpoint, hardware, reporter)
+        with saving_vocabulary(vocabulary, job.save_vocab):
+            if job.output is not None:
+                save_vectors(vectors, job.output, job.format, reporter)
+        if checkpoint:
+            checkpoint.finish()
+    return vectors
+
+
+def _learn(
+    job: Job,
+    sources: list[Source],
+    settings: Settings,
+    checkpoint: CheckpointFile | None,
+    hardware: Cpu,
+    reporter: Reporter,
+) -> tuple[Vectors, Vocabulary]:
     earlier = None
     if job.init_from is not None:
         earlier = load_earlier(job.init_from, job.options.get("dim"), reporter)
@@ -64,19 +82,20 @@ def run_job(job: Job, reporter: Reporter = SILENT, hardware: Cpu | None = None) 
     with ScratchFile() as file:
         corpus = _read_corpus(job, sources, settings, earlier, file, hardware, reporter)
         check_corpus(corpus, describe_sources(sources), reporter)
+        sizes = _check_results(job, corpus, settings, earlier)
         model = model_class(settings)(corpus, settings, hardware.threads, reporter)
         if earlier and job.init_from is not None:
             update.start_from(model, earlier, input_name(job.init_from))
-        _train(job, model, corpus, earlier, hardware, reporter)
-
-    vectors = final_vectors(model.weights, earlier)
-    with saving_vocabulary(corpus.vocabulary, job.save_vocab):
-        if job.output is not None:
-            save_vectors(vectors, job.output, job.format, reporter)
-    if job.checkpoint is not None:
-        with signals_deferred():
-            mark_finished(job.checkpoint)
-    return vectors
+        position, save = Position(), None
+        if checkpoint:
+            run = Checkpoint(model.weights, position, asdict(job.reading), corpus.digest(), earlier)
+            # With no output, the caller may have failed to save what a finished run returned.
+            position = checkpoint.start(run, job.resume, reuse_finished=job.output is None)
+            save = checkpoint.save
+            check_room(sizes | {checkpoint.path: checkpoint.growth()}, file)
+        with hardware.backend(model) as backend:
+            Trainer(model, backend, corpus.tokens_read, reporter, position, save).run()
+    return final_vectors(model.weights, earlier), corpus.vocabulary
 
 
 def _own_hardware(job: Job) -> Cpu:
@@ -135,25 +154,19 @@ def _read_corpus(
         return encode_corpus(spool, vocabulary, file, hardware.threads, reporter)
 
 
-def _train(
-    job: Job,
-    model: Model,
-    corpus: EncodedCorpus,
-    earlier: Vectors | None,
-    hardware: Cpu,
-    reporter: Reporter,
-) -> None:
-    position, save = Position(), None
-    if (path := job.checkpoint) is not None:
-        state = Checkpoint(model.weights, position, asdict(job.reading), corpus.digest(), earlier)
-        if job.resume:
-            position = resume(path, state, reporter)
-
-        def save(position: Position) -> None:
-            replace(state, position=position).save(path)
-
-    with hardware.backend(model) as backend:
-        Trainer(model, backend, corpus.tokens_read, reporter, position, save).run()
+def _check_results(
+    job: Job, corpus: EncodedCorpus, settings: Settings, earlier: Vectors | None
+) -> dict[StrPath, int]:
+    """Refuses outputs that could not be written, and returns the least size of each."""
+    sizes = {}
+    if (path := job.output) is not None:
+        sizes[path] = preflight.check_vectors(
+            path, job.format, corpus.vocabulary, settings, earlier
+        )
+    if (path := job.save_vocab) is not None:
+        sizes[path] = preflight.least_vocabulary_size(path, corpus.vocabulary)
+    check_room(sizes, corpus.file)
+    return sizes
 
 
 def _is_plain_file(path: StrPath) -> bool:

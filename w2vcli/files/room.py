@@ -1,0 +1,54 @@
+"""Whether outputs will fit, as far as that can be known before they are written."""
+
+import os
+import resource
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+from w2vcli.errors import W2VError
+from w2vcli.files.inputs import StrPath
+from w2vcli.files.outputs import is_stream
+from w2vcli.files.scratch import ScratchFile
+
+
+def check_room(sizes: Mapping[StrPath, int], released: ScratchFile | None = None) -> None:
+    """Fails now if this many new bytes cannot be written for each path.
+
+    `released` will be gone by then, so its room counts as free.
+    """
+    file_limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
+    needed: Counter[int] = Counter()  # by device
+    for path, size in sizes.items():
+        if is_stream(path):
+            continue
+        if file_limit != resource.RLIM_INFINITY and size > file_limit:
+            raise W2VError(
+                f"cannot write {path}: it needs at least {_in_units(size)}, "
+                f"and files are limited to {_in_units(file_limit)}; raise `ulimit -f`"
+            )
+        folder = Path(os.path.realpath(path)).parent
+        device, free = folder.stat().st_dev, _free_bytes(folder)
+        if released and os.fstat(released.fileno()).st_dev == device:
+            free += released.size
+        needed[device] += size
+        if needed[device] > free:
+            raise W2VError(
+                f"cannot write {path}: no space; the job needs at least "
+                f"{_in_units(needed[device])} in {folder}, and {_in_units(free)} is free\n"
+                "make room, or write to another disk"
+            )
+
+
+def _free_bytes(folder: Path) -> float:
+    disk = os.statvfs(folder)
+    if not disk.f_blocks:  # some mounts do not say
+        return float("inf")
+    return disk.f_frsize * (disk.f_bfree if os.geteuid() == 0 else disk.f_bavail)
+
+
+def _in_units(size: float) -> str:
+    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= scale:
+            return f"{size / scale:,.1f} {unit}"
+    return f"{size:.0f} bytes"

@@ -1,0 +1,122 @@
+"""The file that --checkpoint names, in one run's care from before its first epoch to its end."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from w2vcli.errors import W2VError
+from w2vcli.files.inputs import StrPath
+from w2vcli.files.locks import claimed, still_names
+from w2vcli.reporting import Reporter
+from w2vcli.signals import signals_deferred
+from w2vcli.training.checkpoint import Checkpoint, is_checkpoint, load_checkpoint, mark_finished
+from w2vcli.training.resuming import restore
+from w2vcli.training.trainer import Position
+
+
+class CheckpointFile:
+    """It never destroys unfinished work, and never fails a run that has begun to train."""
+
+    def __init__(self, path: StrPath, reporter: Reporter) -> None:
+        self.path, self._reporter = path, reporter
+        self._target = Path(os.path.realpath(path))
+        self._own: os.stat_result | None = None  # of the last file that held this run
+        self._is_behind = False  # the last save failed
+
+    def start(self, run: Checkpoint, resume: bool, reuse_finished: bool) -> Position:
+        """Where `run` starts. If that is not the beginning, its weights are loaded."""
+        self._run = run
+        try:
+            saved = load_checkpoint(self.path) if _size(self._target) else None
+        except W2VError as error:
+            self._set_aside(str(error).partition("\n")[0])
+            return Position()
+        if saved is not None:
+            reasons = saved.differences(run) if resume else ["this run has no --resume"]
+            if not reasons and (reuse_finished or not saved.is_finished):
+                return self._resume(saved)
+            if not saved.is_finished:
+                self._set_aside(f"{self.path} is unfinished, but {'; '.join(reasons)}")
+                return Position()
+        if resume:
+            self._reporter.note(f"{self.path} holds no unfinished run; starting afresh")
+        return Position()
+
+    def growth(self) -> int:
+        """The least number of bytes that the file will gain."""
+        return max(0, self._run.least_size() - _size(self._target))
+
+    def save(self, position: Position) -> None:
+        try:
+            replace(self._run, position=position).save(self.path)
+        except W2VError as error:
+            if not self._is_behind:
+                self._reporter.warn(f"{error}; the checkpoint is behind until a save succeeds")
+            self._is_behind = True
+        else:
+            self._own, self._is_behind = self._target.stat(), False
+
+    def finish(self) -> None:
+        """Call it when every output is written."""
+        try:
+            if self._own is None or not still_names(self._target, self._own):
+                return
+            if self._is_behind:
+                self._target.unlink()  # or --init-from would take it for this run's result
+            else:
+                with signals_deferred():
+                    mark_finished(self.path)
+        except (OSError, W2VError) as error:
+            cause = getattr(error, "strerror", error)
+            self._reporter.warn(f"the run is done, but {self.path} cannot be marked so: {cause}")
+
+    def _resume(self, saved: Checkpoint) -> Position:
+        restore(self._run, saved)
+        self._own = self._target.stat()
+        done, epochs = saved.position.epoch, saved.weights.settings.epochs
+        self._reporter.note(f"resuming from {self.path} after {done} of {epochs} epochs")
+        return saved.position
+
+    def _set_aside(self, reason: str) -> None:
+        """The newest is FILE.previous; those before it are numbered from the oldest."""
+        previous = f"{self._target if os.path.islink(self.path) else self.path}.previous"
+        try:
+            if os.path.lexists(previous):
+                numbered = (f"{previous}.{number}" for number in itertools.count(1))
+                os.rename(previous, next(itertools.filterfalse(os.path.lexists, numbered)))
+            os.rename(self._target, previous)
+        except OSError as error:
+            raise W2VError(
+                f"{reason}\nit cannot be kept as {previous}: {error.strerror}; move it away"
+            ) from error
+        self._reporter.warn(f"{reason}\nstarting afresh, and keeping it as {previous}")
+
+
+@contextmanager
+def claim_checkpoint(path: StrPath | None, reporter: Reporter) -> Iterator[CheckpointFile | None]:
+    """Refuses a file that another job is using, or that is something else than a checkpoint."""
+    if path is None:
+        yield None
+        return
+    target = Path(os.path.realpath(path))
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(claimed(target))
+        except BlockingIOError:
+            raise W2VError(
+                f"{path} is in use by another job; wait for it, or give another --checkpoint"
+            ) from None
+        if _size(target) and not is_checkpoint(path):
+            raise W2VError(
+                f"{path} is not a w2v checkpoint, so it will not be overwritten; "
+                "give another --checkpoint, or remove it"
+            )
+        yield CheckpointFile(path, reporter)
+
+
+def _size(path: Path) -> int:
+    """An empty file, as `mktemp` makes, is as good as none."""
+    return path.stat().st_size if path.exists() else 0

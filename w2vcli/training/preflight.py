@@ -1,0 +1,46 @@
+"""Refuses, once the vocabulary is known, a run whose results could not be written."""
+
+from pathlib import Path
+
+import numpy as np
+
+from w2vcli.corpus.vocabulary import Vocabulary
+from w2vcli.files.inputs import StrPath
+from w2vcli.files.outputs import COMPRESSED_ENDINGS
+from w2vcli.training.settings import Settings
+from w2vcli.vectors import Vectors
+from w2vcli.vectors.formats import check_words, least_size, output_format
+
+_LEAST_BYTES_A_NUMBER = 1.5  # trained numbers are too random for any compressor to go below
+
+
+def check_vectors(
+    path: StrPath,
+    format: str | None,
+    vocabulary: Vocabulary,
+    settings: Settings,
+    earlier: Vectors | None,
+) -> int:
+    """Refuses a word that the format cannot hold. Returns the least size of the file."""
+    format = output_format(path, format, settings.subwords)
+    words = _all_words(vocabulary, earlier)
+    check_words(words, format)
+    if _is_compressed(path):
+        return int(_LEAST_BYTES_A_NUMBER * len(vocabulary) * settings.dim)
+    return least_size(words, settings.dim, format, settings.buckets if settings.subwords else 0)
+
+
+def least_vocabulary_size(path: StrPath, vocabulary: Vocabulary) -> int:
+    return 0 if _is_compressed(path) else len(vocabulary.spellings) + len(" 1") * len(vocabulary)
+
+
+def _all_words(vocabulary: Vocabulary, earlier: Vectors | None) -> bytes:
+    if earlier is None:
+        return vocabulary.spellings
+    table = vocabulary.table()
+    added = np.setdiff1d(np.arange(len(vocabulary)), table.find(earlier.index.packed))
+    return earlier.index.packed + table.spellings(added)
+
+
+def _is_compressed(path: StrPath) -> bool:
+    return Path(path).suffix.lower() in COMPRESSED_ENDINGS
