@@ -1,15 +1,23 @@
+import errno
+import fcntl
 import gzip
 import os
+import pty
+import random
 import stat
 import subprocess
 import sys
 import threading
+import tty
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.files.outputs import check_outputs, open_output
+from w2vcli.files import replacing
+from w2vcli.files.inputs import open_input
+from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs, open_output
 
 HALF_WRITER = """
 import sys
@@ -84,6 +92,108 @@ def test_a_descriptor_opened_for_appending_keeps_its_contents():
     with open("log", "ab") as log:
         write(f"/dev/fd/{log.fileno()}")
     assert Path("log").read_bytes() == b"old new"
+
+
+def refuse(monkeypatch, module, name, number):
+    def refusal(*_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(module, name, refusal)
+
+
+@pytest.mark.parametrize(
+    "refused",
+    [
+        (fcntl, "flock", errno.ENOSYS),
+        (fcntl, "flock", errno.ENOLCK),
+        (os, "fchmod", errno.EPERM),
+        (os, "fsync", errno.EINVAL),
+    ],
+    ids=lambda refused: refused[1],
+)
+def test_a_file_system_that_lacks_a_call_is_written_and_leaks_nothing(monkeypatch, refused):
+    write("out", b"old")
+    os.chmod("out", 0o600)
+    refuse(monkeypatch, *refused)
+    write("out")
+    assert (os.listdir(), Path("out").read_bytes()) == (["out"], b"new")
+    assert stat.S_IMODE(os.stat("out").st_mode) == 0o600
+
+
+def test_a_failed_sync_keeps_the_old_file(monkeypatch):
+    write("out", b"old")
+    refuse(monkeypatch, os, "fsync", errno.ENOSPC)
+    with pytest.raises(W2VError, match="No space"):
+        write("out")
+    assert Path("out").read_bytes() == b"old"
+
+
+def test_without_locks_only_an_old_partial_file_is_a_leftover(monkeypatch):
+    refuse(monkeypatch, fcntl, "flock", errno.ENOSYS)
+    with half_written() as process:
+        process.kill()
+    (partial,) = os.listdir()
+    write("out")
+    assert os.path.exists(partial)
+    os.utime(partial, (0, 0))
+    write("out")
+    assert os.listdir() == ["out"]
+
+
+def test_a_mount_that_cannot_rename_is_refused(monkeypatch):
+    refuse(monkeypatch, os, "replace", errno.ENOSYS)
+    with pytest.raises(W2VError, match="cannot write out"):
+        check_outputs(["out"])
+    assert not os.listdir()
+
+
+def test_a_file_that_is_a_mount_point_is_refused(monkeypatch):
+    write("my out")
+    point = os.path.realpath("my out").replace(" ", "\\040")
+    Path("mounts").write_text(f"36 35 98:0 /host/out {point} rw - ext4 /dev/root rw\n")
+    monkeypatch.setattr(replacing, "MOUNTS", Path("mounts"))
+    with pytest.raises(W2VError, match="mount its folder"):
+        check_outputs(["my out"])
+    check_outputs(["mounts"])
+
+
+def test_another_users_file_in_a_sticky_folder_is_refused(monkeypatch):
+    write("out")
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    check_outputs(["out"])
+    os.chmod(".", 0o1777)
+    with pytest.raises(W2VError, match="only its owner"):
+        check_outputs(["out"])
+
+
+@pytest.mark.parametrize("is_stdout", [False, True])
+def test_a_terminal_gets_what_it_would_obey_spelt_out(monkeypatch, is_stdout):
+    screen, terminal = pty.openpty()
+    tty.setraw(terminal)
+    with open(terminal, "w") as stdout, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", stdout)
+        with open_output("-" if is_stdout else os.ttyname(terminal)) as stream:
+            for byte in "a\x1b[2J\tcafé\x9b\r\n".encode() + b"\0\x9b\xc3":
+                stream.write(bytes([byte]))
+    shown = b""
+    with suppress(OSError):
+        while more := os.read(screen, 100):
+            shown += more
+    os.close(screen)
+    assert shown.decode() == "a\\x1b[2J\tcafé\\x9b\\x0d\n\\x00\\x9b\\xc3"
+
+
+@pytest.mark.parametrize("ending", COMPRESSED_ENDINGS)
+def test_a_flipped_bit_in_a_compressed_output_is_an_error(ending):
+    rng, path = random.Random(0), Path(f"out{ending}")
+    write(path, data := rng.randbytes(5000))
+    with open_input(path) as file:
+        assert file.read() == data
+    sound = path.read_bytes()
+    for place in rng.sample(range(500, len(sound) - 100), 20):
+        path.write_bytes(sound[:place] + bytes([sound[place] ^ 4]) + sound[place + 1 :])
+        with pytest.raises(W2VError), open_input(path) as file:
+            file.read()
 
 
 def test_the_ending_compresses():

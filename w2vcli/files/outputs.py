@@ -1,18 +1,21 @@
 """Writes outputs whole or not at all."""
 
+import codecs
 import errno
-import fcntl
+import io
 import os
+import re
 import stat
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath, input_name
+from w2vcli.files.replacing import check_replaceable, replacing
+from w2vcli.printable import printable
 
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst")
 
@@ -49,10 +52,11 @@ def open_output(path: StrPath) -> Iterator[IO[bytes]]:
     with _naming_failures(path), _open_stored(path) as stored:
         ending = Path(path).suffix.lower()
         if ending in COMPRESSED_ENDINGS:
-            from xopen import xopen
-
-            with xopen(stored, "wb", format=ending[1:], threads=0) as compressed:
+            with _compressing(stored, ending) as compressed:
                 yield compressed
+        elif stored.isatty():
+            with _SpeltOut(stored) as spelt:
+                yield cast(IO[bytes], spelt)
         else:
             yield stored
 
@@ -67,45 +71,47 @@ def _open_stored(path: StrPath) -> Iterator[IO[bytes]]:
         with open(path, "ab") as stream:
             yield stream
     else:
-        target = Path(os.path.realpath(path))
-        with _partial_file(target) as (partial, file):
-            with suppress(FileNotFoundError):
-                _copy_permissions(target.stat(), file.fileno())
+        with replacing(Path(os.path.realpath(path))) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-            os.replace(partial, target)
 
 
-@contextmanager
-def _partial_file(target: Path) -> Iterator[tuple[Path, IO[bytes]]]:
-    """A new file beside `target`, locked while this process lives and removed on leaving.
+def _compressing(stored: IO[bytes], ending: str) -> Any:
+    """Each format carries a checksum: zstd on request, and the others always."""
+    if ending != ".zst":
+        from xopen import xopen
 
-    An unlocked one was left by a killed run, so the next run removes it.
-    """
-    prefix = f".w2v-{zlib.crc32(os.fsencode(target.name)):08x}-"
-    for leftover in target.parent.glob(f"{prefix}*.partial"):
-        with suppress(OSError), open(leftover, "r+b") as file:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            leftover.unlink()
-    while True:
-        partial = target.with_name(f"{prefix}{os.urandom(6).hex()}.partial")
-        try:
-            with open(partial, "xb") as file:
-                fcntl.flock(file, fcntl.LOCK_EX)
-                if partial.exists():  # else another run swept it away before it was locked
-                    yield partial, file
-                    return
-        finally:
-            partial.unlink(missing_ok=True)
+        return xopen(stored, "wb", format=ending[1:], threads=0)
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    return zstd.ZstdFile(stored, "wb", options={zstd.CompressionParameter.checksum_flag: 1})
 
 
-def _copy_permissions(old: os.stat_result, descriptor: int) -> None:
-    """Whoever could read the old file can read the new one, and nobody else."""
-    for owner, group in ((old.st_uid, -1), (-1, old.st_gid)):
-        with suppress(OSError):  # only root may give a file away
-            os.fchown(descriptor, owner, group)
-    os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
+class _SpeltOut(io.RawIOBase):
+    """Shows bytes on a terminal, which obeys none of them but tabs and newlines."""
+
+    def __init__(self, terminal: IO[bytes]) -> None:
+        self._terminal = terminal
+        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        data = bytes(data)
+        self._show(self._decoder.decode(data))
+        return len(data)
+
+    def close(self) -> None:
+        if not self.closed:
+            super().close()
+            self._show(self._decoder.decode(b"", final=True))
+
+    def _show(self, text: str) -> None:
+        self._terminal.write(re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text).encode())
+        self._terminal.flush()
 
 
 def _check_writable(path: StrPath) -> None:
@@ -118,11 +124,7 @@ def _check_writable(path: StrPath) -> None:
         if not os.access(path, os.W_OK):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     if not is_stream(path):
-        target = Path(os.path.realpath(path))
-        if not target.parent.is_dir():
-            raise OSError(errno.ENOENT, f"the folder {target.parent} does not exist")
-        with _partial_file(target):
-            pass
+        check_replaceable(Path(os.path.realpath(path)))
 
 
 def is_stream(path: StrPath) -> bool:

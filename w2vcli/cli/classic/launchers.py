@@ -28,7 +28,9 @@ def install_launchers(folder: Path) -> None:
         with open_output(path) as stream:
             stream.write(_START + os.fsencode(f'exec {command} "$@"\n'))
             mode = os.fstat(stream.fileno()).st_mode
-            os.fchmod(stream.fileno(), mode | (mode & 0o444) >> 2)  # whoever may read may run
+            runnable = mode | (mode & 0o444) >> 2  # whoever may read may run
+            if runnable != mode:  # a mount that refuses fchmod often makes every file runnable
+                os.fchmod(stream.fileno(), runnable)
 
 
 def _is_launcher(path: Path) -> bool:
