@@ -1,6 +1,8 @@
 import hashlib
 import os
 import threading
+from dataclasses import replace
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -17,10 +19,15 @@ CONTENT = b"cat dog 7\n" * 20_000
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
-        self.send_response(self.server.status)
+        status, body = self.server.status, self.server.body
+        if self.server.mishaps:
+            status, body = self.server.mishaps.pop(0)
+        if status is None:
+            return
+        self.send_response(status)
         self.send_header("Content-Length", str(len(CONTENT)))
         self.end_headers()
-        self.wfile.write(self.server.body)
+        self.wfile.write(body)
 
     def log_message(self, *arguments):
         pass
@@ -43,6 +50,8 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.status, server.body = 0, 200, CONTENT
+        server.mishaps = []
+        monkeypatch.setattr(datasets, "_RETRY_PAUSES", (0, 0, 0))
         url = f"http://127.0.0.1:{server.server_port}/pets.txt"
         pets = Dataset("similarity", url, "sha256:" + hashlib.sha256(CONTENT).hexdigest())
         monkeypatch.setattr(datasets, "catalogue", lambda: {"pets": pets})
@@ -82,6 +91,47 @@ def test_a_failed_download_leaves_nothing_and_says_what_to_do(server, status, bo
     with pytest.raises(W2VError, match=rf"{cause}.*\nget http://127.* save it as .*pets\.txt"):
         fetch_dataset("pets")
     assert os.listdir(data_dir()) == []
+
+
+@pytest.mark.parametrize(
+    "mishap", [(503, b""), (429, b""), (200, CONTENT[:70_000]), (None, b"")], ids=lambda m: m[0]
+)
+def test_a_passing_failure_is_tried_again(server, mishap):
+    server.mishaps = [mishap] * 2
+    assert fetch_dataset("pets").read_bytes() == CONTENT
+    assert server.requests == 3
+
+
+@pytest.mark.parametrize(("status", "requests"), [(503, 4), (404, 1)])
+def test_trying_again_ends(server, status, requests):
+    server.status = status
+    with pytest.raises(W2VError, match=str(status)):
+        fetch_dataset("pets")
+    assert server.requests == requests
+
+
+def test_a_download_obeys_the_umask(server):
+    before = os.umask(0o002)
+    try:
+        assert fetch_dataset("pets").stat().st_mode & 0o777 == 0o664
+    finally:
+        os.umask(before)
+
+
+def test_md5_works_on_a_fips_host(server, monkeypatch):
+    pets = replace(datasets.catalogue()["pets"], checksum=f"md5:{hashlib.md5(CONTENT).hexdigest()}")
+    monkeypatch.setattr(datasets, "catalogue", lambda: {"pets": pets})
+    new = hashlib.new
+
+    def fips_new(name, *data, usedforsecurity=True):
+        if name == "md5" and usedforsecurity:
+            raise ValueError("unsupported")
+        return new(name, *data)
+
+    monkeypatch.setattr(hashlib, "new", fips_new)
+    monkeypatch.setattr(hashlib, "md5", partial(fips_new, "md5"))
+    assert fetch_dataset("pets") == fetch_dataset("pets")
+    assert server.requests == 1
 
 
 def test_a_server_that_is_down(server):

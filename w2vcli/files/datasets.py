@@ -2,17 +2,24 @@
 
 import hashlib
 import os
+import shutil
+import tempfile
+import time
 import tomllib
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import IO
 
 from w2vcli.errors import W2VError
 from w2vcli.files.outputs import check_outputs
+from w2vcli.files.replacing import replacing
 from w2vcli.reporting import SILENT, Reporter
 
 _TIMEOUTS = (5, 30)  # seconds to connect, and between packets
+_RETRY_PAUSES = (1, 3, 9)  # seconds
+_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,14 @@ class Dataset:
     kind: str
     url: str
     checksum: str  # algorithm:hex
+
+    def matches(self, file: IO[bytes]) -> bool:
+        algorithm, expected = self.checksum.split(":")
+        digest = hashlib.new(algorithm, usedforsecurity=False)  # or a FIPS host refuses MD5
+        file.seek(0)
+        while block := file.read(1 << 20):
+            digest.update(block)
+        return digest.hexdigest() == expected
 
 
 @cache
@@ -45,9 +60,8 @@ def fetch_dataset(name: str, reporter: Reporter = SILENT) -> Path:
     dataset = catalogue()[name]
     path = data_dir() / dataset.url.rpartition("/")[2]
     if path.is_file():
-        algorithm, expected = dataset.checksum.split(":")
         with path.open("rb") as file:
-            if hashlib.file_digest(file, algorithm).hexdigest() == expected:
+            if dataset.matches(file):
                 return path
         reporter.warn(f"{path} does not match its checksum; downloading it again")
     try:
@@ -64,21 +78,47 @@ def fetch_dataset(name: str, reporter: Reporter = SILENT) -> Path:
 
 
 def _download(name: str, dataset: Dataset, path: Path, reporter: Reporter) -> None:
-    import pooch
-
-    pooch.get_logger().disabled = True
-    downloader = pooch.HTTPDownloader(
-        progressbar=_Progress(f"downloading {name}", reporter),
-        chunk_size=1 << 16,
-        timeout=_TIMEOUTS,
-    )
     fix = f"get {dataset.url} another way and save it as {path}"
     try:
-        pooch.retrieve(dataset.url, dataset.checksum, path.name, path.parent, downloader=downloader)
+        with tempfile.TemporaryFile(dir=path.parent) as download:
+            _get_with_retries(name, dataset.url, download, reporter)
+            if not dataset.matches(download):
+                raise W2VError(f"the download of {name} does not match its checksum\n{fix}")
+            download.seek(0)
+            with replacing(path.resolve()) as kept:
+                shutil.copyfileobj(download, kept)
     except OSError as error:
         raise W2VError(f"cannot download {name}: {_root_cause(error)}\n{fix}") from error
-    except ValueError as error:
-        raise W2VError(f"the download of {name} does not match its checksum\n{fix}") from error
+
+
+def _get_with_retries(name: str, url: str, file: IO[bytes], reporter: Reporter) -> None:
+    import pooch
+
+    for pause in (*_RETRY_PAUSES, None):
+        progress = _Progress(f"downloading {name}", reporter)
+        get = pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16, timeout=_TIMEOUTS)
+        file.seek(0)
+        file.truncate()
+        try:
+            get(url, file, None)
+            return
+        except OSError as error:
+            if pause is None or not _may_pass(error):
+                raise
+            reporter.note(f"{_root_cause(error)}; trying again in {pause} s")
+            time.sleep(pause)
+
+
+def _may_pass(error: OSError) -> bool:
+    """Whether the server was busy or broke off. A host that is offline should say so at once."""
+    from requests import exceptions
+
+    if isinstance(error, exceptions.HTTPError):
+        return error.response is not None and error.response.status_code in _PASSING_STATUSES
+    if isinstance(error, exceptions.ConnectTimeout):
+        return False
+    is_cut = isinstance(error, exceptions.ChunkedEncodingError)
+    return is_cut or isinstance(_root_cause(error), ConnectionResetError | TimeoutError)
 
 
 def _root_cause(error: BaseException) -> BaseException:
