@@ -1,9 +1,10 @@
 """Spreads work that releases the GIL over threads."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any, TypeVar
 
 from w2vcli.errors import UsageError
 from w2vcli.machine import usable_cpus
@@ -22,11 +23,40 @@ def thread_count(requested: int | None) -> int:
     return requested
 
 
+def thread_pool(threads: int) -> Executor:
+    """A pool of as many of `threads` as the system allows, which may be none.
+
+    All start now, because a pool loses track of the task for which a thread fails to start.
+    """
+    if not threads:
+        return _OwnThread()
+    pool, all_started = ThreadPoolExecutor(threads), threading.Event()
+    started = 0
+    try:
+        while started < threads:
+            pool.submit(all_started.wait)
+            started += 1
+        return pool
+    except RuntimeError:  # `ulimit -u`, or a container's limit on processes
+        pass
+    finally:
+        all_started.set()
+    pool.shutdown()
+    return thread_pool(started)
+
+
+class _OwnThread(Executor):
+    def submit(self, work: Callable[..., Result], /, *args: Any, **named: Any) -> Future[Result]:
+        future: Future[Result] = Future()
+        future.set_result(work(*args, **named))
+        return future
+
+
 def map_in_order(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
     """Like `map`, on threads, holding only a few items at once."""
-    with ThreadPoolExecutor(threads) as pool:
+    with thread_pool(threads) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(function, item))

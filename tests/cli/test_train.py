@@ -3,6 +3,7 @@ import http.server
 import json
 import os
 import pty
+import signal
 import socket
 import subprocess
 import tarfile
@@ -18,11 +19,12 @@ import pytest
 import typer
 from gensim.models import KeyedVectors
 
-from tests.support import W2V, topic_sentences, write_lines
+from tests.support import W2V, topic_purity, topic_sentences, write_lines
 from w2vcli.cli.app import build_app, run
 from w2vcli.files import datasets
 from w2vcli.training.settings import LIMITS, Settings
 from w2vcli.vectors import Vectors
+from w2vcli.vectors.formats import load_vectors
 
 
 @pytest.fixture(autouse=True)
@@ -71,7 +73,7 @@ def test_a_terminal_gets_a_bar_with_rate_loss_and_time_left():
         with suppress(OSError):
             while os.read(screen, 1 << 16):
                 pass
-    assert process.returncode == 143
+    assert process.returncode == -signal.SIGTERM
 
 
 @pytest.mark.parametrize(
@@ -167,7 +169,7 @@ def test_a_closed_pipe_ends_it_silently():
         assert process.stdout.readline() == b"80 999\n"
         process.stdout.close()
         assert process.stderr.read() == b""
-    assert process.returncode == 141
+    assert process.returncode == -signal.SIGPIPE
 
 
 def serve_text8_from(monkeypatch, port, checksum):
@@ -213,6 +215,50 @@ def test_closed_streams_fail_only_what_has_results_to_print():
 
     assert status("train --corpus text >&- 2>&-") == 0
     assert status("distance t0w0 >&-") == 1
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train --corpus text -o out 2>/dev/full",
+        "classic word2vec -train text -output out >/dev/full",
+        "classic word2vec -train text -output out >/dev/full 2>&1",
+        "classic word2phrase -train text -output out >/dev/full",
+    ],
+)
+def test_a_log_on_a_full_disk_stops_nothing(line):
+    result = subprocess.run(f"{W2V} {line}", shell=True, capture_output=True, text=True)
+    assert (result.returncode, os.path.exists("out")) == (0, True)
+    assert result.stderr.count("cannot write the log") == ("2>" not in line)
+
+
+def test_ctrl_c_stops_the_script_around_it():
+    script = f"{W2V} train --corpus text --epochs 1000000; touch went-on"
+    with subprocess.Popen(
+        ["bash", "-c", script],
+        stderr=subprocess.PIPE,
+        process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # CI may ignore it
+    ) as shell:
+        assert shell.stderr.readline()
+        os.killpg(shell.pid, signal.SIGINT)
+        assert b"Traceback" not in shell.stderr.read()
+    assert os.listdir() == ["text"]
+
+
+@pytest.mark.parametrize("allowed", [0, 1, 3])
+def test_it_makes_do_with_the_threads_that_it_may_start(monkeypatch, allowed):
+    start, most = threading.Thread.start, threading.active_count() + allowed
+
+    def limited_start(thread):
+        if threading.active_count() >= most:
+            raise RuntimeError("can't start new thread")
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", limited_start)
+    assert run(["train", "--corpus", "text", "--threads", "8", "--epochs", "20"]) == 0
+    assert topic_purity(load_vectors("vectors.bin")) > 0.95
 
 
 def test_a_tar_archive_is_named(capsys):

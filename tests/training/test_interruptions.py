@@ -232,7 +232,7 @@ def test_real_signals_and_kills_lose_nothing():
             time.sleep(rng.random() / 200)
             process.send_signal(number)
             process.stdout.read()
-        assert process.returncode == (-number if number == signal.SIGKILL else 128 + number)
+        assert process.returncode == -number
         assert Path("out").read_text() == "yesterday"
     assert checkpoint.load_checkpoint("state").position.epoch >= 4
     assert run(COMMAND.split()) == 0
@@ -244,7 +244,7 @@ def test_a_signal_ends_a_wait_for_input():
     os.mkfifo("fifo")
     with subprocess.Popen([W2V, "train", "--corpus", "fifo"]) as process, open("fifo", "w"):
         process.terminate()
-        assert process.wait() == 143
+        assert process.wait() == -signal.SIGTERM
 
 
 @pytest.mark.parametrize(

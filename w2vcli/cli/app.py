@@ -1,8 +1,6 @@
 """Gathers the commands, and turns every ending into an exit status."""
 
 import importlib
-import io
-import os
 import pkgutil
 import signal
 import sys
@@ -17,10 +15,13 @@ from typer.core import TyperGroup
 import w2vcli
 from w2vcli.cli import commands
 from w2vcli.cli.classic import TOOLS, run_tool
-from w2vcli.cli.terminal import print_message
+from w2vcli.cli.streams import prepare_streams
+from w2vcli.cli.terminal import discard_stdout, print_message
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.signals import ENDING_SIGNALS
 from w2vcli.training.mpi.launcher import abort_other_ranks
+
+_SIGNALLED = 128  # plus the signal's number is the status that a shell shows
 
 
 class Signalled(BaseException):
@@ -83,37 +84,28 @@ def build_app(first_argument: str | None = None) -> typer.Typer:
     return app
 
 
-def _prepare_streams() -> None:
-    # A closed stdout must fail when written to, and a closed stderr must not.
-    for name, mode in (("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY)):
-        if getattr(sys, name) is None:
-            setattr(sys, name, open(os.open(os.devnull, mode), "w"))  # noqa: SIM115
-    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
-        # Under PYTHONUNBUFFERED, a write that a pipe or a full disk cuts short raises nothing.
-        sys.stdout = open(sys.stdout.fileno(), "w", buffering=1, closefd=False)  # noqa: SIM115
-    for stream, errors in (
-        (sys.stdin, "surrogateescape"),
-        (sys.stdout, "surrogateescape"),
-        (sys.stderr, "backslashreplace"),
-    ):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors=errors)
-
-
 def main() -> NoReturn:
-    _prepare_streams()
-    for number in ENDING_SIGNALS:
-        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, _raise_signalled)
+    prepare_streams()
+    # One that is ignored, as under nohup, stays so.
+    handled = [number for number in ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
     try:
+        for number in handled:
+            signal.signal(number, _raise_signalled)
         status = run(sys.argv[1:])
-    except (Exception, Signalled):  # or this rank would wait for the others, and they for it
+        for number in handled:  # nothing is left to clean up
+            signal.signal(number, signal.SIG_DFL)
+    except Signalled as signalled:
+        status = _SIGNALLED + signalled.number
+    except Exception:  # or this rank would wait for the others, and they for it
         abort_other_ranks(1)
         raise
     if status:
-        # Python flushes stdout on exit, and would complain again if it is closed or full.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_stdout()
         abort_other_ranks(status)
+    if status > _SIGNALLED and "mpi4py.MPI" not in sys.modules:  # mpiexec would report a crash
+        # A shell stops its script only for a command that the signal itself has killed.
+        signal.signal(status - _SIGNALLED, signal.SIG_DFL)
+        signal.raise_signal(status - _SIGNALLED)
     sys.exit(status)
 
 
@@ -128,7 +120,7 @@ def run(arguments: list[str]) -> int:
         command = typer.main.get_command(build_app(arguments[0] if arguments else None))
         return command.main(arguments or ["--help"], "w2v", standalone_mode=False) or 0
     except Signalled as signalled:
-        return 128 + signalled.number
+        return _SIGNALLED + signalled.number
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         hint = f"\nSee `{context.command_path} --help`." if context else ""
@@ -139,6 +131,10 @@ def run(arguments: list[str]) -> int:
         return _fail(": ".join(str(p) for p in (error.filename, error.strerror or error) if p), 1)
     except MemoryError:
         return _fail("out of memory", 1)
+    except RuntimeError as error:
+        if "can't start new thread" not in str(error):  # a library's; our own pools do without
+            raise
+        return _fail("cannot start a thread; raise `ulimit -u`, or the limit on processes", 1)
 
 
 def _fail(message: str, status: int) -> int:

@@ -1,5 +1,6 @@
-"""Messages and progress on stderr."""
+"""Messages, logs and progress."""
 
+import os
 import sys
 import time
 from typing import TYPE_CHECKING, Self
@@ -11,11 +12,28 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _BAR_DELAY = 0.25  # seconds; a quick job shows no bar and does not pay to import one
+_BAR_REFRESH = 0.2  # seconds
 
 
 def print_message(message: str) -> None:
     lines = "\n".join(map(printable, message.split("\n")))
     print(f"w2v: {lines}", file=sys.stderr)
+
+
+def print_log(text: str) -> None:
+    """Prints a job's progress to stdout. If that is full or closed, the job goes on without."""
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        discard_stdout()
+        print_message(f"warning: cannot write the log to standard output: {error.strerror}")
+
+
+def discard_stdout() -> None:
+    """What is still buffered would fail again at every flush, and once more on exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def abbreviate(number: float) -> str:
@@ -32,7 +50,7 @@ class TerminalReporter(Reporter):
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet
         self._shows_bar = not quiet and sys.stderr.isatty()
-        self._created = time.monotonic()
+        self._created = self._drawn = time.monotonic()
         self._bar: Progress | None = None
         self._phase = ""
 
@@ -62,6 +80,9 @@ class TerminalReporter(Reporter):
         rate = f"{abbreviate(task.speed)} {unit}/s" if task.speed else ""
         bar.update(task.id, completed=done, total=total, status=f"{rate}  {detail}".strip())
         bar.start()
+        if time.monotonic() - self._drawn > _BAR_REFRESH:
+            bar.refresh()
+            self._drawn = time.monotonic()
 
     def note(self, message: str) -> None:
         if not self._quiet:
@@ -84,7 +105,7 @@ def _new_bar() -> "Progress":
         progress.TextColumn("{task.fields[status]}", markup=False),
         progress.TimeRemainingColumn(compact=True),
         console=Console(stderr=True),
-        refresh_per_second=5,
+        auto_refresh=False,  # that takes a thread, which a low `ulimit -u` would refuse
         transient=True,
         redirect_stdout=False,
         redirect_stderr=False,

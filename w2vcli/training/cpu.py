@@ -1,7 +1,6 @@
 """Trains on threads that share the weights without locks (Hogwild)."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import Self
 
@@ -10,6 +9,7 @@ import numpy as np
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.tokens import Reading, TokenBlock, read_tokens
 from w2vcli.reporting import Reporter
+from w2vcli.threads import thread_pool
 from w2vcli.training.protocols import Backend, Loss, Model
 from w2vcli.training.schedule import Chunks
 from w2vcli.training.settings import Settings
@@ -38,7 +38,7 @@ class CpuBackend:
     def __init__(self, model: Model, threads: int) -> None:
         self._loop = model.loop()
         self.width = threads
-        self._pool = ThreadPoolExecutor(threads)
+        self._pool = thread_pool(threads)
 
     def __enter__(self) -> Self:
         return self

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from w2vcli.cli.stdin import waiting_lines
-from w2vcli.cli.terminal import print_message
+from w2vcli.cli.terminal import print_log, print_message
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.printable import printable
 from w2vcli.reporting import Reporter
@@ -88,11 +88,15 @@ class Log(Reporter):
 
     def __init__(self, debug: int, outputs: Sequence[str | None]) -> None:
         self._debug = debug
-        self._stream = sys.stderr if any(map(_is_stdout, filter(None, outputs))) else sys.stdout
+        self._is_stdout_taken = any(map(_is_stdout, filter(None, outputs)))
 
     def say(self, level: int, text: str) -> None:
-        if self._debug >= level or not level:
-            print(text, end="", file=self._stream, flush=True)
+        if level and self._debug < level:
+            return
+        if self._is_stdout_taken:
+            print(text, end="", file=sys.stderr, flush=True)
+        else:
+            print_log(text)
 
     def start(self, corpus: str) -> None:
         self.say(0, f"Starting training using file {printable(corpus)}\n")
