@@ -1,4 +1,5 @@
 import io
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -91,7 +92,7 @@ def test_a_program_that_waits_gets_its_answer_and_a_closed_pipe_is_silent():
         process.stdout.close()
         with suppress(BrokenPipeError):
             process.stdin.write(b"king\n")
-        assert (process.wait(), process.stderr.read()) == (141, b"")
+        assert (process.wait(), process.stderr.read()) == (-signal.SIGPIPE, b"")
 
 
 def test_a_terminal_gets_control_characters_as_text(tool, monkeypatch):

@@ -191,5 +191,5 @@ def test_a_table_streams_and_a_signal_leaves_no_output():
         process.stdin.flush()
         process.send_signal(signal.SIGTERM)
         process.stdin.close()
-    assert process.returncode == 128 + signal.SIGTERM
+    assert process.returncode == -signal.SIGTERM
     assert [path.name for path in Path().iterdir()] == ["table"]
