@@ -153,13 +153,14 @@ def test_a_word_that_the_output_cannot_hold_is_refused_before_training(capsys, o
         ("-o out.bin --subwords --buckets 1000", 1),
         ("-o out.bin.gz --dim 1000", 1),
         ("-o /dev/null --dim 1000", 0),
+        ("-o - --dim 1000", 1),
     ],
 )
-def test_too_little_room_is_found_before_training(monkeypatch, capsys, options, status):
+def test_too_little_room_is_found_before_training(monkeypatch, capfd, options, status):
     disk = SimpleNamespace(f_blocks=1000, f_frsize=1000, f_bfree=30, f_bavail=30)
     monkeypatch.setattr(os, "statvfs", lambda _: disk)  # and 12 kB of working data will be freed
     assert run(f"train --corpus text {options}".split()) == status
-    err = capsys.readouterr().err
+    err = capfd.readouterr().err
     assert ("no space" in err, "epoch" not in err) == (bool(status), bool(status))
 
 
@@ -215,6 +216,8 @@ def test_closed_streams_fail_only_what_has_results_to_print():
 
     assert status("train --corpus text >&- 2>&-") == 0
     assert status("distance t0w0 >&-") == 1
+    assert status("train --corpus text -o - --checkpoint state >&-") == 1
+    assert not os.path.exists("state")  # it never began
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")

@@ -7,10 +7,10 @@ from tests.support import W2V
 
 def test_a_short_write_to_unbuffered_output_is_an_error():
     with open("text", "w") as text:
-        text.write("one two three\n" * 50)
+        text.write(f"{100 * 'a'} b\n" * 200)
     with open("out", "wb") as out:
         result = subprocess.run(
-            [W2V, "train", "--corpus", "text", "--dim", "999", "-o", "-"],
+            [W2V, "phrases", "--corpus", "text"],
             env=os.environ | {"PYTHONUNBUFFERED": "1"},
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)),
             stdout=out,

@@ -67,7 +67,7 @@ def _open_stored(path: StrPath) -> Iterator[IO[bytes]]:
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif is_stream(path):
+    elif _is_stream(path):
         with open(path, "ab") as stream:
             yield stream
     else:
@@ -116,6 +116,8 @@ class _SpeltOut(io.RawIOBase):
 
 def _check_writable(path: StrPath) -> None:
     if os.fspath(path) == "-":
+        with suppress(io.UnsupportedOperation):  # a program may have replaced it
+            os.write(sys.stdout.fileno(), b"")  # fails if it is closed
         return
     if os.path.isdir(path) or os.fspath(path).endswith(os.sep) or not os.fspath(path):
         raise OSError(errno.EISDIR, "it names a folder, not a file")
@@ -123,14 +125,11 @@ def _check_writable(path: StrPath) -> None:
         os.stat(path)  # a name too long, or a loop of links
         if not os.access(path, os.W_OK):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    if not is_stream(path):
+    if not _is_stream(path):
         check_replaceable(Path(os.path.realpath(path)))
 
 
-def is_stream(path: StrPath) -> bool:
-    """Whether it is written through, where a regular file is replaced."""
-    if os.fspath(path) == "-":
-        return True
+def _is_stream(path: StrPath) -> bool:
     return os.path.exists(path) and (
         not os.path.isfile(path) or os.path.abspath(path).startswith(_DESCRIPTOR_PATHS)
     )

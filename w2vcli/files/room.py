@@ -8,7 +8,7 @@ from pathlib import Path
 
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath
-from w2vcli.files.outputs import is_stream
+from w2vcli.files.outputs import output_name
 from w2vcli.files.scratch import ScratchFile
 
 
@@ -20,28 +20,30 @@ def check_room(sizes: Mapping[StrPath, int], released: ScratchFile | None = None
     file_limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
     needed: Counter[int] = Counter()  # by device
     for path, size in sizes.items():
-        if is_stream(path):
+        place = Path("/dev/stdout" if os.fspath(path) == "-" else path)
+        if os.fspath(path) != "-" and not place.exists():
+            place = place.resolve().parent
+        elif not place.is_file():  # a pipe or a device
             continue
         if file_limit != resource.RLIM_INFINITY and size > file_limit:
             raise W2VError(
-                f"cannot write {path}: it needs at least {_in_units(size)}, "
+                f"cannot write {output_name(path)}: it needs at least {_in_units(size)}, "
                 f"and files are limited to {_in_units(file_limit)}; raise `ulimit -f`"
             )
-        folder = Path(os.path.realpath(path)).parent
-        device, free = folder.stat().st_dev, _free_bytes(folder)
+        device, free = place.stat().st_dev, _free_bytes(place)
         if released and os.fstat(released.fileno()).st_dev == device:
             free += released.size
         needed[device] += size
         if needed[device] > free:
             raise W2VError(
-                f"cannot write {path}: no space; the job needs at least "
-                f"{_in_units(needed[device])} in {folder}, and {_in_units(free)} is free\n"
+                f"cannot write {output_name(path)}: no space; the job needs at least "
+                f"{_in_units(needed[device])} on that disk, and {_in_units(free)} is free\n"
                 "make room, or write to another disk"
             )
 
 
-def _free_bytes(folder: Path) -> float:
-    disk = os.statvfs(folder)
+def _free_bytes(place: Path) -> float:
+    disk = os.statvfs(place)
     if not disk.f_blocks:  # some mounts do not say
         return float("inf")
     return disk.f_frsize * (disk.f_bfree if os.geteuid() == 0 else disk.f_bavail)
