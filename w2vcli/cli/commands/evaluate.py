@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _FEW_COVERED = 30  # a score on fewer is mostly chance
+_MIN_COVERAGE = 0.5
 _COLUMNS = (
     Column("set"),
     Column("section"),
@@ -65,6 +66,17 @@ def evaluate(
             rich_help_panel="Output",
         ),
     ] = None,
+    min_coverage: Annotated[
+        float | None,
+        typer.Option(
+            min=0,
+            max=1,
+            metavar="X",
+            help="With --fail-under, also exit 1 if less than this share of a set is covered.",
+            rich_help_panel="Output",
+            show_default=str(_MIN_COVERAGE),
+        ),
+    ] = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -76,6 +88,10 @@ def evaluate(
     allow_one_stdin(vectors, *names)
     if fail_under is not None and math.isnan(fail_under):
         raise UsageError("--fail-under must be a number from -1 to 1")
+    if min_coverage is None:
+        min_coverage = 0 if fail_under is None else _MIN_COVERAGE
+    elif fail_under is None or math.isnan(min_coverage):
+        raise UsageError("--min-coverage takes a number from 0 to 1, and needs --fail-under")
     require_vectors(vectors)
     records, failures = [], []
     with TerminalReporter(quiet) as reporter:
@@ -94,13 +110,12 @@ def evaluate(
                 continue
             records.append({"set": one.name, **record})
             covered, total = record["covered"], record["total"]
-            if covered < _FEW_COVERED and 10 * covered < total:
-                thin = f"{one.name}: only {covered} of {total:,} are covered, too few to judge by"
-                thin += "; try --restrict 0" if record["restrict"] < len(model) else ""
-                if fail_under is None:
-                    reporter.warn(thin)
-                else:
-                    failures.append(thin)
+            thin = f"{one.name}: only {covered:,} of {total:,} are covered"
+            advice = "; try --restrict 0" if record["restrict"] < len(model) else ""
+            if covered / total < min_coverage:
+                failures.append(f"{thin}, under --min-coverage {min_coverage:g}{advice}")
+            elif covered < _FEW_COVERED and 10 * covered < total:
+                reporter.warn(f"{thin}, too few to judge by{advice}")
             if fail_under is not None and record["score"] < fail_under:
                 failures.append(f"{one.name} scores {record['score']:.6g}, under {fail_under:g}")
     if records:
