@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import Recorder, encode
+from w2vcli._prose import rewrite_prose
 from w2vcli.corpus import counting
-from w2vcli.corpus._prose import rewrite_prose
 from w2vcli.corpus.encoded import STARTS_SENTENCE
 from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import Reading, read_tokens
@@ -113,7 +113,9 @@ def test_a_token_is_whole_up_to_the_limit_and_refused_past_it():
             lines_of("text")
 
 
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\0İΣ")), st.binary(max_size=4))
+@given(
+    st.text(st.characters(codec="utf-8", exclude_characters="\0İΣ\u0307")), st.binary(max_size=4)
+)
 def test_lowercase_matches_python(text, stray):
     raw = text.encode() + stray.replace(b"\0", b"") + text.encode()
     expected = raw.decode("utf-8", "surrogateescape").lower().encode("utf-8", "surrogateescape")
@@ -138,7 +140,7 @@ def test_words_match_a_regular_expression(text):
         ("می\u200cخواهم \u200c x", "می\u200cخواهم x"),
         (
             "co\u00adoperate\u200e a\u200bb cafe\u0301 ❤\ufe0f new_york",
-            "cooperate a b cafe\u0301 new_york",
+            "cooperate a b caf\u00e9 new_york",
         ),
     ],
 )

@@ -127,12 +127,6 @@ def test_inputs_may_be_answers():
     assert found[0] == ("king", pytest.approx(1))
 
 
-def test_exact_case_comes_before_the_most_frequent_variant():
-    vectors = Vectors(["Paris", "paris", "Straße"], np.eye(3))
-    assert [vectors[word].argmax() for word in ("paris", "PARIS", "STRASSE")] == [1, 0, 2]
-    assert "PARIS" not in vectors
-
-
 @pytest.mark.parametrize(
     ("typed", "meant"), [("kign", "king"), ("Qeen", "queen"), ("cafe", "café"), ("wommen", "woman")]
 )
@@ -146,8 +140,6 @@ def test_the_index_agrees_with_a_list(words, other):
     index = WordIndex(pack_words(words))
     assert [index[row] for row in range(len(index))] == words
     assert index.first_rows.tolist() == [words.index(word) for word in words]
-    for limit in (2, 40, 2):
-        assert index.upper(limit).packed == pack_words([word.upper() for word in words[:limit]])
     for word in [*words, other]:
         assert index.find(word) == (words.index(word) if word in words else None)
 

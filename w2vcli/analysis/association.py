@@ -76,7 +76,7 @@ def measure_association(
     vectors: Vectors, test: AssociationTest, reporter: Reporter = SILENT
 ) -> Association:
     """Words match exactly, else ignoring case. Any other is left out, and named in the result."""
-    lookup = Lookup(vectors)
+    lookup = Lookup(vectors, ignore_case=True)
     lists = [{word: lookup.row(word) for word in words} for words in test.lists]
     x, y, a, b = (
         _usable_rows(rows, f"{test.name}: of {role}", reporter)

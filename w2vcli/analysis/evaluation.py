@@ -63,11 +63,13 @@ def score_analogies(
 ) -> AnalogyScore:
     """Accuracy among the first `restrict` words; 0 is all."""
     limit = min(restrict or len(vectors), len(vectors))
-    upper = vectors.index.upper(limit)
-    row_of = cache(lambda word: -1 if (row := upper.find(word.upper())) is None else row)
+    finder = Lookup(vectors).finder
+    first_rows = finder.first_in_any_case[:limit]
+    row_of = cache(lambda word: -1 if (row := finder.find(word, True)) is None else row)
     words = (w for section in analogies.sections.values() for question in section for w in question)
     questions = np.fromiter(map(row_of, words), np.int64).reshape(-1, 4)
-    covered = (questions >= 0).all(axis=1)
+    questions = np.where(questions < 0, -1, finder.first_in_any_case[questions])
+    covered = ((questions >= 0) & (questions < limit)).all(axis=1)
     if not covered.any():
         raise W2VError(
             f"{analogies.name}: none of its {len(questions):,} questions has all four words among "
@@ -76,14 +78,14 @@ def score_analogies(
         )
     correct = np.zeros(len(questions), bool)
     asked = np.flatnonzero(covered)
-    has_variants = (upper.first_rows != np.arange(limit)).any()
+    has_variants = (first_rows != np.arange(limit)).any()
     top = 1 if include_inputs else 3 + (_CANDIDATES if has_variants else 1)
     for start in range(0, len(asked), QUESTIONS_AT_ONCE):
         batch = asked[start : start + QUESTIONS_AT_ONCE]
         inputs = questions[batch, :3]
         found = analogy_candidates(vectors, inputs, method, limit, top)
-        answers = found[:, 0] if include_inputs else _first_new(found, inputs, upper.first_rows)
-        correct[batch] = (answers >= 0) & (upper.first_rows[answers] == questions[batch, 3])
+        answers = found[:, 0] if include_inputs else _first_new(found, inputs, first_rows)
+        correct[batch] = (answers >= 0) & (first_rows[answers] == questions[batch, 3])
         reporter.progress(analogies.name, start + len(batch), len(asked), "questions")
     cuts = np.cumsum([len(section) for section in analogies.sections.values()])[:-1]
     parts = zip(analogies.sections, np.split(correct, cuts), np.split(covered, cuts), strict=True)
@@ -129,13 +131,13 @@ def _sum(tallies: Iterable[Tally]) -> Tally:
 
 def score_similarity(vectors: Vectors, ratings: SimilaritySet) -> SimilarityScore:
     """How well cosines rank the pairs whose words are both in the vocabulary."""
-    upper = vectors.index.upper(len(vectors))
+    finder = Lookup(vectors).finder
     rows: list[int] = []
     expected = []
     for first, second, rating in ratings.pairs:
-        a, b = upper.find(first.upper()), upper.find(second.upper())
+        a, b = finder.find(first, True), finder.find(second, True)
         if a is not None and b is not None:
-            rows += a, b
+            rows += finder.first_in_any_case[[a, b]].tolist()
             expected.append(rating)
     coverage = f"{len(expected):,} of its {len(ratings.pairs):,} pairs have both words"
     if len(expected) < 2:

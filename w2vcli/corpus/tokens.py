@@ -8,12 +8,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.corpus._prose import rewrite_prose
+from w2vcli._prose import rewrite_prose
 from w2vcli.corpus._tokens import split_tokens
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.text import TextBlock, read_blocks, token_too_long
 from w2vcli.errors import UsageError
 from w2vcli.reporting import Reporter
+from w2vcli.spelling import compose_words
 from w2vcli.threads import map_in_order
 from w2vcli.words import MAX_WORD_BYTES
 
@@ -88,7 +89,21 @@ def _tokenize(reading: Reading, block: TextBlock) -> tuple[TokenBlock, TextBlock
             token = max(_rewritten(text, reading).split(), key=len, default=b"")
             if len(token) >= longest:
                 raise token_too_long(source, token)
-    return TokenBlock(ids, table.spellings(), table.counts()), block
+    tokens = TokenBlock(ids, table.spellings(), table.counts())
+    return _composed(tokens) if reading.tokenize == "words" else tokens, block
+
+
+def _composed(tokens: TokenBlock) -> TokenBlock:
+    """Gives the ways to encode an accented word one id. Only distinct words need looking at."""
+    spellings = compose_words(tokens.spellings)
+    if spellings == tokens.spellings:
+        return tokens
+    new_ids, table, _ = split_tokens(spellings.replace(b"\n", b" "))
+    counts = np.zeros(table.size, np.int64)
+    np.add.at(counts, new_ids, tokens.counts)
+    # LINE_END is past every id, so clipping takes it to the last place.
+    ids = np.append(new_ids, np.uint32(LINE_END)).take(tokens.ids, mode="clip")
+    return TokenBlock(ids, table.spellings(), counts)
 
 
 def _rewritten(text: bytes, reading: Reading) -> bytes:

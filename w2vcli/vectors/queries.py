@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,15 +11,14 @@ import numpy as np
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.machine import usable_memory
 from w2vcli.reporting import SILENT, Reporter
+from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.rows import Floats, Indices, Rows, copy_rows, mean_rows, take, unit
 from w2vcli.vectors.search import Method, Queries, best_rows, map_products, product_threads
-from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import quote
 
 if TYPE_CHECKING:
     from w2vcli.vectors.core import Vectors
 
-_SUGGESTIONS = 5
 _WORDS_WITH_SUGGESTIONS = 20  # each costs a pass over the vocabulary, and a batch may lack many
 _QUERIES_AT_ONCE = 1024
 _ANSWERS_AT_ONCE = 1 << 20
@@ -53,32 +52,49 @@ class Question:
 
 
 class Lookup:
-    """Matches words exactly, else ignoring case, else through subwords."""
+    """Matches words as `WordFinder` does, else through subwords."""
 
-    def __init__(self, vectors: "Vectors", reporter: Reporter = SILENT) -> None:
+    def __init__(
+        self, vectors: "Vectors", reporter: Reporter = SILENT, *, ignore_case: bool = False
+    ) -> None:
         self.vectors = vectors
+        self.finder = WordFinder(vectors.index)
+        self._ignore_case = ignore_case
         self._reporter = reporter
         self._noted: set[str] = set()
         self._unknown = self._searches = 0
         self._has_ngrams = bool((model := vectors.subwords) and model.max_n and model.buckets)
 
     def row(self, word: str) -> int | None:
-        """The row of `word`, else of its most frequent spelling in another case."""
-        row = self.vectors.index.find(word)
-        if row is None and (row := self._upper.find(word.upper())) is not None:
-            self._note(word, f"using {quote(self.vectors.index[row])} for {quote(word)}")
+        """The row that `word` means, with a note if it is spelt otherwise there."""
+        row = self.finder.find(word, self._ignore_case)
+        if row is not None and (found := self.vectors.index[row]) != word:
+            self._note(f"using {quote(found)} for {quote(word)}")
         return row
+
+    def has(self, word: str) -> bool:
+        return self.finder.find(word, self._ignore_case) is not None
 
     def term(self, word: str) -> Term:
         if (row := self.row(word)) is not None:
             return row
-        if self.vectors.subwords and self.vectors.subwords.unseen_vectors([word]).any():
-            self._note(word, f"{quote(word)} is not in the vocabulary; using its subwords")
-            return word
-        self._unknown += 1
-        near = self._near_spellings(word) if self._unknown <= _WORDS_WITH_SUGGESTIONS else []
-        hint = f"; did you mean {', '.join(map(quote, near))}?" if near else ""
-        raise UnknownWordError(f"{quote(word)} is not in the vocabulary{hint}")
+        if (unseen := self._unseen([word]).get(word)) is None:
+            raise self._unknown_word(word)
+        self._note(f"{quote(word)} is not in the vocabulary; using its subwords")
+        return unseen
+
+    def words_or_phrase(self, words: Sequence[str]) -> Sequence[str]:
+        """The words to add up. A phrase that they spell is named, or used if one is unknown."""
+        if len(words) < 2:
+            return words
+        whole = " ".join(words)
+        if self.has(whole) and not all(map(self.has, words)):
+            return [whole]
+        for typed in dict.fromkeys([whole, *map(" ".join, pairwise(words))]):
+            if (row := self.finder.find(typed, ignore_case=True)) is not None:
+                phrase = quote(self.vectors.index[row])
+                self._note(f"taking {quote(typed)} as separate words; there is also {phrase}")
+        return words
 
     def question(self, plus: Sequence[str], minus: Sequence[str] = ()) -> Question:
         if not plus:
@@ -87,11 +103,16 @@ class Lookup:
 
     def text(self, words: Sequence[str], skip_unknown: bool = False) -> list[Term]:
         """The terms whose mean stands for `words`."""
-        rows = zip(words, map(self.vectors.index.find, words), strict=True)
-        if self._has_ngrams:  # whatever a word's case, to give fastText's vector
-            return [word if row is None else row for word, row in rows]
-        match = self.row if skip_unknown else self.term
-        found = [match(word) if row is None else row for word, row in rows]
+        found: list[Term | None] = list(map(self.vectors.index.find, words))
+        if None in found:
+            rows = {
+                word: self.row(word) for word, row in zip(words, found, strict=True) if row is None
+            }
+            others = rows | self._unseen([word for word, row in rows.items() if row is None])
+            for word, term in others.items():
+                if term is None and not skip_unknown:
+                    raise self._unknown_word(word)
+            found = [others.get(word, row) for word, row in zip(words, found, strict=True)]
         if terms := [term for term in found if term is not None]:
             return terms
         raise UnknownWordError(f"no word of {quote(' '.join(words))} is in the vocabulary")
@@ -191,19 +212,28 @@ class Lookup:
         sums = unit(np.add.reduceat(sums, starts[:-1])) if len(terms) > len(questions) else sums
         return Queries.plain(sums)
 
-    @cached_property
-    def _upper(self) -> WordIndex:
-        return self.vectors.index.upper(len(self.vectors))
+    def _unseen(self, words: Sequence[str]) -> dict[str, str]:
+        """Those of `words` whose subwords give a vector, each with the spelling that does."""
+        if not (words and self.vectors.subwords):
+            return {}
+        spellings = list(map(self.finder.unseen_spelling, words))
+        has_vector = self.vectors.subwords.unseen_vectors(spellings).any(axis=1).tolist()
+        return dict(compress(zip(words, spellings, strict=True), has_vector))
 
-    def _near_spellings(self, word: str) -> list[str]:
-        rows = self._upper.spelt_like(word.upper(), 1, _SUGGESTIONS)
-        if not rows and len(word) > 3:
-            rows = self._upper.spelt_like(word.upper(), 2, _SUGGESTIONS)
-        return [self.vectors.index[row] for row in rows]
+    def _unknown_word(self, word: str) -> UnknownWordError:
+        self._unknown += 1
+        message = f"{quote(word)} is not in the vocabulary"
+        if self._unknown > _WORDS_WITH_SUGGESTIONS:
+            return UnknownWordError(message)
+        if near := self.finder.near_spellings(word):
+            message += f"; did you mean {', '.join(map(quote, near))}?"
+        if self.finder.find(word, ignore_case=True) is not None:
+            message += " --ignore-case matches any case"
+        return UnknownWordError(message)
 
-    def _note(self, word: str, message: str) -> None:
-        if word not in self._noted:
-            self._noted.add(word)
+    def _note(self, message: str) -> None:
+        if message not in self._noted:
+            self._noted.add(message)
             self._reporter.note(message)
 
 

@@ -14,7 +14,5 @@ class WordIndex:
         """The first row that holds `word`."""
     def pack(self, rows: NDArray[np.int64]) -> bytes:
         """The words of `rows`, packed."""
-    def upper(self, limit: int) -> WordIndex:
-        """The first `limit` words in upper case, for matching whatever the case."""
     def spelt_like(self, word: str, edits: int, limit: int) -> list[int]:
         """The first `limit` rows whose words are at most `edits` typing slips from `word`."""

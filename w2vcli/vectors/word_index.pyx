@@ -11,7 +11,7 @@ from libcpp.string cimport string
 
 import numpy as np
 
-from w2vcli.words import decode, encode
+from w2vcli.words import encode
 
 cdef extern from *:
     void __builtin_prefetch(const void *address) nogil
@@ -27,7 +27,6 @@ cdef class WordIndex:
     cdef int64_t[::1] starts
     cdef uint64_t[::1] slots  # hash << 32 | row + 1; 0 is empty
     cdef Py_ssize_t count
-    cdef WordIndex last_upper
 
     def __init__(self, bytes packed):
         self.packed = packed
@@ -79,12 +78,6 @@ cdef class WordIndex:
                 raise IndexError(rows[i])
             packed.append(self.text + self.starts[rows[i]], self.length(rows[i]) + 1)
         return <bytes>packed
-
-    def upper(self, Py_ssize_t limit):
-        limit = min(limit, self.count)
-        if self.last_upper is None or self.last_upper.count != limit:
-            self.last_upper = WordIndex(encode(decode(self.packed[:self.starts[limit]]).upper()))
-        return self.last_upper
 
     def spelt_like(self, str word, int edits, Py_ssize_t limit):
         cdef bytes spelling = encode(word) + b"\n"

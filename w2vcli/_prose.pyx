@@ -22,6 +22,7 @@ cdef enum:
     STRAY = 0xDC80  # stands for any byte that is not UTF-8
     CAPITAL_SIGMA = 0x3A3
     FINAL_SIGMA = 0x3C2
+    DOT_ABOVE = 0x307
 
 
 # Filled on first sight of each character: all of Unicode would take a second.
@@ -102,10 +103,24 @@ cdef inline bint belongs_to_word(uint8_t before, uint8_t kind, uint8_t after) no
     return kind == LETTER or kind == DIGIT or (kind == MARK and (in_word or before == JOINER))
 
 
+cdef inline bint follows_cased(const uint8_t *start, const uint8_t *place) except -1 nogil:
+    """Whether the last character before `place`, passing over accents, has case."""
+    cdef uint32_t code
+    while place > start:
+        place -= 1
+        while place > start and place[0] & 0xC0 == 0x80:
+            place -= 1
+        read_character(place, &code)
+        if characters[code].kind != MARK and characters[code].kind != INVISIBLE:
+            return characters[code].is_cased
+    return False
+
+
 def rewrite_prose(bytes text, bint lowercase, bint words_only):
     """`text` in lower case, or with a space for each character outside a word, or both."""
     cdef uint8_t[::1] buffer = np.empty(len(text) * 3 // 2 + 1, np.uint8)  # Ⱥ grows by a byte
-    cdef const uint8_t *place = text
+    cdef const uint8_t *start = text
+    cdef const uint8_t *place = start
     cdef const uint8_t *limit = place + len(text)
     cdef uint8_t *out = &buffer[0]
     cdef uint32_t code, previous = c" ", following
@@ -136,7 +151,9 @@ def rewrite_prose(bytes text, bint lowercase, bint words_only):
             following = code
             if kind != LETTER or code == CAPITAL_SIGMA:
                 read_character(place + length, &following)
-            if words_only and kind == INVISIBLE:
+            if (words_only and kind == INVISIBLE) or (
+                lowercase and code == DOT_ABOVE and place > start and (place - 1)[0] == c"I"
+            ):  # I and a dot are İ, which becomes a plain i
                 place += length
                 continue
             if words_only and not belongs_to_word(
@@ -151,7 +168,7 @@ def rewrite_prose(bytes text, bint lowercase, bint words_only):
             elif not lowercase:
                 out = write_character(out, code)
             elif code == CAPITAL_SIGMA and (
-                characters[previous].is_cased and not characters[following].is_cased
+                follows_cased(start, place) and not characters[following].is_cased
             ):
                 out = write_character(out, FINAL_SIGMA)
             else:

@@ -1,4 +1,4 @@
-from w2vcli.corpus._prose import rewrite_prose
+from w2vcli._prose import rewrite_prose
 
 
 def test_catalans_middle_dot_and_hebrews_gershayim_stay_within_words():

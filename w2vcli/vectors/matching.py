@@ -1,0 +1,83 @@
+"""Finds the row that a word means. Every command, and Python, goes through `WordFinder.find`."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.spelling import as_token, compose, compose_words, lower, lower_words
+from w2vcli.vectors.word_index import WordIndex
+
+_SUGGESTIONS = 5
+
+
+class WordFinder:
+    """An exact match costs one probe. What the other steps need is built at their first use."""
+
+    def __init__(self, index: WordIndex) -> None:
+        self._index = index
+
+    def find(self, word: str, ignore_case: bool = False) -> int | None:
+        """The row of `word`, else of the word that training would have made of it.
+
+        In a vocabulary with capitals, case may be all that tells two ids apart, so there it
+        counts unless `ignore_case`. Of several spellings, the most frequent wins.
+        """
+        if (row := self._index.find(word)) is not None:
+            return row
+        spellings = _spellings(word)
+        for spelling in spellings:
+            if (row := self._composed.find(spelling)) is not None:
+                return row
+        if ignore_case or not self.has_capitals:
+            for spelling in spellings:
+                if (row := self._folded.find(_fold(spelling))) is not None:
+                    return row
+        return None
+
+    def unseen_spelling(self, word: str) -> str:
+        """How training would have spelt a word that it never met, to take its subwords from."""
+        return as_token(word if self.has_capitals else lower(word))
+
+    def near_spellings(self, word: str) -> list[str]:
+        """The most frequent words that differ by case and a typing slip, else by two slips."""
+        folded = _fold(_spellings(word)[-1])
+        same = self._folded.spelt_like(folded, 0, _SUGGESTIONS)
+        rows = same or self._folded.spelt_like(folded, 1, _SUGGESTIONS)
+        if not rows and len(word) > 3:
+            rows = self._folded.spelt_like(folded, 2, _SUGGESTIONS)
+        return [self._index[row] for row in rows]
+
+    @property
+    def first_in_any_case(self) -> NDArray[np.int32]:
+        """For each row, the first row that holds the same word in any case."""
+        return self._folded.first_rows
+
+    @cached_property
+    def has_capitals(self) -> bool:
+        return lower_words(self._index.packed) != self._index.packed
+
+    @cached_property
+    def _composed(self) -> WordIndex:
+        packed = compose_words(self._index.packed)
+        return self._index if packed == self._index.packed else WordIndex(packed)
+
+    @cached_property
+    def _folded(self) -> WordIndex:
+        if not self.has_capitals:
+            return self._composed
+        return WordIndex(compose_words(lower_words(self._index.packed)))
+
+
+def _spellings(word: str) -> list[str]:
+    """The ways a vocabulary may hold `word`, nearest first; `phrases` joins words with `_`."""
+    if word.isascii() and " " not in word:
+        return [word]
+    parts = word.split(" ")
+    tokens = list(map(as_token, parts))
+    spellings = compose(word), " ".join(tokens), compose("_".join(parts)), "_".join(tokens)
+    return list(dict.fromkeys(spellings))
+
+
+def _fold(word: str) -> str:
+    return compose(lower(word))
