@@ -83,6 +83,33 @@ def test_joined_streams_are_read_to_the_end(pack):
 
 
 @both_sources
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("zeros", [4, 200_000])
+def test_padding_and_empty_streams_hide_nothing(opened, pack, zeros):
+    with opened((pack(DATA) + bytes(zeros) + pack(b"")) * 2 + bytes(zeros)) as source:
+        assert source.read() == DATA * 2
+
+
+@pytest.mark.parametrize("pack", [*PACKERS.values(), zipped])
+def test_whatever_else_follows_a_stream_is_an_error(pack):
+    first, later = pack(DATA), pack(b"more")
+    cuts = [later[:kept] for kept in range(1, len(later))]
+    foreign = [other(b"more") for other in PACKERS.values() if other is not pack]
+    damaged = [bytes([later[0] ^ 1]) + later[1:], bytes(4) + later[4:]]
+    for rest in [
+        b"\n",
+        b"more text",
+        bytes(70_000) + b"x",
+        zipped(b"more"),
+        *cuts,
+        *foreign,
+        *damaged,
+    ]:
+        with pytest.raises(W2VError, match="damaged"), from_file(first + rest) as source:
+            source.read()
+
+
+@both_sources
 @pytest.mark.parametrize("pack", [*PACKERS.values(), zipped])
 @pytest.mark.parametrize("kept", [12, 10_000, -1])
 def test_a_cut_stream_is_an_error(opened, pack, kept):

@@ -7,9 +7,12 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from w2vcli.errors import W2VError
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
 
 StrPath = str | os.PathLike[str]
 
@@ -21,6 +24,7 @@ _SIGNATURES = {
     "zip": rb"PK(\x03\x04|\x05\x06)",
 }
 _SIGNATURE_BYTES = 10
+_ZIP_END_BYTES = 22  # the record that ends an archive, before its comment
 
 
 def input_name(path: StrPath) -> str:
@@ -91,6 +95,10 @@ class Input(io.RawIOBase):
         stored: Any = io.BufferedReader(_Replay(head, self._file))
         if self.compression == "zip":
             return self._only_member(stored, cleanup)
+        if self.compression in ("bz2", "xz"):
+            from w2vcli.files.streams import JoinedStreams
+
+            return JoinedStreams(stored, self.compression)
         from xopen import xopen
 
         # threads=0 keeps the work in this process, where a truncated stream always raises.
@@ -106,6 +114,11 @@ class Input(io.RawIOBase):
             seekable = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             shutil.copyfileobj(stored, seekable)
         archive = cleanup.enter_context(zipfile.ZipFile(seekable))
+        if not _is_whole_file(archive, seekable):
+            raise W2VError(
+                f"{self.name} holds more than its zip archive, as when files are joined or "
+                "damaged; give each archive as a file of its own"
+            )
         # macOS's Finder adds the __MACOSX entries to every zip that it makes.
         members = [n for n in archive.namelist() if not re.search(r"/$|^__MACOSX/", n)]
         if len(members) != 1:
@@ -129,6 +142,15 @@ class Input(io.RawIOBase):
                 f"{self.name}: its {self.compression} data is truncated or damaged ({error}); "
                 "get a whole copy"
             ) from error
+
+
+def _is_whole_file(archive: "ZipFile", file: IO[bytes]) -> bool:
+    """`ZipFile` takes the last archive in a file, and ignores what lies before and after it."""
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _ZIP_END_BYTES - (1 << 16)))
+    tail = file.read()
+    end = tail.rfind(b"PK\5\6") + _ZIP_END_BYTES + len(archive.comment)
+    start = min((member.header_offset for member in archive.infolist()), default=0)
+    return start == 0 and not tail[end:].strip(b"\0")
 
 
 class _Replay(io.RawIOBase):
