@@ -48,10 +48,12 @@ def find_sources(
         raise UsageError("standard input can be read only once, but - is given twice")
     check_outputs(outputs, other_inputs)  # before any download
     sources: list[Source] = []
+    folders = _Folders(names, outputs)
     for name in (os.fspath(path) for path in names):
         if name != "-" and os.path.isdir(name):
             _check_outside(name, outputs)
-            if not (files := list(_files_under(name))):
+            repeats = folders.repeats
+            if not (files := list(folders.files_under(name))) and folders.repeats == repeats:
                 raise W2VError(f"the corpus folder {name} holds no files")
             sources += files
         elif name == "-" or os.path.lexists(name):
@@ -67,6 +69,8 @@ def find_sources(
                 f"the corpus {name} does not exist; give a file, a folder, - for standard input, "
                 f"or one of the names {', '.join(['sample', *dataset_names('corpus')])}"
             )
+    if not sources:
+        raise W2VError(f"the corpus folder {names[0]} holds no files, only links to itself")
     check_outputs(outputs, source_paths(sources))
     return sources
 
@@ -100,15 +104,38 @@ def _check_outside(folder: str, outputs: Iterable[StrPath | None]) -> None:
             raise UsageError(f"{output} is inside the corpus folder {folder}; write it elsewhere")
 
 
-def _files_under(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
-    """Every file that is not hidden, in an order that depends on names alone."""
-    real = os.path.realpath(folder)
-    if real in above:  # a link back up
-        return
-    for name in sorted(os.listdir(folder), key=os.fsencode):
-        if not name.startswith("."):
+class _Folders:
+    """Lists a corpus's folders. A link is followed only to text that is not read otherwise."""
+
+    def __init__(self, names: Sequence[StrPath], outputs: Sequence[StrPath | None]) -> None:
+        self._named = {os.path.realpath(name) for name in names if name != "-"}
+        self._outputs = outputs
+        self._linked: set[str] = set()
+        self.repeats = 0
+
+    def files_under(self, folder: str, linked: bool = False) -> Iterator[str]:
+        """Every file that is not hidden, in an order that depends on names alone."""
+        for name in sorted(os.listdir(folder), key=os.fsencode):
+            if name.startswith("."):
+                continue
             path = Path(folder, name)
-            if path.is_dir():
-                yield from _files_under(str(path), above | {real})
+            through_link = linked or path.is_symlink()
+            if through_link and path.exists() and self._is_repeat(path.resolve()):
+                self.repeats += 1
+            elif path.is_dir():
+                if path.is_symlink():
+                    _check_outside(str(path), self._outputs)
+                yield from self.files_under(str(path), through_link)
             else:
                 yield str(path)
+
+    def _is_repeat(self, target: Path) -> bool:
+        if str(target) in self._linked:
+            return True
+        self._linked.add(str(target))
+        for place in (target, *target.parents):
+            if str(place) in self._named:
+                return True
+            if place.name.startswith("."):  # no folder above it would list it
+                break
+        return False
