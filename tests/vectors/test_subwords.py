@@ -152,7 +152,7 @@ def test_convert_makes_plain_vectors_or_a_smaller_model():
 def test_a_huffman_trees_missing_output_row_is_zero():
     subwords = trained_model().subwords
     subword_vectors(WORDS, replace(subwords, output_rows=subwords.output_rows[:5])).save("m.bin")
-    output = load_vectors("m.bin").subwords.output_rows
+    output = load_vectors("m.bin").subwords.output_rows[:]
     np.testing.assert_array_equal(output, np.vstack([subwords.output_rows[:5], np.zeros(5)]))
 
 
@@ -166,3 +166,27 @@ def test_quantised_and_cut_models_are_named():
     Path("m.ftz").write_bytes(data)
     with pytest.raises(W2VError, match="quantised"):
         load_vectors("m.ftz")
+
+
+def test_the_qout_flag_alone_does_not_make_a_model_quantised():
+    (model := trained_model()).save("m.bin")
+    data = bytearray(Path("m.bin").read_bytes())
+    data[-(17 + 4 * len(model) * model.dim)] = 1
+    Path("flagged.bin").write_bytes(data)
+    convert("flagged.bin", "again.bin")
+    assert Path("again.bin").read_bytes() == Path("m.bin").read_bytes()
+
+
+def test_memory_follows_the_buckets_in_use():
+    model = trained_model(buckets=10**9)
+    tracemalloc.start()
+    model.save("v.txt")
+    found = [model[word] for word in ("nights", "nightly")]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10e6
+    rows = dict(zip(model.subwords.used_buckets.tolist(), model.subwords.bucket_rows, strict=True))
+    own_rows = {"nights": [model.subwords.word_rows[2]], "nightly": []}
+    for vector, (word, own) in zip(found, own_rows.items(), strict=True):
+        parts = own + [rows.get(code, np.zeros(5)) for code in ft_ngram_hashes(word, 3, 6, 10**9)]
+        np.testing.assert_allclose(vector, np.mean(parts, axis=0), atol=1e-6)

@@ -8,9 +8,8 @@ import numpy as np
 
 from w2vcli.errors import UsageError
 from w2vcli.files.inputs import StrPath
-from w2vcli.machine import require_memory
 from w2vcli.vectors.queries import Lookup, Neighbour
-from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, copy_rows, select
+from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, in_memory, select
 from w2vcli.vectors.search import Method
 from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import pack_words, unpack_words
@@ -25,8 +24,8 @@ class Vectors:
     A word given to a method matches exactly, else ignoring case, else through the model's
     subwords; failing those, the method raises `UnknownWordError`. `in` is always exact.
 
-    `words` and `matrix` are plain copies, made on first use. `index` and `rows` hold the same
-    without copying a mapped file.
+    `words` and `matrix` are for reading, and are made on first use. `index` and `rows` hold the
+    same without copying a mapped file. To change either, make new `Vectors` from a copy.
     """
 
     def __init__(
@@ -58,20 +57,24 @@ class Vectors:
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} words x {self.dim}>"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A pickle or a deep copy holds the numbers themselves, and needs no file."""
+        from_subwords = self.subwords and isinstance(self.rows, LazyRows)
+        matrix = None if from_subwords else in_memory(self.rows)
+        return _unpickle, (self.index.packed, matrix, self.subwords)
+
     @property
     def dim(self) -> int:
         return int(self.rows.shape[1])
 
-    @cached_property
+    @property
     def words(self) -> list[str]:
-        return unpack_words(self.index.packed)
+        return self._words
 
-    @cached_property
+    @property
     def matrix(self) -> Floats:
-        if not isinstance(self.rows, LazyRows):
-            return self.rows
-        require_memory(4 * len(self) * self.dim, "the whole matrix", "use fewer words")
-        return copy_rows(self.rows)
+        """Read-only, so that it always agrees with queries and with `save`."""
+        return self._matrix
 
     def neighbours(
         self, *words: str, minus: Sequence[str] = (), top: int = 10, restrict: int = 0
@@ -114,5 +117,24 @@ class Vectors:
         save_vectors(self, path, format)
 
     @cached_property
+    def _words(self) -> list[str]:
+        return unpack_words(self.index.packed)
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        matrix = in_memory(self.rows).view()
+        matrix.flags.writeable = False
+        return matrix
+
+    @cached_property
     def _lookup(self) -> Lookup:
         return Lookup(self)
+
+
+def _unpickle(packed: bytes, matrix: Floats | None, subwords: "Subwords | None") -> Vectors:
+    from w2vcli.vectors.subwords import subword_vectors
+
+    if matrix is not None:
+        return Vectors(WordIndex(packed), matrix, subwords)
+    assert subwords
+    return subword_vectors(WordIndex(packed), subwords)

@@ -8,7 +8,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.machine import usable_cpus
+from w2vcli.machine import require_memory, usable_cpus
 from w2vcli.vectors._arithmetic import add_rows, measure
 
 Floats: TypeAlias = NDArray[np.float32]
@@ -29,12 +29,16 @@ class LazyRows:
     take: Callable[[Indices], Floats]
     # The bytes that hold the rows and the offset of each, where they can be read in place.
     places: tuple[memoryview, Indices] | None = None
+    # Fails if the file that holds the rows has changed. Called after each reading of them.
+    verify: Callable[[], None] = lambda: None
 
     def __len__(self) -> int:
         return self.shape[0]
 
     def __getitem__(self, rows: slice | Indices) -> Floats:
-        return self.take(np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows)
+        matrix = self.take(np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows)
+        self.verify()
+        return matrix
 
 
 Rows: TypeAlias = Floats | LazyRows
@@ -45,10 +49,18 @@ def take(rows: Rows, which: slice | Indices) -> Floats:
     return np.require(rows[which], np.float32, ["C", "A"])
 
 
+def verify(rows: Rows) -> None:
+    """Fails if `rows` lie in a file that has changed since it was opened."""
+    if isinstance(rows, LazyRows):
+        rows.verify()
+
+
 def select(rows: Rows, kept: Indices) -> LazyRows:
-    places = rows.places if isinstance(rows, LazyRows) else None
-    places = places and (places[0], places[1][kept])
-    return LazyRows((len(kept), rows.shape[1]), lambda which: take(rows, kept[which]), places)
+    shape = len(kept), rows.shape[1]
+    if not isinstance(rows, LazyRows):
+        return LazyRows(shape, lambda which: take(rows, kept[which]))
+    places = rows.places and (rows.places[0], rows.places[1][kept])
+    return LazyRows(shape, lambda which: rows.take(kept[which]), places, rows.verify)
 
 
 def copy_rows(rows: Rows, change: Callable[[Floats], Floats] = lambda block: block) -> Floats:
@@ -60,6 +72,14 @@ def copy_rows(rows: Rows, change: Callable[[Floats], Floats] = lambda block: blo
 
     list(in_threads(copy, blocks(slice(0, len(rows)), rows.shape[1], 4 * BLOCK_VALUES)))
     return matrix
+
+
+def in_memory(rows: Rows) -> Floats:
+    """`rows` as an array, which is a copy unless they are one already."""
+    if not isinstance(rows, LazyRows):
+        return rows
+    require_memory(4 * len(rows) * rows.shape[1], "the whole matrix", "use fewer words")
+    return copy_rows(rows)
 
 
 def mean_rows(matrix: Floats, rows: Indices, starts: Indices) -> Floats:
@@ -75,7 +95,9 @@ def lengths_and_products(
     """The lengths of a run of rows and their products with a few vectors, in one pass."""
     if isinstance(rows, LazyRows) and rows.places:
         data, offsets = rows.places
-        return measure(data, offsets[span], vectors)
+        measured = measure(data, offsets[span], vectors)
+        rows.verify()
+        return measured
     matrix = take(rows, span)
     return measure(matrix.data.cast("B"), np.arange(len(matrix)) * 4 * rows.shape[1], vectors)
 
@@ -112,6 +134,11 @@ def spans(rows: Rows, limit: int) -> list[slice]:
 def all_lengths(rows: Rows) -> Iterator[NDArray[np.float64]]:
     """Every row's length, a run at a time."""
     return in_threads(lambda span: lengths(rows, span), spans(rows, len(rows)))
+
+
+def finite_rows(rows: Rows) -> NDArray[np.bool_]:
+    """Which rows hold neither NaN nor infinity."""
+    return np.concatenate([np.isfinite(run) for run in all_lengths(rows)])
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

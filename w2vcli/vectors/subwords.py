@@ -4,7 +4,7 @@ A trainer hands one over as `subword_vectors(words, Subwords(...))`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal
 
@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from w2vcli.vectors._arithmetic import add_rows
 from w2vcli.vectors._ngrams import hash_ngrams
 from w2vcli.vectors.core import Vectors
-from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, select, take
+from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, in_memory, select, take, verify
 from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import pack_words
+
+_SMALL_TABLE = 1 << 22  # buckets
 
 
 def ngram_buckets(
@@ -58,6 +60,11 @@ class Subwords:
     output_rows: Rows | None  # words x dim, or fewer rows, then zeros; None for a classifier
     training: TrainingRecord
 
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle holds the numbers themselves, and needs no file."""
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {k: in_memory(v) if isinstance(v, LazyRows) else v for k, v in state.items()}
+
     def word_vectors(self, packed: bytes, rows: Indices) -> Floats:
         """The vectors of the words `packed`, whose own rows are `rows`."""
         return self._means(packed, take(self.word_rows, rows), own_rows=1)
@@ -73,7 +80,7 @@ class Subwords:
 
         def fill(buckets: Indices) -> Floats:
             rows = np.zeros((len(buckets), self.word_rows.shape[1]), np.float32)
-            places = self._places[buckets]
+            places = self._places_of(buckets)
             rows[places >= 0] = self.bucket_rows[places[places >= 0]]
             return rows
 
@@ -103,14 +110,26 @@ class Subwords:
 
     def _means(self, packed: bytes, sums: Floats, own_rows: int) -> Floats:
         starts, buckets = hash_ngrams(packed, self.min_n, self.max_n, self.buckets)
-        places = buckets if self.used_buckets is None else self._places[buckets]
-        add_rows(sums, self.bucket_rows.view(np.uint8), starts, places.astype(np.int64))
+        add_rows(sums, self.bucket_rows.view(np.uint8), starts, self._places_of(buckets))
+        verify(self.word_rows)  # the n-grams' rows lie in the same file
         sums /= np.maximum(np.diff(starts) + own_rows, 1).astype(np.float32)[:, None]
         return sums
 
-    @cached_property
-    def _places(self) -> NDArray[np.int32]:
+    def _places_of(self, buckets: NDArray[np.integer]) -> Indices:
         """Each bucket's place in `bucket_rows`, or -1."""
+        used = self.used_buckets
+        if used is None:
+            return buckets.astype(np.int64)
+        if self.buckets <= max(self.bucket_rows.size, _SMALL_TABLE):
+            return np.asarray(self._all_places[buckets], np.int64)
+        if not len(used):
+            return np.full(len(buckets), -1)
+        places = used.searchsorted(buckets.astype(used.dtype)).clip(max=len(used) - 1)
+        return np.where(used[places] == buckets, places, -1)
+
+    @cached_property
+    def _all_places(self) -> NDArray[np.int32]:
+        """Quicker than a search, and made only when it is small or no larger than the rows."""
         places = np.full(self.buckets, -1, np.int32)
         places[self.used_buckets] = np.arange(len(self.bucket_rows))
         return places

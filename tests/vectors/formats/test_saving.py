@@ -3,6 +3,7 @@
 import os
 import re
 
+import numpy as np
 import pytest
 
 from tests.vectors.samples import WORDS, random_vectors
@@ -49,3 +50,21 @@ def test_the_least_size_of_a_model_counts_its_buckets():
     (model := trained_model(buckets=1000)).save("v.bin")
     size = os.path.getsize("v.bin")
     assert 0.9 * size < least_size(model.index.packed, model.dim, "fasttext", 1000) <= size
+
+
+@pytest.mark.parametrize("format", ["binary", "text", "glove", "safetensors", "projector"])
+@pytest.mark.parametrize("value", [np.nan, -np.inf])
+def test_a_vector_that_would_not_load_is_not_saved(format, value):
+    words, matrix = random_vectors(300, 1000)
+    matrix[250, 7] = value
+    with pytest.raises(W2VError, match="the vector of 'w250' holds NaN or infinity"):
+        Vectors(words, matrix).save("v", format)
+    assert not os.listdir()
+
+
+def test_a_model_with_nan_in_an_ngram_is_not_saved():
+    model = trained_model()
+    model.subwords.bucket_rows[3, 0] = np.nan
+    with pytest.raises(W2VError, match="holds NaN or infinity"):
+        model.save("v.bin")
+    assert not os.listdir()

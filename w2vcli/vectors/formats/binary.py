@@ -82,8 +82,8 @@ def check_words(packed: bytes) -> None:
 
 def write(vectors: Vectors, writing: Writing) -> None:
     writing.stream.write(format_header(vectors))
-    writing.write_rows(
-        vectors.rows,
+    writing.write_vectors(
+        vectors,
         lambda block, matrix: format_records(
             words_of(vectors, block), _SPACE, matrix.view(np.uint8), True
         ),

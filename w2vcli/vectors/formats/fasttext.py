@@ -10,6 +10,7 @@ from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats._codecs import format_records, gather, scan_records
 from w2vcli.vectors.formats.reading import Reading
 from w2vcli.vectors.formats.writing import Writing, refuse_words
+from w2vcli.vectors.rows import finite_rows
 from w2vcli.vectors.subwords import Subwords, TrainingRecord, subword_vectors
 from w2vcli.vectors.word_index import WordIndex
 
@@ -47,10 +48,10 @@ class _Cursor:
     def unpack(self, layout: struct.Struct) -> tuple[Any, ...]:
         return layout.unpack_from(self.stored.data, self.skip(layout.size))
 
-    def matrix(self, rows: int, dim: int) -> int:
+    def matrix(self, rows: int, dim: int, is_input: bool = False) -> int:
         """Steps over a matrix of this shape, and returns where its numbers start."""
         quantised, *shape = self.unpack(_MATRIX)
-        if quantised:
+        if quantised and is_input:  # the output's flag counts only once the input is quantised
             raise self.reading.error(_QUANTISED)
         if shape != [rows, dim]:
             raise self.reading.error(
@@ -81,7 +82,7 @@ def read(reading: Reading) -> Vectors:
     classifier = training.model == "supervised"
     packed, counts = _read_entries(cursor, count)
     _read_entries(cursor, labels)
-    start = cursor.matrix(count + buckets, dim)
+    start = cursor.matrix(count + buckets, dim, is_input=True)
     stored = cursor.stored
     subwords = Subwords(
         min_n=min_n,
@@ -94,6 +95,7 @@ def read(reading: Reading) -> Vectors:
         output_rows=None if classifier else stored.matrix(cursor.matrix(count, dim), count, dim),
         training=training,
     )
+    stored.verify()
     return subword_vectors(WordIndex(packed), subwords)
 
 
@@ -118,6 +120,7 @@ def write(vectors: Vectors, writing: Writing) -> None:
     output = subwords.all_output_rows() if subwords else None
     if subwords is None or output is None:
         raise W2VError("w2v writes a fastText classifier only as word vectors; use --to binary")
+    writing.refuse_infinite(vectors, finite_rows(vectors.rows))
     training = subwords.training
     loss = next(code for code, name in _LOSSES.items() if name == training.loss)
     model = next(code for code, name in _MODELS.items() if name == training.model)

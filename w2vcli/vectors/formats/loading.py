@@ -13,7 +13,7 @@ from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats import binary, fasttext, safetensors, text
 from w2vcli.vectors.formats.reading import Defect, Reading
 from w2vcli.vectors.formats.recognition import recognise
-from w2vcli.vectors.rows import all_lengths
+from w2vcli.vectors.rows import finite_rows
 from w2vcli.words import quote
 
 READERS = {
@@ -75,7 +75,7 @@ def read_vector_file(
 
 
 def _without_infinite_rows(vectors: Vectors, reading: Reading) -> Vectors:
-    finite = np.concatenate([np.isfinite(run) for run in all_lengths(vectors.rows)])
+    finite = finite_rows(vectors.rows)
     if finite.all():
         return vectors
     row, count = int(finite.argmin()), int((~finite).sum())

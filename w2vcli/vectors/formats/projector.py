@@ -32,5 +32,5 @@ def check_words(packed: bytes) -> None:
 def write(vectors: Vectors, writing: Writing, metadata: Writing) -> None:
     metadata.stream.write(vectors.index.packed)
     metadata.stream.flush()
-    writing.write_rows(vectors.rows, lambda _, matrix: format_lines(None, matrix, ord("\t")))
+    writing.write_vectors(vectors, lambda _, matrix: format_lines(None, matrix, ord("\t")))
     writing.stream.flush()

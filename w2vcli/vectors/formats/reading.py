@@ -8,6 +8,7 @@ from w2vcli.errors import W2VError
 from w2vcli.files.inputs import Input
 from w2vcli.reporting import Reporter
 from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.formats.mapping import MappedFile
 from w2vcli.vectors.formats.storage import Spool, Stored
 from w2vcli.vectors.rows import Rows
 from w2vcli.vectors.word_index import WordIndex
@@ -65,7 +66,7 @@ class Reading:
 
     def whole_file(self) -> Stored:
         if self.mappable:
-            return Stored.mapping(self.source.fileno(), self.low_memory)
+            return Stored(MappedFile(self.source.fileno(), self.source.name), self.low_memory)
         spool, done = self.spool(), 0
         while chunk := self.source.read(CHUNK_BYTES):
             spool.write(chunk)

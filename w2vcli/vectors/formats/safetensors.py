@@ -35,7 +35,10 @@ def read(reading: Reading) -> Vectors:
     if matrix.type_name not in ("F16", "F64"):
         raise reading.error(f"its matrix is of {matrix.type_name}; w2v reads F16, F32 and F64")
     array = matrix.array(stored.data)
-    return reading.vectors(packed, LazyRows((count, dim), lambda r: array[r].astype(np.float32)))
+    rows = LazyRows(
+        (count, dim), lambda which: array[which].astype(np.float32), None, stored.verify
+    )
+    return reading.vectors(packed, rows)
 
 
 def write(vectors: Vectors, writing: Writing) -> None:
@@ -48,5 +51,5 @@ def write(vectors: Vectors, writing: Writing) -> None:
         {WORDS: "UTF-8; each word ends in a newline"},
     )
     writing.stream.write(layout)
-    writing.write_rows(vectors.rows)
+    writing.write_vectors(vectors)
     writing.stream.write(packed)

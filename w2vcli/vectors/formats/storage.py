@@ -9,6 +9,7 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.machine import require_memory
 from w2vcli.vectors.formats._codecs import gather
+from w2vcli.vectors.formats.mapping import MappedFile
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows
 
 _MAPPED_TOGETHER = 1 << 21  # touching one page may map its neighbours, up to a huge page
@@ -18,13 +19,14 @@ _CHECK_MEMORY_EVERY = 1 << 28
 class Stored:
     """Bytes that can be read in any order. With `low_memory`, pages are let go after use."""
 
-    def __init__(self, data: mmap.mmap | memoryview, low_memory: bool = False) -> None:
+    def __init__(self, data: MappedFile | memoryview, low_memory: bool = False) -> None:
         self.data = memoryview(data)
-        self._releasable = data if low_memory and isinstance(data, mmap.mmap) else None
+        self._file = data if isinstance(data, MappedFile) else None
+        self._releasable = self._file if low_memory else None
 
-    @classmethod
-    def mapping(cls, descriptor: int, low_memory: bool) -> "Stored":
-        return cls(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ), low_memory)
+    def verify(self) -> None:
+        if self._file:
+            self._file.verify()
 
     def release(self, start: int, stop: int) -> None:
         if self._releasable:
@@ -39,15 +41,14 @@ class Stored:
                 self.release(int(chosen.min()), int(chosen.max()) + 4 * dim)
             return matrix
 
-        return LazyRows(
-            (len(offsets), dim), take, None if self._releasable else (self.data, offsets)
-        )
+        places = None if self._releasable else (self.data, offsets)
+        return LazyRows((len(offsets), dim), take, places, self.verify)
 
     def array(self, start: int, count: int, dim: int) -> Floats:
         return np.frombuffer(self.data, np.float32, count * dim, start).reshape(count, dim)
 
     def matrix(self, start: int, count: int, dim: int) -> Rows:
-        if self._releasable:
+        if self._file:  # a view of the file could change in its reader's hands
             return self.rows_at(start + 4 * dim * np.arange(count), dim)
         return self.array(start, count, dim)
 
@@ -83,4 +84,6 @@ class Spool:
         if isinstance(self._file, io.BytesIO):
             return Stored(self._file.getbuffer())
         with self._file as file:
-            return Stored.mapping(file.fileno(), True) if file.tell() else Stored(memoryview(b""))
+            if not file.tell():
+                return Stored(memoryview(b""))
+            return Stored(MappedFile(file.fileno(), self._name), low_memory=True)

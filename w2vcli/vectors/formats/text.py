@@ -156,8 +156,8 @@ def write(vectors: Vectors, writing: Writing) -> None:
 
 
 def write_glove(vectors: Vectors, writing: Writing) -> None:
-    writing.write_rows(
-        vectors.rows, lambda block, matrix: format_lines(words_of(vectors, block), matrix, ord(" "))
+    writing.write_vectors(
+        vectors, lambda block, matrix: format_lines(words_of(vectors, block), matrix, ord(" "))
     )
 
 

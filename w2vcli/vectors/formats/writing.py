@@ -6,14 +6,19 @@ from dataclasses import dataclass
 from typing import IO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
 from w2vcli.reporting import Reporter
 from w2vcli.vectors.core import Vectors
-from w2vcli.vectors.rows import Floats, Rows, blocks, in_threads, take
+from w2vcli.vectors.rows import Floats, Rows, blocks, finite_rows, in_threads, take
 from w2vcli.words import decode, quote
 
 Encoder = Callable[[slice, Floats], memoryview]
+
+
+def _raw_floats(block: slice, matrix: Floats) -> memoryview:
+    return matrix.data
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,23 @@ class Writing:
     name: str
     reporter: Reporter
 
-    def write_rows(self, rows: Rows, encode: Encoder = lambda _, matrix: matrix.data) -> None:
+    def write_vectors(self, vectors: Vectors, encode: Encoder = _raw_floats) -> None:
+        """As `write_rows`, but refuses a row that no reader would take."""
+
+        def encode_finite(block: slice, matrix: Floats) -> memoryview:
+            if not np.isfinite(matrix).all():
+                self.refuse_infinite(vectors, finite_rows(matrix), block.start)
+            return encode(block, matrix)
+
+        self.write_rows(vectors.rows, encode_finite)
+
+    def refuse_infinite(self, vectors: Vectors, finite: NDArray[np.bool_], start: int = 0) -> None:
+        """`finite` tells of each row from `start` on."""
+        if not finite.all():
+            word = quote(vectors.index[start + int(finite.argmin())])
+            raise W2VError(f"cannot write {self.name}: the vector of {word} holds NaN or infinity")
+
+    def write_rows(self, rows: Rows, encode: Encoder = _raw_floats) -> None:
         """Writes `rows` a block at a time: as raw floats, or as `encode` turns them to bytes."""
         count, dim = rows.shape
         parts = blocks(slice(0, count), dim)

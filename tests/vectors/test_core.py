@@ -1,0 +1,61 @@
+"""`Vectors` as a Python object: copies of it, and changes to it."""
+
+import copy
+import os
+import pickle
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import w2vcli
+from tests.vectors.test_subwords import WORDS, trained_model
+
+all_files = pytest.mark.parametrize(
+    ("name", "format"),
+    [("v.gz", "binary"), *(("v", f) for f in ("binary", "text", "safetensors", "fasttext"))],
+)
+
+
+@all_files
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda v: pickle.loads(pickle.dumps(v, 5))])
+def test_a_copy_answers_alike_without_the_file(name, format, clone):
+    trained_model().save(name, format)
+    vectors = w2vcli.load(name)
+    answers, saved = vectors.neighbours("night"), Path(name).read_bytes()
+    cloned = clone(vectors)
+    os.truncate(name, 0)
+    assert cloned.neighbours("night") == answers
+    cloned.save("again", format)
+    assert name == "v.gz" or Path("again").read_bytes() == saved
+
+
+def test_a_pool_takes_and_returns_subword_models():
+    (model := trained_model()).save("v.bin")
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        for returned in (pool.submit(w2vcli.load, "v.bin"), pool.submit(copy.copy, model)):
+            assert returned.result().words == WORDS
+            assert returned.result()["nightly"].tolist() == model["nightly"].tolist()
+
+
+@all_files
+def test_the_matrix_is_read_only_and_a_copy_of_it_can_be_saved(name, format):
+    trained_model().save(name, format)
+    vectors = w2vcli.load(name)
+    with pytest.raises(ValueError, match="read-only"):
+        vectors.matrix[0] = 0
+    for attribute in ("matrix", "words"):
+        with pytest.raises(AttributeError):
+            setattr(vectors, attribute, None)
+    w2vcli.Vectors(vectors.words, 2 * vectors.matrix).save("new.bin")
+    np.testing.assert_array_equal(w2vcli.load("new.bin")["night"], 2 * vectors["night"])
+
+
+def test_the_callers_own_array_stays_writable_and_in_use():
+    matrix = np.eye(2, dtype=np.float32)
+    vectors = w2vcli.Vectors(["a", "b"], matrix)
+    assert vectors.matrix[1, 0] == vectors.similarity("a", "b") == 0
+    matrix[1] = matrix[0]
+    assert vectors.matrix[1, 0] == vectors.similarity("a", "b") == 1
