@@ -224,6 +224,17 @@ def test_a_few_lucky_questions_do_not_pass_the_gate(cli):
     assert "error: q: only 1 of 100" in cli("evaluate q --fail-under 0.5", status=1).err
 
 
+def test_a_gutted_model_does_not_pass_the_gate(cli):
+    Path("q").write_text("man king woman queen\n" * 107 + "x y z w\n" * 108)
+    assert cli("evaluate q").err == ""
+    printed = cli("evaluate q --fail-under 0.35", status=1)
+    assert printed.out == "q\ttotal\t1.0000\t107\t215\t6\n"
+    assert "only 107 of 215 are covered, under --min-coverage 0.5" in printed.err
+    cli("evaluate q --fail-under 0.35 --min-coverage 0.49")
+    cli("evaluate q --min-coverage 0.4", status=2)
+    cli("evaluate q --fail-under 0.35 --min-coverage nan", status=2)
+
+
 def test_convert_and_phrases_report_as_json(cli):
     (done,) = records(cli("convert vectors.bin v.tsv --json").out)
     assert done == {

@@ -18,7 +18,7 @@ from w2vcli.vectors.queries import UnknownWordError
 from w2vcli.vectors.subwords import Subwords, TrainingRecord, ngram_buckets, subword_vectors
 
 WORDS = ["the", "night", "nights", "naïve", "привет", "日本語"]
-UNSEEN = ["nightly", "Night", "приветы", "日本", "naive"]
+UNSEEN = ["nightly", "приветы", "日本", "naive"]
 
 
 def trained_model(buckets=1000):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -217,8 +217,8 @@ class Lookup:
         if not (words and self.vectors.subwords):
             return {}
         spellings = list(map(self.finder.unseen_spelling, words))
-        has_vector = self.vectors.subwords.unseen_vectors(spellings).any(axis=1).tolist()
-        return dict(compress(zip(words, spellings, strict=True), has_vector))
+        vectors = self.vectors.subwords.unseen_vectors(spellings)
+        return {words[at]: spellings[at] for at in np.flatnonzero(vectors.any(axis=1)).tolist()}
 
     def _unknown_word(self, word: str) -> UnknownWordError:
         self._unknown += 1
