@@ -157,7 +157,7 @@ def test_nan_or_infinity_names_its_row(make, value):
         (b"2 3\na 1.0 2 3\nb 1 2\n", r"line 3 \('b'\) is short: it has 2 of 3 numbers"),
         (b"a 1 2\nb 1 2 3\nc 1 2 3\n", r"line 1 \('a'\) is short"),
         (b"2 3\na 1.0 2 3\n7 1 2\n", r"line 3 \('7'\) is short"),
-        (b"1 2\na 0,5 0,25\n", r"line 2 \('a'\) has '0,25' where a number should be"),
+        (b"1 2\na 0.5 0,25\n", r"line 2 \('a'\) has '0,25' where a number should be"),
         (b"2 2\na 1.5 2.5 3\nb 1 2 3\n", "rows hold more than the 2 numbers"),
         (b"1 2\na 1e60 2.0\n", "holds NaN or infinity"),
         (binary_file()[:-5], "holds 5 and then 15 bytes that are not a whole row"),

@@ -18,7 +18,7 @@ def convert(
         typer.Option(
             "--from",
             metavar="FORMAT",
-            help="binary, text, glove, fasttext or safetensors.",
+            help="binary, text, glove, csv, fasttext or safetensors.",
             rich_help_panel="Input",
             show_default="from the content",
         ),

@@ -11,13 +11,31 @@ from w2vcli.vectors.formats.header import Header, format_header, read_header
 from w2vcli.vectors.formats.reading import CHUNK_BYTES, MAX_ROW_BYTES, Reading
 from w2vcli.vectors.formats.storage import Stored
 from w2vcli.vectors.formats.writing import Writing, refuse_words, words_of
-from w2vcli.vectors.rows import Indices
+from w2vcli.vectors.rows import Indices, take
 
 _SPACE = ord(" ")
+_SAMPLE_ROWS = 100
 
 
 def read(reading: Reading) -> Vectors:
     header = read_header(reading)
+    vectors = _read_rows(reading, header)
+    if reading.defects and _is_out_of_step(vectors):
+        raise reading.error(
+            f"its rows are not the {header.dim:,} float32 numbers that its header promises"
+        )
+    return vectors
+
+
+def _is_out_of_step(vectors: Vectors) -> bool:
+    """With the wrong dimension, numbers spill into the words, or line ends into the numbers."""
+    first = np.arange(min(len(vectors), _SAMPLE_ROWS))
+    garbled = sum(not vectors.index[row].isprintable() for row in first.tolist())
+    line_ends = (take(vectors.rows, first).view(np.uint8)[:, ::4] == ord("\n")).sum(axis=0).max()
+    return bool(max(garbled, line_ends) > max(1, len(first) // 2))
+
+
+def _read_rows(reading: Reading, header: Header) -> Vectors:
     words = BytesIO()
     if reading.mappable:
         stored = reading.whole_file()

@@ -6,18 +6,21 @@ from typing import NamedTuple
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats.reading import Reading
 
-_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})[ \t\r]*(?:\n|\Z)")
+_HEADER = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})( \d{1,30})?[ \t\r]*(?:\n|\Z)"
+)
 
 
 class Header(NamedTuple):
     rows: int
     dim: int
     line: bytes
+    is_dl4j: bool  # Deeplearning4j adds a count of documents
 
 
 def parse_header(head: bytes) -> Header | None:
     match = _HEADER.match(head)
-    return Header(int(match[1]), int(match[2]), match[0]) if match else None
+    return Header(int(match[1]), int(match[2]), match[0], bool(match[3])) if match else None
 
 
 def read_header(reading: Reading) -> Header:

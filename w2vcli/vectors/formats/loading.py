@@ -10,7 +10,7 @@ from w2vcli.errors import UsageError
 from w2vcli.files.inputs import StrPath, open_input
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.core import Vectors
-from w2vcli.vectors.formats import binary, fasttext, safetensors, text
+from w2vcli.vectors.formats import binary, fasttext, safetensors, tables, text
 from w2vcli.vectors.formats.reading import Defect, Reading
 from w2vcli.vectors.formats.recognition import recognise
 from w2vcli.vectors.rows import finite_rows
@@ -19,7 +19,8 @@ from w2vcli.words import quote
 READERS = {
     "binary": binary.read,
     "text": text.read,
-    "glove": text.read_glove,
+    "glove": tables.read_glove,
+    "csv": tables.read,
     "fasttext": fasttext.read,
     "safetensors": safetensors.read,
 }
@@ -62,7 +63,8 @@ def read_vector_file(
         raise UsageError(f"cannot read the format {format!r}; choose from {', '.join(READERS)}")
     with open_input(path) as source:
         mappable = bool(source.size) and not source.compression and os.fspath(path) != "-"
-        reading = Reading(source, reporter, mappable, low_memory, repair, limit or sys.maxsize)
+        as_told = format is not None
+        reading = Reading(source, reporter, mappable, low_memory, as_told, limit or sys.maxsize)
         format = format or recognise(reading)
         vectors = READERS[format](reading)
     if len(vectors) > reading.limit:
@@ -70,6 +72,8 @@ def read_vector_file(
     # A query on a subword model checks the rows that it uses, so as not to read them all.
     if low_memory or not vectors.subwords:
         vectors = _without_infinite_rows(vectors, reading)
+    if not repair and (damage := next((d for d in reading.defects if d.fatal), None)):
+        raise reading.error(f"{damage.message}\n`w2v convert --repair` keeps the sound rows")
     vectors = _without_repeats(vectors, reading)
     return VectorFile(source.name, format, source.compression, vectors, reading.defects)
 

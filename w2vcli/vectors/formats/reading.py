@@ -31,7 +31,7 @@ class Reading:
     reporter: Reporter
     mappable: bool
     low_memory: bool = False
-    repair: bool = False  # leave out what is damaged, rather than fail
+    as_told: bool = False  # the user named the format, so words stay as they are spelt
     limit: int = sys.maxsize  # a reader may stop once it has so many rows
     defects: list[Defect] = field(default_factory=list)
 
@@ -39,9 +39,7 @@ class Reading:
         return W2VError(f"{self.source.name}: {message}")
 
     def damaged(self, message: str) -> None:
-        """Fails, unless the file is being repaired."""
-        if not self.repair:
-            raise self.error(f"{message}\n`w2v convert --repair` keeps the sound rows")
+        """The reading goes on, since only its end shows whether a repair would help."""
         self.defects.append(Defect(message, fatal=True))
 
     def odd(self, message: str) -> None:

@@ -3,41 +3,57 @@
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from io import BytesIO
 
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats._codecs import format_lines, parse_lines
+from w2vcli.vectors.formats.cells import decode_base64_words, unquote_words
 from w2vcli.vectors.formats.header import format_header, read_header
 from w2vcli.vectors.formats.reading import CHUNK_BYTES, MAX_ROW_BYTES, Reading
-from w2vcli.vectors.formats.writing import Writing, refuse_words, unwritable, words_of
-from w2vcli.vectors.rows import Floats, in_threads
+from w2vcli.vectors.formats.writing import Writing, refuse_words, unwritable, word_at, words_of
+from w2vcli.vectors.rows import Floats, Rows, in_threads
 from w2vcli.words import decode, quote
 
-_NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
-_ENDS_IN_NUMBER = re.compile(rb"[ \t]" + _NUMBER.pattern + rb"\n", re.IGNORECASE)
-# pandas numbers the columns, which would pass for a word and its vector.
-_HEADINGS = re.compile(rb"(?i)(\xef\xbb\xbf)?(word|token)?(?P<numbers>(\t\d+)+)\r?\n")
-_SAMPLE_BYTES = 1 << 15
+NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_ENDS_IN_NUMBER = re.compile(rb"[ \t](" + NUMBER.pattern + rb")\n", re.IGNORECASE)
 _SAMPLE_LINES = 15
+# How far to look for the sample, and how many lines are enough at each distance.
+_SAMPLE_STEPS = ((1 << 15, 8), (1 << 20, 2), (MAX_ROW_BYTES, 1))
+
+# The sound rows' packed words and numbers, the count of lines, and the places of the bad ones.
+Parsed = tuple[bytes, Floats, int, list[int]]
 
 
 def sample_lines(reading: Reading, skip: int = 0) -> list[bytes]:
     """The first few lines that are not blank, after `skip` bytes."""
-    for size in (_SAMPLE_BYTES, MAX_ROW_BYTES):
+    for size, enough in _SAMPLE_STEPS:
         head = reading.source.peek(skip + size)[skip:]
-        *lines, rest = head.removeprefix(BOM_UTF8).lstrip(b"\r\n").split(b"\n", _SAMPLE_LINES)
-        if len(head) < size and len(lines) < _SAMPLE_LINES:
-            lines.append(rest)
-        if lines := [line for line in lines if line.strip()]:
+        *lines, rest = head.removeprefix(BOM_UTF8).split(b"\n")
+        is_all = len(head) < size
+        lines = [line for line in [*lines, rest if is_all else b""] if line.strip()]
+        if is_all or len(lines) >= enough:
             break
-    return lines
+    return lines[:_SAMPLE_LINES]
+
+
+def skip_lines(reading: Reading, lines: list[bytes]) -> int:
+    """Reads past a byte order mark and these first lines of the sample. Counts the line ends."""
+    source, skipped = reading.source, b""
+    if source.peek(len(BOM_UTF8)) == BOM_UTF8:
+        source.read(len(BOM_UTF8))
+    for line in lines:
+        size = len(line)
+        while (start := source.peek(size).find(line)) < 0:  # blank lines come first
+            size *= 2
+        skipped += source.read(start + len(line))
+    return skipped.count(b"\n")
 
 
 def count_numbers(line: bytes) -> int:
     """How many numbers end `line`. Its first field is the word, whatever it looks like."""
     fields = re.split(rb"[ \t]+", line.rstrip())[:0:-1]
-    return next((n for n, field in enumerate(fields) if not _NUMBER.fullmatch(field)), len(fields))
+    return next((n for n, field in enumerate(fields) if not NUMBER.fullmatch(field)), len(fields))
 
 
 def glove_dim(lines: list[bytes]) -> int:
@@ -47,57 +63,66 @@ def glove_dim(lines: list[bytes]) -> int:
 
 def read(reading: Reading) -> Vectors:
     header = read_header(reading)
-    vectors, count = _read_rows(reading, header.dim, header.line.count(b"\n"), b"")
+    packed, rows, count = read_plain_rows(reading, header.dim, header.line.count(b"\n"))
+    check_for_long_rows(reading, packed, header.dim)
     # GloVe's -write-header does not count the <unk> row that it adds.
-    uncounted = count == header.rows + 1 and vectors.index[len(vectors) - 1] == "<unk>"
+    uncounted = count == header.rows + 1 and packed.endswith(b"\n<unk>\n")
     if count is not None and not uncounted:
         reading.check_count(header.rows, count)
-    return vectors
+    if header.is_dl4j:
+        packed = decode_base64_words(packed)
+    elif packed.startswith(b'"') and packed.count(b'"\n"') == len(rows) - 1 > 0:
+        reading.odd("every word is in quotes, which stay part of it under a word2vec header")
+    return reading.vectors(packed, rows)
 
 
-def read_glove(reading: Reading) -> Vectors:
-    dim = glove_dim(sample_lines(reading))
-    reading.check_dim(dim)
-    headings = _HEADINGS.match(reading.source.peek(_SAMPLE_BYTES))
-    if headings and headings["numbers"].split() == [b"%d" % column for column in range(dim)]:
-        reading.source.read(headings.end())
-        return _read_rows(reading, dim, 1, b"")[0]
-    start = reading.source.read(len(BOM_UTF8)).removeprefix(BOM_UTF8)
-    return _read_rows(reading, dim, 0, start)[0]
+def read_plain_rows(reading: Reading, dim: int, line: int) -> tuple[bytes, Rows, int | None]:
+    """`read_rows` for spaces or tabs between the fields."""
+
+    def explain(text: bytes) -> str:
+        word, *fields = text.split() or [text]
+        return explain_cells(decode(word), fields[-dim:], dim)
+
+    return read_rows(reading, dim, line, lambda text: parse_lines(text, dim), explain)
 
 
-def _read_rows(reading: Reading, dim: int, line: int, start: bytes) -> tuple[Vectors, int | None]:
-    """The good rows, and the count of all rows unless the reading stopped at its limit.
+def read_rows(
+    reading: Reading,
+    dim: int,
+    line: int,
+    parse: Callable[[bytes], Parsed],
+    explain: Callable[[bytes], str],
+) -> tuple[bytes, Rows, int | None]:
+    """The sound rows' words and numbers, and the count of all rows unless the limit was reached.
 
-    `line` lines came before, and `start` has been read already.
+    `line` lines came before. `explain` says what is wrong with a line that `parse` finds bad.
     """
     words, spool = BytesIO(), reading.spool()
     good = bad = 0
     first_problem = ""
-    parsed = in_threads(lambda text: (text, parse_lines(text, dim)), _chunks(reading, start))
+    parsed = in_threads(lambda text: (text, parse(text)), _chunks(reading))
     for text, (packed, matrix, lines, bad_lines) in parsed:
         words.write(packed)
         spool.write(matrix.ravel().data)
         # A bad line past the limit is none of our business.
         bad_lines = [at for n, at in enumerate(bad_lines) if good + at - n < reading.limit]
         if bad_lines and not first_problem:
-            cause = _explain(text.split(b"\n")[bad_lines[0]], dim)
+            cause = explain(text.split(b"\n")[bad_lines[0]])
             first_problem = f"line {line + bad_lines[0] + 1:,} {cause}"
-            if not reading.repair:
-                reading.damaged(first_problem)
         good, bad, line = good + len(matrix), bad + len(bad_lines), line + lines
         if good >= reading.limit:
             break
+    if bad > good and good < reading.limit:  # then it is the layout that is wrong, not some rows
+        raise reading.error(f"{first_problem}, and only {good:,} of {good + bad:,} rows are sound")
     if bad:
         reading.damaged(first_problem + (f" (and {bad - 1:,} more are bad)" if bad > 1 else ""))
-    vectors = reading.vectors(words.getvalue(), spool.finish().matrix(0, good, dim))
-    _check_for_long_rows(reading, vectors)
-    return vectors, good + bad if good < reading.limit else None
+    count = good + bad if good < reading.limit else None
+    return words.getvalue(), spool.finish().matrix(0, good, dim), count
 
 
-def _chunks(reading: Reading, rest: bytes) -> Iterator[bytes]:
+def _chunks(reading: Reading) -> Iterator[bytes]:
     """The file in runs of whole lines."""
-    done = 0
+    done, rest = 0, b""
     while more := reading.source.read(CHUNK_BYTES):
         reading.progress(done := done + len(more))
         if cut := more.rfind(b"\n") + 1:
@@ -110,29 +135,28 @@ def _chunks(reading: Reading, rest: bytes) -> Iterator[bytes]:
         yield rest
 
 
-def _explain(line: bytes, dim: int) -> str:
-    word, *fields = line.split() or [line]
-    start = f"({quote(decode(word))})"
-    for field in reversed(fields[-dim:]):
-        if not _NUMBER.fullmatch(field):
+def explain_cells(word: str, numbers: list[bytes], dim: int, spelling: bytes | None = None) -> str:
+    """What is wrong with a bad row. `spelling` is a translation table for its numbers."""
+    start = f"({quote(word)})"
+    for field in reversed(numbers):
+        if not NUMBER.fullmatch(field.translate(spelling)):
             return f"{start} has {quote(decode(field))} where a number should be"
-    if len(fields) < dim:
-        return f"{start} is short: it has {len(fields):,} of {dim:,} numbers"
+    if len(numbers) < dim:
+        return f"{start} is short: it has {len(numbers):,} of {dim:,} numbers"
     return f"{start} is not a word and {dim:,} numbers"
 
 
-def _check_for_long_rows(reading: Reading, vectors: Vectors) -> None:
+def check_for_long_rows(reading: Reading, packed: bytes, dim: int) -> None:
     """A row with a number too many reads as a word that ends in that number."""
-    packed = vectors.index.packed
     if b" " not in packed and b"\t" not in packed:
         return
-    ends = [match.start() for match in _ENDS_IN_NUMBER.finditer(packed)]
-    if len(ends) == len(vectors):
-        raise reading.error(f"its rows hold more than the {vectors.dim:,} numbers that it promises")
-    if fractions := [at for at in ends if b"." in packed[at : packed.index(b"\n", at)]]:
-        row = packed.count(b"\n", 0, fractions[0])
+    ends = list(_ENDS_IN_NUMBER.finditer(packed))
+    if len(ends) == packed.count(b"\n"):
+        raise reading.error(f"its rows hold more than the {dim:,} numbers that it promises")
+    if fractions := [end.start() for end in ends if b"." in end[1]]:
+        row, word = packed.count(b"\n", 0, fractions[0]), word_at(packed, fractions[0])
         reading.odd(
-            f"row {row + 1:,} has a number too many, or its word is {quote(vectors.index[row])} "
+            f"row {row + 1:,} has a number too many, or its word is {quote(word)} "
             f"(rows like it: {len(fractions):,})"
         )
 
@@ -148,6 +172,10 @@ def check_words(packed: bytes, format: str = "text") -> None:
 def check_glove_words(packed: bytes) -> None:
     check_words(packed, "glove")
     refuse_words(packed, rb"\A" + BOM_UTF8, "glove", "would read as a byte order mark")
+    if unquote_words(packed) != packed:
+        raise unwritable(word_at(packed, packed.index(b'"')), "glove", "would lose its quotes")
+    if decode_base64_words(packed) != packed:
+        raise unwritable(word_at(packed, 0), "glove", "would read as Base64")
 
 
 def write(vectors: Vectors, writing: Writing) -> None:

@@ -1,0 +1,201 @@
+"""Tables as pandas, R, spreadsheets and Deeplearning4j write them."""
+
+import base64
+import csv
+import gzip
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.vectors.formats.test_real_files import assert_holds, read
+from tests.vectors.samples import binary_file, random_vectors, text_file
+from w2vcli.errors import W2VError
+from w2vcli.vectors import Vectors
+
+WORDS, MATRIX = random_vectors(30, 4)
+# Those that need quotes come after the lines from which the layout is worked out, and before.
+WORDS[20:] = ["new york", '"', 'a"b', ",", "a;b", "1990", "café", "\\", "NA", "route 66"]
+WORDS[1:3] = ["1,000", "it's"]
+NUMBERED, NAMED = [0, 1, 2, 3], ["V1", "V2", "V3", "V4"]
+
+
+def table(rows, delimiter=",", **dialect):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, **dialect).writerows(rows)
+    return text.getvalue().encode()
+
+
+def body(words=WORDS, matrix=MATRIX):
+    return [[word, *row] for word, row in zip(words, matrix.tolist(), strict=True)]
+
+
+def assert_loads(data, words=WORDS, matrix=MATRIX):
+    file = read(data)
+    assert_holds(file.vectors, words, matrix)
+    assert file.defects == []
+
+
+all_delimiters = pytest.mark.parametrize("delimiter", [",", ";", "\t", " ", "|"])
+
+
+@all_delimiters
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC, csv.QUOTE_ALL])
+@pytest.mark.parametrize(
+    "above",
+    [
+        [],
+        [["", *NUMBERED]],
+        [["sku", *NUMBERED]],
+        [["word", *NAMED]],
+        [NAMED],
+        [["token", "x", "y", "z", "t"]],
+        [["Vectors of 2024"], [], ["", *NAMED]],
+    ],
+)
+def test_headings_quotes_and_delimiters(delimiter, quoting, above):
+    assert_loads(table(above + body(), delimiter, quoting=quoting))
+
+
+@all_delimiters
+@pytest.mark.parametrize("headed", [True, False])
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda number, word, *numbers: [number, word, *numbers],
+        lambda number, word, *numbers: [*numbers, word],
+        lambda number, word, *numbers: [number, *numbers, word],
+    ],
+)
+def test_row_numbers_and_words_in_the_last_column(delimiter, headed, arrange):
+    rows = [["", "word", *NUMBERED]] * headed + [[n, *row] for n, row in enumerate(body())]
+    assert_loads(table([arrange(*row) for row in rows], delimiter))
+
+
+@all_delimiters
+def test_decimal_commas(delimiter):
+    rows = [[word, *(str(x).replace(".", ",") for x in row)] for word, *row in body()]
+    assert_loads(table([["", *NAMED], *rows], delimiter))
+
+
+def test_rs_backslashes():
+    lines = ['"{}" {} {} {} {}\n'.format(w.replace('"', '\\"'), *row) for w, *row in body()]
+    assert_loads("".join(lines).encode())
+    assert_loads(('"V1" "V2" "V3" "V4"\n' + "".join(lines)).encode())
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: [[*row, "", ""] for row in rows],
+        lambda rows: [[""] * 6, *(["", *row] for row in rows)],
+        lambda rows: [*rows[:3], [""] * 5, [], *rows[3:], [""] * 5],
+        lambda rows: [[30, 4, "", "", ""], *rows[1:]],
+        lambda rows: [[word, *(f" {cell} " for cell in row)] for word, *row in rows[1:]],
+    ],
+)
+def test_what_spreadsheets_add(delimiter, change):
+    rows = change([["word", *NAMED], *body()])
+    if delimiter == "\t" and rows[0][0] == 30:  # that is word2vec text, which has no quotes
+        return assert_loads(text_file(WORDS, MATRIX).replace(b" 4\n", b"\t4\t\t\n", 1))
+    assert_loads(gzip.compress(b"\xef\xbb\xbf" + table(rows, delimiter)))
+
+
+@given(
+    st.lists(st.text('ab1.,;" é\\', min_size=1, max_size=4), max_size=5, unique=True),
+    st.sampled_from(",;\t "),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC]),
+    st.integers(1, 4),
+)
+def test_any_words_under_pandas_headings(odd_words, delimiter, quoting, dim):
+    words = [f"w{n}" for n in range(6)] + [f"x{word}x" for word in odd_words]
+    matrix = MATRIX[: len(words), :dim]
+    rows = [["", *range(dim)], *body(words, matrix)]
+    assert_loads(table(rows, delimiter, quoting=quoting), words, matrix)
+
+
+def test_headings_over_rows_longer_than_the_usual_sample():
+    words, matrix = random_vectors(4, 3000)
+    assert_loads(table([["", *range(3000)], *body(words, matrix)]), words, matrix)
+
+
+@pytest.mark.parametrize("words", [['"', '"the"', "a"], ['"the"', "a", "b"], ['"a b"', 'c"', "d"]])
+def test_quotes_that_are_the_words_own_stay(words):
+    assert_loads(text_file(words, MATRIX[:3], header=False), words, MATRIX[:3])
+
+
+def test_words_that_would_lose_their_quotes_are_not_written_as_glove():
+    vectors = Vectors(['"a"', '"b"'], MATRIX[:2])
+    with pytest.raises(W2VError, match="would lose its quotes"):
+        vectors.save("out", "glove")
+    vectors.save("out", "text")
+    assert read(Path("out").read_bytes()).vectors.words == vectors.words
+    data = text_file(vectors.words, MATRIX[:2], header=False)
+    assert read(data, format="glove").vectors.words == vectors.words
+
+
+def test_a_first_row_of_whole_numbers_is_a_row():
+    matrix = np.array([[1, 2, 3], [0.5, 0.5, 0.5]])
+    assert_loads(b"a 1 2 3\nb 0.5 0.5 0.5\n", ["a", "b"], matrix)
+    assert_loads(b"7 2 3\n8 1 1\n", ["7", "8"], [[2, 3], [1, 1]])
+
+
+@pytest.mark.parametrize("dim", [2, 4])
+@pytest.mark.parametrize("spell", [str, lambda w: "B64:" + base64.b64encode(w.encode()).decode()])
+def test_deeplearning4j(dim, spell):
+    rows = text_file(list(map(spell, WORDS)), MATRIX[:, :dim], header=False)
+    for header in (b"30 %d 120\n" % dim, b""):
+        assert_loads(header + rows, WORDS, MATRIX[:, :dim])
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", " "])
+@pytest.mark.parametrize("at", [0, 25])
+@pytest.mark.parametrize("cells", [[1.5] * 3, [1.5, "", 1.5, 1.5], ["NA"] * 4, [1.5] * 5])
+def test_every_row_is_accounted_for(delimiter, at, cells):
+    rows = body()
+    rows[at] = ["bad", *cells]
+    with pytest.raises(W2VError, match=rf"line {at + 2} \('bad'\)|row {at + 1} \('bad"):
+        read(table([["", *NAMED], *rows], delimiter))
+
+
+PLAIN = body(*random_vectors(8, 4))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"8 2 4 5 2 2166136261 < >\n0 0.5 0.5\n1 0.5 0.5\n", "floret"),
+        *(
+            ("".join(f"{w}{first}{rest.join(map(str, row))}\n" for w, *row in PLAIN).encode(), text)
+            for first, rest, text in [
+                (",", " ", "end in their first number"),
+                (":", " ", "end in their first number"),
+                ("\t", ",", "end in their first number"),
+                (",NOUN,", ",", "more columns"),
+            ]
+        ),
+        (table([[word, row] for word, *row in PLAIN]), "not a vector file|more columns"),
+        (table([NAMED, *(row[1:] for row in PLAIN)]), "numbers with no words"),
+        (table([["word", "count"], ["a", 5], ["b", 3]]), "words and counts"),
+        (table([["w", "count", *NAMED], *([w, 7, *row] for w, *row in PLAIN)]), "column 'count'"),
+        (table([["", "id", *NUMBERED], *([1, 7, *row] for _, *row in PLAIN)]), "column 'id'"),
+        (table(PLAIN).decode().encode("utf-16"), "UTF-16"),
+        (table(PLAIN, lineterminator="\r"), "CR alone"),
+        (text_file(WORDS, MATRIX).replace(b"30 4", b"30 5"), "only 1 of 30 rows are sound|only 0"),
+        (gzip.compress(text_file(*random_vectors(9000, 20)).replace(b"w5 ", b"w5\n"))[:-9], "gz"),
+        *(
+            (binary_file(WORDS[3:20], MATRIX[3:20], row_end=end).replace(b" 4", dim, 1), "are not")
+            for end, dim in [(b"\n", b" 5"), (b"", b" 3")]
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_no_repair_would_mend_is_refused_without_that_advice(data, message):
+    for repair in (False, True):
+        with pytest.raises(W2VError, match=message) as refusal:
+            read(data, repair=repair)
+        assert "--repair" not in str(refusal.value)

@@ -1,0 +1,97 @@
+"""Tables of a word and its numbers: GloVe text, and what pandas, R and spreadsheets write."""
+
+import re
+from functools import partial
+
+from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.formats._codecs import parse_lines
+from w2vcli.vectors.formats.cells import decode_base64_words, split_cells, unquote_words
+from w2vcli.vectors.formats.layout import Layout, find_layout
+from w2vcli.vectors.formats.reading import Reading
+from w2vcli.vectors.formats.text import (
+    Parsed,
+    check_for_long_rows,
+    explain_cells,
+    glove_dim,
+    read_plain_rows,
+    read_rows,
+    sample_lines,
+    skip_lines,
+)
+from w2vcli.vectors.formats.writing import word_at
+from w2vcli.words import decode, encode, pack_words, quote
+
+_SWAP_POINT_AND_COMMA = bytes.maketrans(b".,", b",.")
+
+
+def read_glove(reading: Reading) -> Vectors:
+    lines = sample_lines(reading)
+    layout = find_layout(lines)
+    if layout and not layout.is_plain:
+        layout = None
+    above = layout.lines_above if layout else 0
+    # Only a tab or a heading can tell `route 66` from a word and its first number.
+    dim = layout.dim if layout and (above or layout.delimiter == "\t") else glove_dim(lines)
+    reading.check_dim(dim)
+    packed, rows, count = read_plain_rows(reading, dim, skip_lines(reading, lines[:above]))
+    if layout:
+        _check_counts(reading, layout, count)
+    if layout and layout.delimiter == "\t" and dim > 1:
+        packed = packed.replace(b"\t\n", b"\n")  # where a space follows each tab
+    if layout and above:
+        _refuse_long_rows(reading, layout, packed)
+    elif not layout or layout.delimiter != "\t" or b"\t" in packed:
+        check_for_long_rows(reading, packed, dim)
+    if not reading.as_told:
+        packed = decode_base64_words(unquote_words(packed))
+    return reading.vectors(packed, rows)
+
+
+def read(reading: Reading) -> Vectors:
+    lines = sample_lines(reading)
+    layout = find_layout(lines)
+    if not layout:
+        raise reading.error("its first lines are not a table of a word and its numbers")
+    reading.check_dim(layout.dim)
+    skipped = skip_lines(reading, lines[: layout.lines_above])
+    parse, explain = partial(_parse, layout), partial(_explain, layout)
+    packed, rows, count = read_rows(reading, layout.dim, skipped, parse, explain)
+    _check_counts(reading, layout, count)
+    return reading.vectors(packed, rows)
+
+
+def _check_counts(reading: Reading, layout: Layout, count: int | None) -> None:
+    if layout.promised_rows is not None and count is not None:
+        reading.check_count(layout.promised_rows, count)
+
+
+def _refuse_long_rows(reading: Reading, layout: Layout, packed: bytes) -> None:
+    """Under headings, a number too many is no part of the word."""
+    if match := re.search(encode(layout.delimiter) + rb"[-+]?\d*\.\d+(e[-+]?\d+)?\n", packed):
+        row, word = packed.count(b"\n", 0, match.start()), quote(word_at(packed, match.start()))
+        raise reading.error(f"row {row + 1:,} ({word}) has more cells than there are headings")
+
+
+def _parse(layout: Layout, text: bytes) -> Parsed:
+    """Rewrites the lines as GloVe text, each under its own number, for the one number parser."""
+    words, plain = [], []
+    for number, line in enumerate(decode(text).removesuffix("\n").split("\n")):
+        cells = split_cells(line, layout.delimiter)
+        numbers = " ".join(map(str.strip, cells[layout.numbers]))
+        fits = len(cells) == layout.width and numbers.count(" ") == layout.dim - 1
+        fits = fits and "\t" not in numbers
+        words.append(cells[layout.word] if fits else "")
+        plain.append(f"{number} {numbers}\n" if fits else "bad\n" if any(cells) else "\n")
+    text = encode("".join(plain))
+    if layout.decimal_comma:
+        text = text.translate(_SWAP_POINT_AND_COMMA)
+    sound, matrix, lines, bad_lines = parse_lines(text, layout.dim)
+    return pack_words([words[int(number)] for number in sound.split()]), matrix, lines, bad_lines
+
+
+def _explain(layout: Layout, line: bytes) -> str:
+    cells = split_cells(decode(line), layout.delimiter)
+    word = cells[layout.word] if layout.word < len(cells) else cells[-1]
+    numbers = [encode(cell.strip()) for cell in cells[layout.numbers]]
+    swap = _SWAP_POINT_AND_COMMA if layout.decimal_comma else None
+    return explain_cells(word, numbers, layout.dim, swap)
