@@ -49,6 +49,7 @@ all_delimiters = pytest.mark.parametrize("delimiter", [",", ";", "\t", " ", "|"]
     [
         [],
         [["", *NUMBERED]],
+        [["", 0.0, 1.0, 2.0, 3.0]],
         [["sku", *NUMBERED]],
         [["word", *NAMED]],
         [NAMED],
@@ -79,6 +80,19 @@ def test_row_numbers_and_words_in_the_last_column(delimiter, headed, arrange):
 def test_decimal_commas(delimiter):
     rows = [[word, *(str(x).replace(".", ",") for x in row)] for word, *row in body()]
     assert_loads(table([["", *NAMED], *rows], delimiter))
+
+
+def test_spaces_belong_to_a_word_unless_every_cell_has_them():
+    assert_loads(b" a,0.5\na,1.5\n", [" a", "a"], [[0.5], [1.5]])
+    assert_loads(b" a , 0.5 \n b , 1.5 \n", ["a", "b"], [[0.5], [1.5]])
+
+
+@all_delimiters
+@pytest.mark.parametrize("dim", [1, 4])
+def test_words_that_look_like_numbers(delimiter, dim):
+    words, matrix = ["1,000", "3.14", "nan", "1e5", "inf", "the"], MATRIX[:6, :dim]
+    data = table(body(words, matrix), delimiter)
+    assert_loads(data, words, matrix)
 
 
 def test_rs_backslashes():

@@ -12,6 +12,8 @@ from w2vcli.words import decode, quote
 _DELIMITERS = ("\t", ";", ",", "|", WHITE_SPACE)  # of two that fit as well, the first wins
 _NUMBER = re.compile(NUMBER.pattern.decode() + r"|[-+]?\d*,\d+(e[-+]?\d+)?", re.I | re.ASCII)
 _WHOLE = re.compile(r"[-+]?\d+")
+_FRACTION = re.compile(r"[-+]?(\d*[.,]\d+(e[-+]?\d+)?|\de-\d+)", re.I)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 _NAME = re.compile(r"(?!NA$)[^\W\d].*")  # NA is R's missing number
 _WORD_HEADINGS = {"", "word", "words", "token", "term", "item", "key", "id", "name", "index"}
 # A row's shape has a letter for each cell: n for a number, t for other text and - if it is empty.
@@ -32,8 +34,10 @@ class Layout:
     numbers: slice  # the numbers' columns
     decimal_comma: bool = False
     quoted_numbers: bool = False
+    padded: bool = False  # spaces around a cell are no part of it
     lines_above: int = 0  # that are not blank: a title, a count or the columns' headings
     promised_rows: int | None = None
+    fits: int = 0  # how many of the first lines it explains
     doubt: str = ""  # why this may be no table of words and their vectors
 
     @property
@@ -52,11 +56,11 @@ class Layout:
 
 
 def find_layout(sample: list[bytes]) -> Layout | None:
-    """The layout that finds the most numbers in most of these lines."""
+    """The layout that accounts for the most numbers in these lines."""
     lines = [decode(line) for line in sample]
     delimiters = [d for d in _DELIMITERS if d == WHITE_SPACE or any(d in line for line in lines)]
     layouts = filter(None, (_layout_with(delimiter, lines) for delimiter in delimiters))
-    return max(layouts, key=lambda layout: layout.dim, default=None)
+    return max(layouts, key=lambda found: (found.dim * found.fits, not found.doubt), default=None)
 
 
 def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
@@ -71,6 +75,8 @@ def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
     if not match:
         return None
     layout = Layout(delimiter, match.start("word"), slice(*match.span("numbers")))
+    # A word may look like a number.
+    shape, *shapes = (s[: layout.word] + s[layout.word + 1 :] for s in (shape, *shapes))
     above, headings = _find_headings(layout, rows, shapes, shape)
     body = [row for row, own in zip(rows[above:], shapes[above:], strict=True) if own == shape]
     if not body:
@@ -90,7 +96,9 @@ def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
         layout,
         decimal_comma="," in numbers and "." not in numbers,
         quoted_numbers=layout.word < layout.numbers.start and _last_cell_is_quoted(lines[above:]),
+        padded=all(f"{delimiter} " in line for line in lines[above:]),
         lines_above=above,
+        fits=len(body),
     )
     if not headings:
         layout = _below_counts(layout, lines, rows)
@@ -112,7 +120,8 @@ def _is_whole(column: int, body: list[Row]) -> bool:
 
 
 def _counts_up(cells: list[str]) -> bool:
-    return any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
+    values = [float(cell.replace(",", ".")) for cell in cells]
+    return any(values == list(range(first, first + len(cells))) for first in (0, 1))
 
 
 def _is_row_number(column: int, body: list[Row], headings: Row) -> bool:
@@ -124,7 +133,7 @@ def _is_row_number(column: int, body: list[Row], headings: Row) -> bool:
 
 
 def _has_fraction(cells: list[str]) -> bool:
-    return any(_NUMBER.fullmatch(cell) and not _WHOLE.fullmatch(cell) for cell in cells)
+    return any(map(_FRACTION.fullmatch, cells))
 
 
 def _find_headings(
@@ -157,7 +166,8 @@ def _are_headings(layout: Layout, row: Row, next_row: Row) -> bool:
     corner = row[layout.word].lower()
     if not corner or (corner in _WORD_HEADINGS and cells[0] == "0" and len(cells) > 1):
         return True
-    return len(cells) > 2 + int(cells[0]) and _has_fraction(next_row)
+    is_long = cells[:3] == ["0", "1", "2"] or cells[:4] == ["1", "2", "3", "4"]
+    return is_long and _has_fraction(next_row[layout.numbers])
 
 
 def _below_counts(layout: Layout, lines: list[str], rows: list[Row]) -> Layout:
@@ -178,11 +188,14 @@ def _doubt(layout: Layout, body: list[Row], headings: Row) -> str:
     words = [" ".join(row[layout.word : layout.numbers.start] or row[-1:]) for row in body]
     firsts = [row[layout.numbers.start] for row in body]
     telling = len(body) > 2 or bool(headings) or not layout.is_plain
-    if telling and 2 * sum(_has_fraction([word]) for word in words) > len(words):
+    fractions = sum(_has_fraction([word]) for word in words)
+    if telling and all(map(_NUMBER.fullmatch, words)) and 2 * fractions > len(words):
         return "it seems to hold numbers with no words, as the projector's TSV does"
     if telling and layout.dim == 1 and all(re.fullmatch(r"[1-9]\d*", cell) for cell in firsts):
         return "it seems to be a vocabulary of words and counts, not their vectors"
-    joined = [word for word in words if _ENDS_IN_NUMBER.fullmatch(word)]
+    joined = [
+        word for word in words if _ENDS_IN_NUMBER.fullmatch(word) and not _THOUSANDS.fullmatch(word)
+    ]
     if 2 * len(joined) > len(words):
         return (
             f"its words seem to end in their first number, as {quote(joined[0])} does, "

@@ -80,7 +80,8 @@ def _parse(layout: Layout, text: bytes) -> Parsed:
         numbers = " ".join(map(str.strip, cells[layout.numbers]))
         fits = len(cells) == layout.width and numbers.count(" ") == layout.dim - 1
         fits = fits and "\t" not in numbers
-        words.append(cells[layout.word] if fits else "")
+        word = cells[layout.word] if fits else ""
+        words.append(word.strip(" ") if layout.padded else word)
         plain.append(f"{number} {numbers}\n" if fits else "bad\n" if any(cells) else "\n")
     text = encode("".join(plain))
     if layout.decimal_comma:
