@@ -59,3 +59,18 @@ def test_the_callers_own_array_stays_writable_and_in_use():
     assert vectors.matrix[1, 0] == vectors.similarity("a", "b") == 0
     matrix[1] = matrix[0]
     assert vectors.matrix[1, 0] == vectors.similarity("a", "b") == 1
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda vectors, word, **case: vectors.neighbours(word, **case),
+        lambda vectors, word, **case: vectors.analogy("b", word, "c", **case),
+        lambda vectors, word, **case: vectors.similarity("b", word, **case),
+    ],
+)
+def test_an_id_matches_in_another_case_only_on_request(ask):
+    vectors = w2vcli.Vectors(["aB3x", "b", "c", "d"], np.arange(8).reshape(4, 2))
+    assert ask(vectors, "AB3X", ignore_case=True) == ask(vectors, "aB3x")
+    with pytest.raises(w2vcli.UnknownWordError, match="aB3x"):
+        ask(vectors, "AB3X")

@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 class Vectors:
     """Words, most frequent first, each with a row of float32 numbers.
 
-    A word given to a method matches exactly, else ignoring case, else through the model's
-    subwords; failing those, the method raises `UnknownWordError`. `in` is always exact.
+    A word given to a method matches exactly, else as training would have spelt it, else through
+    the model's subwords; failing those, the method raises `UnknownWordError`. Case counts if the
+    vocabulary has capitals, unless `ignore_case` is given. `in` is always exact.
 
     `words` and `matrix` are for reading, and are made on first use. `index` and `rows` hold the
     same without copying a mapped file. To change either, make new `Vectors` from a copy.
@@ -34,6 +35,7 @@ class Vectors:
         self.index = words if isinstance(words, WordIndex) else WordIndex(pack_words(words))
         self.rows = matrix if isinstance(matrix, LazyRows) else np.asarray(matrix, np.float32)
         self.subwords = subwords
+        self._lookups: dict[bool, Lookup] = {}
         shape = self.rows.shape
         if len(shape) != 2 or shape[0] != len(self.index) or 0 in shape:
             raise UsageError(
@@ -51,7 +53,8 @@ class Vectors:
         return isinstance(word, str) and self.index.find(word) is not None
 
     def __getitem__(self, word: str) -> Floats:
-        (vector,) = next(self._lookup.means([self._lookup.text([word])]))
+        lookup = self._lookup(ignore_case=False)
+        (vector,) = next(lookup.means([lookup.text([word])]))
         return np.array(vector)
 
     def __repr__(self) -> str:
@@ -77,11 +80,17 @@ class Vectors:
         return self._matrix
 
     def neighbours(
-        self, *words: str, minus: Sequence[str] = (), top: int = 10, restrict: int = 0
+        self,
+        *words: str,
+        minus: Sequence[str] = (),
+        top: int = 10,
+        restrict: int = 0,
+        ignore_case: bool = False,
     ) -> list[Neighbour]:
         """The words nearest to the sum of `words`, less `minus`, by cosine."""
-        question = self._lookup.question(words, [minus] if isinstance(minus, str) else minus)
-        (found,) = self._lookup.neighbours([question], top, restrict=restrict)
+        lookup = self._lookup(ignore_case)
+        question = lookup.question(words, [minus] if isinstance(minus, str) else minus)
+        (found,) = lookup.neighbours([question], top, restrict=restrict)
         return list(map(Neighbour._make, found))
 
     def analogy(
@@ -94,15 +103,18 @@ class Vectors:
         method: Method = "add",
         include_inputs: bool = False,
         restrict: int = 0,
+        ignore_case: bool = False,
     ) -> list[Neighbour]:
         """The words nearest to a - b + c."""
-        question = self._lookup.question([a, c], [b])
-        (found,) = self._lookup.neighbours([question], top, method, include_inputs, restrict)
+        lookup = self._lookup(ignore_case)
+        question = lookup.question([a, c], [b])
+        (found,) = lookup.neighbours([question], top, method, include_inputs, restrict)
         return list(map(Neighbour._make, found))
 
-    def similarity(self, a: str, b: str) -> float:
+    def similarity(self, a: str, b: str, *, ignore_case: bool = False) -> float:
         """The cosine of two words."""
-        return next(self._lookup.similarities([[self._lookup.term(a), self._lookup.term(b)]]))
+        lookup = self._lookup(ignore_case)
+        return next(lookup.similarities([[lookup.term(a), lookup.term(b)]]))
 
     def select(self, rows: Indices) -> "Vectors":
         """The words of `rows` alone, in that order. No numbers are copied."""
@@ -126,9 +138,10 @@ class Vectors:
         matrix.flags.writeable = False
         return matrix
 
-    @cached_property
-    def _lookup(self) -> Lookup:
-        return Lookup(self)
+    def _lookup(self, ignore_case: bool) -> Lookup:
+        if ignore_case not in self._lookups:
+            self._lookups[ignore_case] = Lookup(self, ignore_case=ignore_case)
+        return self._lookups[ignore_case]
 
 
 def _unpickle(packed: bytes, matrix: Floats | None, subwords: "Subwords | None") -> Vectors:

@@ -77,6 +77,12 @@ def test_row_numbers_and_words_in_the_last_column(delimiter, headed, arrange):
 
 
 @all_delimiters
+def test_row_numbers_under_a_name(delimiter):
+    rows = [["row", "word", *NUMBERED], *([n, *row] for n, row in enumerate(body()))]
+    assert_loads(table(rows, delimiter))
+
+
+@all_delimiters
 def test_decimal_commas(delimiter):
     rows = [[word, *(str(x).replace(".", ",") for x in row)] for word, *row in body()]
     assert_loads(table([["", *NAMED], *rows], delimiter))
@@ -84,6 +90,7 @@ def test_decimal_commas(delimiter):
 
 def test_spaces_belong_to_a_word_unless_every_cell_has_them():
     assert_loads(b" a,0.5\na,1.5\n", [" a", "a"], [[0.5], [1.5]])
+    assert_loads(b' a,"0,5"\na,"1,5"\n', [" a", "a"], [[0.5], [1.5]])
     assert_loads(b" a , 0.5 \n b , 1.5 \n", ["a", "b"], [[0.5], [1.5]])
 
 

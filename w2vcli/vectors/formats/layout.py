@@ -83,13 +83,10 @@ def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
         return None
     labels = match.groupdict().get("labels")
     has_more_text = labels and not (labels == "n" and _is_whole(layout.word - 1, body))
+    is_numbered = labels == "n" and _is_row_number(0, body, headings)
     if layout.word > layout.numbers.start and _is_row_number(layout.numbers.start, body, headings):
         layout = replace(layout, numbers=slice(layout.numbers.start + 1, layout.word))
-    elif (
-        labels
-        and delimiter == WHITE_SPACE
-        and (has_more_text or not _is_row_number(0, body, headings))
-    ):
+    if labels and delimiter == WHITE_SPACE and not headings and not is_numbered:
         layout, has_more_text = replace(layout, word=0), False  # words with spaces in them
     numbers = "".join(cell for row in body for cell in row[layout.numbers])
     layout = replace(
