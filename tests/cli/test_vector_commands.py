@@ -128,8 +128,9 @@ def test_a_batch_answers_what_it_can(cli):
 )
 def test_a_damaged_vector_fails_only_its_own_lines(cli, command, query):
     model = trained_model()
-    model.subwords.word_rows[model.words.index("naïve")] = np.nan
     model.save("vectors.bin")
+    row, file = model.subwords.word_rows[model.words.index("naïve")], Path("vectors.bin")
+    file.write_bytes(file.read_bytes().replace(row.tobytes(), (row * np.nan).tobytes()))
     good, bad = (query.format(word) + "\n" for word in ("nights", "naïve"))
     printed = cli(command, stdin=good * 300 + bad + good + bad, status=1)
     assert printed.out == cli(command, stdin=good).out * 301

@@ -31,7 +31,9 @@ def _quoted_cells(line: str, delimiter: str) -> list[str] | None:
     # No word holds a newline, so each line is read alone and a stray quote spoils no other.
     for spelling in (line, line.replace('\\"', '""')):  # the second is R's write.table
         with suppress(csv.Error):
-            lines = csv.reader([spelling], delimiter=delimiter, skipinitialspace=padded, strict=True)
+            lines = csv.reader(
+                [spelling], delimiter=delimiter, skipinitialspace=padded, strict=True
+            )
             return next(lines)
     return None
 

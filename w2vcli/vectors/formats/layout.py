@@ -81,13 +81,7 @@ def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
     body = [row for row, own in zip(rows[above:], shapes[above:], strict=True) if own == shape]
     if not body:
         return None
-    labels = match.groupdict().get("labels")
-    has_more_text = labels and not (labels == "n" and _is_whole(layout.word - 1, body))
-    is_numbered = labels == "n" and _is_row_number(0, body, headings)
-    if layout.word > layout.numbers.start and _is_row_number(layout.numbers.start, body, headings):
-        layout = replace(layout, numbers=slice(layout.numbers.start + 1, layout.word))
-    if labels and delimiter == WHITE_SPACE and not headings and not is_numbered:
-        layout, has_more_text = replace(layout, word=0), False  # words with spaces in them
+    layout = _with_other_columns(layout, match.groupdict().get("labels", ""), body, headings)
     numbers = "".join(cell for row in body for cell in row[layout.numbers])
     layout = replace(
         layout,
@@ -99,9 +93,23 @@ def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
     )
     if not headings:
         layout = _below_counts(layout, lines, rows)
-    if has_more_text:
-        return replace(layout, doubt="it has more columns than a word and its numbers")
-    return replace(layout, doubt=_doubt(layout, body, headings)) if layout.dim else None
+    if not layout.dim:
+        return None
+    return replace(layout, doubt=layout.doubt or _doubt(layout, body, headings))
+
+
+def _with_other_columns(layout: Layout, labels: str, body: list[Row], headings: Row) -> Layout:
+    """Only the rows' numbers may be left out. `labels` is the shape of what precedes the word."""
+    if layout.word > layout.numbers.start and _is_row_number(layout.numbers.start, body, headings):
+        return replace(layout, numbers=slice(layout.numbers.start + 1, layout.word))
+    if not labels:
+        return layout
+    if layout.delimiter == WHITE_SPACE and not headings:  # or they are words with spaces in them
+        is_numbered = labels == "n" and _is_row_number(0, body, headings)
+        return layout if is_numbered else replace(layout, word=0)
+    if labels == "n" and _is_whole(layout.word - 1, body):
+        return layout
+    return replace(layout, doubt="it has more columns than a word and its numbers")
 
 
 def _shape(row: Row) -> str:
