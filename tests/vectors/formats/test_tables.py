@@ -91,6 +91,7 @@ def test_decimal_commas(delimiter):
 def test_spaces_belong_to_a_word_unless_every_cell_has_them():
     assert_loads(b" a,0.5\na,1.5\n", [" a", "a"], [[0.5], [1.5]])
     assert_loads(b' a,"0,5"\na,"1,5"\n', [" a", "a"], [[0.5], [1.5]])
+    assert_loads(b" a ,0.5\n b ,1.5\n", ["a", "b"], [[0.5], [1.5]])
     assert_loads(b" a , 0.5 \n b , 1.5 \n", ["a", "b"], [[0.5], [1.5]])
 
 

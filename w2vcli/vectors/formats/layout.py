@@ -87,7 +87,7 @@ def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
         layout,
         decimal_comma="," in numbers and "." not in numbers,
         quoted_numbers=layout.word < layout.numbers.start and _last_cell_is_quoted(lines[above:]),
-        padded=all(f"{delimiter} " in line for line in lines[above:]),
+        padded=all(f"{delimiter} " in line or f" {delimiter}" in line for line in lines[above:]),
         lines_above=above,
         fits=len(body),
     )

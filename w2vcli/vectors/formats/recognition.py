@@ -62,8 +62,8 @@ def recognise(reading: Reading) -> str:
         _refuse_impostors(reading, head)
     if not layout:
         raise reading.error(
-            "it is not a vector file: w2v reads word2vec binary, UTF-8 lines of a word and its "
-            "numbers, each in a field of its own, fastText and safetensors"
+            "it is not a vector file: w2v reads word2vec binary, fastText, safetensors, and UTF-8 "
+            "tables of a word and its plain numbers, each in a cell of its own and nothing else"
         )
     format = "glove" if layout.is_plain else "csv"
     if layout.doubt:
