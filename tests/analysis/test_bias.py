@@ -13,6 +13,7 @@ from w2vcli.analysis.association import PUBLISHED, AssociationTest, measure_asso
 from w2vcli.cli.app import run
 from w2vcli.errors import W2VError
 from w2vcli.vectors import Vectors
+from w2vcli.vectors.queries import Lookup
 
 
 def words(letter, count):
@@ -51,7 +52,7 @@ def as_in_the_paper(vectors, x, y, a, b):
 @pytest.mark.parametrize(("xs", "ys"), [(2, 2), (8, 8), (3, 9), (9, 4), (12, 12), (25, 9)])
 def test_effect_size_and_p_value_match_an_independent_calculation(vectors, xs, ys):
     lists = [words("x", xs), words("y", ys), words("a", 7), words("b", 5)]
-    found = measure_association(vectors, AssociationTest("test", lists))
+    found = measure_association(Lookup(vectors), AssociationTest("test", lists))
     effect, p_value = as_in_the_paper(vectors, *lists)
     assert found.effect_size == pytest.approx(effect, abs=1e-5)
     assert found.exact == (xs + ys < 20)
@@ -62,7 +63,9 @@ def test_effect_size_and_p_value_match_an_independent_calculation(vectors, xs, y
 def test_missing_words_are_named_and_repeats_count_once(vectors):
     lists = [words("x", 4), words("y", 4), words("a", 2), words("b", 4)]
     untidy = [[*lists[0], "X0", "x1"], [*lists[1], "p"], [*lists[2], "q", "r", "s"], lists[3]]
-    found = measure_association(vectors, AssociationTest("test", untidy), reporter := Recorder())
+    found = measure_association(
+        Lookup(vectors), AssociationTest("test", untidy), reporter := Recorder()
+    )
     assert (found.missing, found.covered, found.total) == (["p", "q", "r", "s"], 15, 19)
     assert (found.effect_size, found.p_value) == pytest.approx(
         as_in_the_paper(vectors, *lists), abs=1e-5
@@ -91,7 +94,7 @@ def test_the_published_tests_that_can_run_do(vectors, monkeypatch, capsys):
     assert json.loads(alone)["effect_size"] == pytest.approx(
         as_in_the_paper(vectors, *chosen)[0], abs=1e-5
     )
-    assert "ignoring case to match 5 words" in notes
+    assert "found 5 words in another case" in notes
     assert run(["bias", "--json"]) == 1
     out, errors = capsys.readouterr()
     assert (out, errors.count("they lack 'absent'")) == (alone, 9)
@@ -100,7 +103,7 @@ def test_the_published_tests_that_can_run_do(vectors, monkeypatch, capsys):
 def test_vectors_that_are_all_alike_have_no_effect_to_measure():
     alike = Vectors(list("abcdefgh"), np.ones((8, 3)))
     with pytest.raises(W2VError, match="no effect to measure"):
-        measure_association(alike, AssociationTest("test", ["ab", "cd", "ef", "gh"]))
+        measure_association(Lookup(alike), AssociationTest("test", ["ab", "cd", "ef", "gh"]))
 
 
 def ranking(capsys):
@@ -156,3 +159,22 @@ def test_refusals(arguments, status, message, capsys):
     assert run(["bias", *arguments.split()]) == status
     out, errors = capsys.readouterr()
     assert (out, message in errors) == ("", True), errors
+
+
+@pytest.mark.parametrize(("size", "least"), [(2, 1 / 6), (3, 1 / 20), (4, 1 / 70)])
+def test_too_few_targets_to_be_significant_are_said_to_be(vectors, size, least, capsys):
+    targets = [",".join(words(group, size)) for group in "xy"]
+    assert (
+        run(["bias", "-q", "--json", "--targets", *targets, "--attributes", "a0,a1", "b0,b1"]) == 0
+    )
+    out, errors = capsys.readouterr()
+    assert json.loads(out)["min_p_value"] == pytest.approx(least)
+    assert (f"p cannot fall below {least:.2g}" in errors) == (size < 4)
+
+
+def test_own_lists_keep_their_case_where_the_vocabulary_has_capitals(vectors, capsys):
+    Vectors([*vectors.words[:-1], "Capital"], vectors.matrix).save("cased.bin")
+    line = "bias -i cased.bin --json --targets x0,x1,X2 y0,y1 --attributes a0,a1 b0,b1"
+    for option, missing in (("", ["X2"]), (" --ignore-case", [])):
+        assert run((line + option).split()) == 0
+        assert json.loads(capsys.readouterr().out)["missing"] == missing

@@ -11,12 +11,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import typer
 from gensim.test.utils import datapath
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support import W2V
 from tests.vectors.samples import MATRIX, WORDS, binary_file, random_vectors, text_file
 from tests.vectors.test_subwords import trained_model
-from w2vcli.cli.app import run
+from w2vcli.cli.app import build_app, run
+from w2vcli.cli.stdin import waiting_lines
 from w2vcli.vectors.formats import load_vectors
 
 
@@ -296,3 +300,67 @@ def test_info(cli):
     causes = ["promises 9", "NaN", "repeats", "not valid UTF-8", "a space", "zeros"]
     for cause, defect in zip(causes, info["defects"], strict=True):
         assert cause in defect
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "distance {}",
+        "analogy {} b c",
+        "similarity {} b",
+        "outlier {} b c",
+        "embed {}",
+        "bias --axis {}:b",
+        "plot -o - {} b",
+    ],
+)
+def test_every_query_keeps_ids_apart_unless_asked(cli, line):
+    Path("vectors.bin").write_bytes(binary_file(["aB3x", "b", "c", "d"], MATRIX[:4]))
+    printed = cli(line.format("AB3X"), "-q", status=1)
+    assert (printed.out, "did you mean 'aB3x'" in printed.err) == ("", True)
+    assert "using 'aB3x' for 'AB3X'" in cli(line.format("AB3X"), "--ignore-case").err
+
+
+def test_a_phrase_is_used_or_named(cli):
+    words = ["new", "york", "new_york", "los_angeles", "city"]
+    Path("vectors.bin").write_bytes(binary_file(words, MATRIX[:5]))
+    summed = cli("distance new york")
+    assert "there is also 'new_york'" in summed.err
+    assert summed.out == cli("distance york new").out
+    assert cli("distance", "New York").out == cli("distance new_york").out
+    assert cli("distance los angeles").out == cli("distance los_angeles").out
+    lines = cli("similarity --json", stdin="new york\nnew york\tnew_york\n").out
+    assert [one["words"] for one in records(lines)] == [["new", "york"], ["new york", "new_york"]]
+
+
+def test_json_gives_a_failed_query_its_line_in_order(cli):
+    answers = records(cli("distance -n 1 --json", stdin="xyz\nking\nzzz\nman\n", status=1).out)
+    assert [answer["query"] for answer in answers] == ["xyz", "king", "zzz", "man"]
+    assert answers[2] == {"query": "zzz", "error": "'zzz' is not in the vocabulary"}
+
+
+def test_a_program_that_waits_hears_of_an_unknown_word_whatever_its_line_ends():
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([W2V, "distance", "-n", "1", "--json"], bufsize=0, **pipes) as process:
+        for query, key in ((b"xyz\n", "error"), (b"king\r", "word"), (b"\nzzz\r\n", "error")):
+            process.stdin.write(query)
+            assert key in json.loads(process.stdout.readline())
+        assert b"line 3: 'zzz'" in process.communicate()[1]
+    assert process.returncode == 1
+
+
+@given(st.lists(st.sampled_from([b"a", b"bc", b"\r", b"\n"])).map(b"".join), st.integers(1, 9))
+def test_lines_do_not_depend_on_how_stdin_arrives(data, size):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("w2vcli.cli.stdin._READ_BYTES", size)
+        patch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+        lines = [line for part in waiting_lines() for line in part.split(b"\n")]
+    assert lines == data.splitlines()
+
+
+def test_every_command_refuses_a_second_file_of_vectors(cli):
+    commands = typer.main.get_command(build_app()).commands
+    names = [name for name, one in commands.items() if any("-i" in p.opts for p in one.params)]
+    assert {"distance", "evaluate", "cluster"} <= set(names)
+    for name in names:
+        assert "takes one file" in cli(f"{name} -i a --vectors=vectors.bin", status=2).err

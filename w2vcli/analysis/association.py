@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.datasets import fetch_dataset
 from w2vcli.reporting import SILENT, Reporter
-from w2vcli.vectors import Vectors
 from w2vcli.vectors.queries import Lookup
 from w2vcli.vectors.rows import Indices, blocks, unit
 from w2vcli.words import quote
@@ -20,6 +19,7 @@ from w2vcli.words import quote
 PERMUTATIONS = 100_000  # with more possible splits than this, this many are drawn
 MAX_TARGETS = 10_000
 _FEWEST_WORDS = 2
+_USUAL_LEVEL = 0.05  # of significance
 _TIE = 1e-9  # sums that differ by less differ by rounding
 
 # The paper's ten tests in its order, each with the names of X, Y, A and B in the `weat` data set.
@@ -49,6 +49,7 @@ class AssociationTest:
 
     name: str
     lists: Sequence[Sequence[str]]  # X, Y, A and B
+    ignore_case: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Association:
     test: str
     effect_size: float  # from about -2 to 2
     p_value: float  # one-sided
+    min_p_value: float  # the least that so many targets can give
     exact: bool  # whether every split was tried
     covered: int
     total: int
@@ -68,23 +70,24 @@ def published_tests(names: Sequence[str], reporter: Reporter = SILENT) -> list[A
             raise UsageError(f"there is no test {quote(name)}; choose from {', '.join(PUBLISHED)}")
     lists = json.loads(fetch_dataset("weat", reporter).read_bytes())
     return [
-        AssociationTest(name, [lists[key] for key in PUBLISHED[name].split()]) for name in names
+        AssociationTest(name, [lists[key] for key in PUBLISHED[name].split()], ignore_case=True)
+        for name in names
     ]
 
 
 def measure_association(
-    vectors: Vectors, test: AssociationTest, reporter: Reporter = SILENT
+    lookup: Lookup, test: AssociationTest, reporter: Reporter = SILENT
 ) -> Association:
-    """Words match exactly, else ignoring case. Any other is left out, and named in the result."""
-    lookup = Lookup(vectors, ignore_case=True)
-    lists = [{word: lookup.row(word) for word in words} for words in test.lists]
+    """A word that the vocabulary lacks is left out, and named in the result."""
+    find = lookup.finder.find
+    lists = [{word: find(word, test.ignore_case) for word in words} for words in test.lists]
     x, y, a, b = (
         _usable_rows(rows, f"{test.name}: of {role}", reporter)
         for rows, role in zip(lists, _ROLES, strict=True)
     )
     for role, both in (("targets", set(x) & set(y)), ("attributes", set(a) & set(b))):
         if both:
-            word = quote(vectors.index[min(both)])
+            word = quote(lookup.vectors.index[min(both)])
             raise W2VError(f"{test.name}: {word} is in both lists of {role}; keep it in one")
     if len(x) + len(y) > MAX_TARGETS:
         raise W2VError(f"{test.name}: a test takes at most {MAX_TARGETS:,} targets")
@@ -102,8 +105,15 @@ def measure_association(
     missing = [word for rows in lists for word, row in rows.items() if row is None]
     total = sum(map(len, lists))
     p_value, exact = _p_value(leanings, len(x))
+    min_p_value = 1 / (math.comb(len(leanings), len(x)) if exact else PERMUTATIONS + 1)
+    if min_p_value >= _USUAL_LEVEL:
+        reporter.warn(
+            f"{test.name}: with {len(x)} and {len(y)} targets, p cannot fall below "
+            f"{min_p_value:.2g} however strong the bias; give eight or more on each side"
+        )
+    covered = total - len(missing)
     return Association(
-        test.name, float(effect), p_value, exact, total - len(missing), total, missing
+        test.name, float(effect), p_value, min_p_value, exact, covered, total, missing
     )
 
 

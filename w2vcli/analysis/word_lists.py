@@ -1,6 +1,7 @@
 """Lists and pairs of words, as users give them to the analyses."""
 
 import os
+from collections.abc import Collection
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import input_name
@@ -23,6 +24,11 @@ def load_word_list(given: str) -> list[str]:
     return words
 
 
+def respelt_note(words: Collection[str]) -> str:
+    """One line for all the listed words that were not found exactly."""
+    return f"found {len(words):,} words in another case or spelling, such as {quote(min(words))}"
+
+
 def split_pair(lookup: Lookup, pair: str) -> tuple[str, str]:
     """`he:she` as its two words, either of which may hold colons of its own."""
     colons = [at for at in range(1, len(pair) - 1) if pair[at] == ":"]
@@ -30,7 +36,7 @@ def split_pair(lookup: Lookup, pair: str) -> tuple[str, str]:
     if not splits:
         raise UsageError(f"{quote(pair)} is not two words with a colon between them, as he:she is")
     if len(splits) > 1:
-        splits = [split for split in splits if all(word in lookup.vectors for word in split)]
+        splits = [split for split in splits if all(map(lookup.has, split))]
         if len(splits) != 1:
             raise W2VError(
                 f"{quote(pair)} splits into two words of the vocabulary in {len(splits)} ways, "

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import typer
 
@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from w2vcli.vectors.queries import Lookup
 
 
+class _Line(NamedTuple):
+    number: int
+    label: str
+    query: Any  # as prepared, or the error that preparing it gave
+
+
 @dataclass(frozen=True)
 class QueryCommand:
     """A query is answered in two steps, so that the slow one can take many at once."""
@@ -31,11 +37,13 @@ class QueryCommand:
     finish: Callable[["Lookup", list[Any]], Iterable[Any]]
     show: Callable[[Results, Any, str | None], None] = Results.print
 
-    def run(self, words: list[str] | None, path: str, as_json: bool, quiet: bool) -> None:
+    def run(
+        self, words: list[str] | None, path: str, ignore_case: bool, as_json: bool, quiet: bool
+    ) -> None:
         """Answers `words` or, if there are none, each line of stdin."""
         if words:
             self._check_count(words)
-            lookup = open_lookup(path, quiet)
+            lookup = open_lookup(path, ignore_case, quiet)
             (answer,) = self.finish(lookup, [self.prepare(lookup, words)])
             self.show(Results(self.columns, as_json), answer, None)
             return
@@ -43,11 +51,11 @@ class QueryCommand:
         if sys.stdin is None:
             raise UsageError(f"give {self.wanted}: standard input is closed")
         if sys.stdin.isatty():
-            lookup = open_lookup(path, quiet)
+            lookup = open_lookup(path, ignore_case, quiet)
             for line in _typed_lines(f"{self.wanted} (Ctrl-D ends)> "):
                 self.answer(lookup, [line], as_json, labelled=False)
         else:
-            self._run_batch(open_lookup(path, quiet), as_json)
+            self._run_batch(open_lookup(path, ignore_case, quiet), as_json)
 
     def answer(
         self,
@@ -61,34 +69,45 @@ class QueryCommand:
         from w2vcli.vectors.queries import DamagedVectorError
 
         results, all_answered = Results(self.columns, as_json), True
-        waiting: deque[tuple[int, str | None, Any]] = deque()  # line number, label and query
+        waiting = deque(self._prepared(lookup, lines, first_line or 0))
 
-        def fail(number: int, error: W2VError) -> None:
+        def fail(line: _Line, error: W2VError) -> None:
             nonlocal all_answered
-            print_message(f"error: line {number:,}: {error}" if first_line else f"error: {error}")
+            place = f"line {line.number:,}: " if first_line else ""
+            print_message(f"error: {place}{error}")
+            results.print_error(str(error), line.label)
             all_answered = False
 
-        def show(queries: list[Any]) -> None:
-            for answer in self.finish(lookup, queries):
-                self.show(results, answer, waiting.popleft()[1])
+        def show(batch: list[_Line]) -> None:
+            """Answers the first of `waiting` in their order, failed ones included."""
+            queries = [line.query for line in batch if not isinstance(line.query, W2VError)]
+            answers = iter(self.finish(lookup, queries))
+            for line in batch:
+                if isinstance(line.query, W2VError):
+                    fail(line, line.query)
+                else:
+                    self.show(results, next(answers), line.label if labelled else None)
+                waiting.popleft()
 
-        for number, line in enumerate(lines, first_line or 0):
-            try:
-                if words := split_query(lookup, line):
-                    self._check_count(words)
-                    label = " ".join(words) if labelled else None
-                    waiting.append((number, label, self.prepare(lookup, words)))
-            except W2VError as error:
-                fail(number, error)
         with suppress(DamagedVectorError):
-            show([query for *_, query in waiting])
+            show(list(waiting))
         while waiting:  # one of them has a damaged vector, which must fail no other
             try:
-                show([waiting[0][2]])
+                show([waiting[0]])
             except DamagedVectorError as error:
-                fail(waiting.popleft()[0], error)
+                fail(waiting.popleft(), error)
         sys.stdout.flush()
         return all_answered
+
+    def _prepared(self, lookup: "Lookup", lines: list[str], first_line: int) -> Iterator[_Line]:
+        for number, line in enumerate(lines, first_line):
+            if words := split_query(lookup, line):
+                try:
+                    self._check_count(words)
+                    query = self.prepare(lookup, words)
+                except W2VError as error:
+                    query = error.with_traceback(None)
+                yield _Line(number, " ".join(words), query)
 
     def _run_batch(self, lookup: "Lookup", as_json: bool) -> None:
         done, all_answered = 0, True
@@ -104,18 +123,24 @@ class QueryCommand:
             raise UsageError(f"give {self.wanted}, not {len(words)}")
 
 
-def open_lookup(path: str, quiet: bool) -> "Lookup":
+def open_lookup(path: str, ignore_case: bool, quiet: bool) -> "Lookup":
     from w2vcli.vectors.queries import Lookup
 
-    return Lookup(open_vectors(path, quiet), TerminalReporter(quiet))
+    return Lookup(open_vectors(path, quiet), TerminalReporter(quiet), ignore_case=ignore_case)
 
 
 def split_query(lookup: "Lookup", line: str) -> list[str]:
-    """Tabs and spaces part the words, but spaces do not part a word that the vectors have."""
+    """Tabs and spaces part the words, but spaces do not part a word that the vectors have.
+
+    With no tab in the line, `new york` may well mean two words, and is not taken for `new_york`.
+    """
     words = []
     for field in line.replace("\n", " ").split("\t"):
         field = field.strip(" \r")
-        words += [field] if " " not in field or field in lookup.vectors else field.split(" ")
+        if " " not in field or lookup.has(field, join="\t" in line):
+            words.append(field)
+        else:
+            words += field.split(" ")
     return list(filter(None, words))
 
 

@@ -61,6 +61,11 @@ class Results:
         else:
             sys.stdout.write(f"{self._start(query)}{numbers}\n")
 
+    def print_error(self, message: str, query: str) -> None:
+        """In JSON a failed query gets a line too, so that a program which waits can go on."""
+        if self._as_json:
+            self.print([{"error": message}], query)
+
     def _start(self, query: str | None) -> str:
         """What a line has before its record's first field."""
         if self._as_json:

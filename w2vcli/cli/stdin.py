@@ -20,14 +20,21 @@ def leave_stdin_to_queries(path: str) -> None:
 def waiting_lines() -> Iterator[bytes]:
     """The lines that have arrived: many from a file, one from a program that waits for answers.
 
-    Newlines part them, and none follows the last.
+    Newlines part them, whether they ended in LF, CRLF or CR, and none follows the last.
     """
     if sys.stdin is None:
         raise W2VError("cannot read standard input: it is closed")
     stdin = cast(io.BufferedReader, sys.stdin.buffer)
+    unfinished, after_cr = b"", False
     while data := stdin.read1(_READ_BYTES):
-        if not data.endswith(b"\n"):
-            data += (rest := stdin.readline(_MAX_LINE_BYTES))
-            if len(rest) == _MAX_LINE_BYTES:
-                raise W2VError(f"standard input has a line of over {_MAX_LINE_BYTES >> 20} MB")
-        yield data.removeprefix(BOM_UTF8).removesuffix(b"\n")
+        # A line that ends in CR is answered at once, so its LF may come in the next read.
+        data, after_cr = data.removeprefix(b"\n") if after_cr else data, data.endswith(b"\r")
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        lines, line_end, unfinished = (unfinished + data).rpartition(b"\n")
+        if line_end:
+            yield lines.removeprefix(BOM_UTF8)
+        if len(unfinished) > _MAX_LINE_BYTES:
+            raise W2VError(f"standard input has a line of over {_MAX_LINE_BYTES >> 20} MB")
+    if unfinished:
+        yield unfinished.removeprefix(BOM_UTF8)

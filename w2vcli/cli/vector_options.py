@@ -1,9 +1,10 @@
 """Options shared by the commands that read vectors."""
 
 import os
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+from typer.core import TyperCommand
 
 from w2vcli.cli.options import DEFAULT_VECTORS
 from w2vcli.cli.terminal import TerminalReporter
@@ -11,6 +12,19 @@ from w2vcli.errors import UsageError, W2VError
 
 if TYPE_CHECKING:
     from w2vcli.vectors import Vectors
+
+
+class VectorsCommand(TyperCommand):
+    """Refuses a second file of vectors, which would silently replace the first."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option in given:
+            is_repeat = option.name in ("vectors", "control") and given.count(option) > 1
+            if is_repeat and not ctx.resilient_parsing:  # which is the shell's completion
+                ctx.fail(f"{'/'.join(option.opts)} takes one file; run the command once for each")
+        return super().parse_args(ctx, args)
+
 
 VectorsFile = Annotated[
     str,
@@ -20,6 +34,14 @@ VectorsFile = Annotated[
         envvar="W2V_VECTORS",
         metavar="FILE",
         help="The vectors, in any format, plain or compressed; - is stdin.",
+        rich_help_panel="Input",
+    ),
+]
+IgnoreCase = Annotated[
+    bool,
+    typer.Option(
+        "--ignore-case",
+        help="Let a word match in another case, even if the vocabulary has capitals.",
         rich_help_panel="Input",
     ),
 ]

@@ -72,8 +72,10 @@ class Lookup:
             self._note(f"using {quote(found)} for {quote(word)}")
         return row
 
-    def has(self, word: str) -> bool:
-        return self.finder.find(word, self._ignore_case) is not None
+    def has(self, word: str, join: bool = True) -> bool:
+        """Whether `row` finds `word`; without `join`, only with its spaces as they are."""
+        row = self.finder.find(word, self._ignore_case)
+        return row is not None and (join or self.vectors.index[row].count(" ") == word.count(" "))
 
     def term(self, word: str) -> Term:
         if (row := self.row(word)) is not None:

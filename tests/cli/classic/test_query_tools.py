@@ -38,7 +38,9 @@ def table(*rows, floor):
     return b"".join(b"%50s\t\t%f\n" % (word.encode(), score) for word, score in padded).decode()
 
 
-@pytest.mark.parametrize("stdin", ["king\nKING x\nEXIT\nman\n", "\ufeff king \r\nKING x"])
+@pytest.mark.parametrize(
+    "stdin", ["king\nKING x\nEXIT\nman\n", "\ufeff king \r\nKING x", "king\rKING x\r"]
+)
 def test_distance(tool, stdin):
     prompt = "Enter word or sentence (EXIT to break): "
     out = tool("distance", stdin=stdin, rows=ROWS | {"café": [1, -2, 2]})
@@ -75,10 +77,9 @@ def test_a_file_of_queries_gets_the_answers_of_one_at_a_time(tool):
     assert tool("word-analogy", stdin="".join(lines)) == prompt + "".join(alone)
 
 
-@pytest.mark.parametrize("bad", ["a\0\n", "a\rb\n"])
-def test_the_lines_before_a_refused_one_are_answered(tool, capsys, monkeypatch, bad):
+def test_the_lines_before_a_refused_one_are_answered(tool, capsys, monkeypatch):
     answered = tool("distance", stdin="king\n")
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(f"king\n{bad}man\n".encode())))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"king\na\0\nman\n")))
     assert run(["classic", "distance", "v.bin"]) == 1
     assert capsys.readouterr().out == answered
 
@@ -131,7 +132,6 @@ def test_an_input_in_another_case_can_be_the_answer(tool):
         ("", "no questions"),
         (": s\na b c\n", "line 2: 'a b c'"),
         ("a\0", "UTF-16"),
-        (": s\ra b c d\r", "CR alone"),
     ],
 )
 def test_compute_accuracy_refuses_bad_questions(tool, stdin, message):

@@ -6,7 +6,7 @@ import typer
 from w2vcli.cli.options import Json, Quiet
 from w2vcli.cli.results import Column, Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
-from w2vcli.cli.vector_options import allow_one_stdin
+from w2vcli.cli.vector_options import VectorsCommand, allow_one_stdin
 from w2vcli.errors import W2VError
 
 app = typer.Typer()
@@ -20,7 +20,11 @@ _COLUMNS = (
 )
 
 
-@app.command(rich_help_panel="Analyse", epilog="Example: w2v align 1990.bin 2020.bin -o out.bin")
+@app.command(
+    cls=VectorsCommand,
+    rich_help_panel="Analyse",
+    epilog="Example: w2v align 1990.bin 2020.bin -o out.bin",
+)
 def align(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="The vectors to rotate.")],
     target: Annotated[str, typer.Argument(metavar="TARGET", help="The vectors that stay put.")],

@@ -5,18 +5,29 @@ import typer
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import QueryCommand
 from w2vcli.cli.results import WORD_AND_SCORE, Results
-from w2vcli.cli.vector_options import AnalogyMethod, IncludeInputs, Restrict, Top, VectorsFile
+from w2vcli.cli.vector_options import (
+    AnalogyMethod,
+    IgnoreCase,
+    IncludeInputs,
+    Restrict,
+    Top,
+    VectorsCommand,
+    VectorsFile,
+)
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Query", epilog="Example: w2v analogy king man woman")
+@app.command(
+    cls=VectorsCommand, rich_help_panel="Query", epilog="Example: w2v analogy king man woman"
+)
 def analogy(
     words: Annotated[
         list[str] | None,
         typer.Argument(metavar="A B C", help="With none, each line of stdin is a query."),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
+    ignore_case: IgnoreCase = False,
     top: Top = 10,
     method: AnalogyMethod = "add",
     include_inputs: IncludeInputs = False,
@@ -32,4 +43,4 @@ def analogy(
         lambda lookup, query: lookup.question([query[0], query[2]], [query[1]]),
         lambda lookup, asked: lookup.neighbours(asked, top, method, include_inputs, restrict),
         Results.print_scores,
-    ).run(words, vectors, json, quiet)
+    ).run(words, vectors, ignore_case, json, quiet)

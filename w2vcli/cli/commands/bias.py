@@ -7,11 +7,19 @@ from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import open_lookup
 from w2vcli.cli.results import WORD_AND_SCORE, Column, Results, fail_for
 from w2vcli.cli.terminal import TerminalReporter
-from w2vcli.cli.vector_options import VectorsFile, allow_one_stdin, open_vectors, require_vectors
+from w2vcli.cli.vector_options import (
+    IgnoreCase,
+    VectorsCommand,
+    VectorsFile,
+    allow_one_stdin,
+    open_vectors,
+    require_vectors,
+)
 from w2vcli.errors import UsageError, W2VError
 
 if TYPE_CHECKING:
     from w2vcli.analysis.association import AssociationTest
+    from w2vcli.vectors.queries import Lookup
 
 app = typer.Typer()
 
@@ -34,7 +42,11 @@ def _axis(help: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel="Axis", **more)
 
 
-@app.command(rich_help_panel="Analyse", epilog="Example: w2v bias career-family math-arts")
+@app.command(
+    cls=VectorsCommand,
+    rich_help_panel="Analyse",
+    epilog="Example: w2v bias career-family math-arts",
+)
 def bias(
     names: Annotated[
         list[str] | None,
@@ -46,6 +58,7 @@ def bias(
         ),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
+    ignore_case: IgnoreCase = False,
     targets: Annotated[
         tuple[str, str] | None,
         _own_test("X Y", "The groups to compare: each a file of a word a line, or word,word,..."),
@@ -96,50 +109,53 @@ def bias(
     if axis:
         ranked = (names or []) + ([] if words is None else load_word_list(words))
         restrict = _RESTRICT if restrict is None else restrict
-        _rank(vectors, axis, ranked, top or _TOP, restrict, json, quiet)
+        _rank(open_lookup(vectors, ignore_case, quiet), axis, ranked, top or _TOP, restrict, json)
         return
     tests = []
     if names or not own_lists:
         with TerminalReporter(quiet) as reporter:
             tests = published_tests(names or list(PUBLISHED), reporter)
     if own_lists:
-        tests.append(AssociationTest("own", [load_word_list(given) for given in own_lists]))
+        tests.append(
+            AssociationTest("own", [load_word_list(given) for given in own_lists], ignore_case)
+        )
     _run_tests(vectors, tests, json, quiet)
 
 
 def _run_tests(path: str, tests: list["AssociationTest"], as_json: bool, quiet: bool) -> None:
     from w2vcli.analysis.association import measure_association
+    from w2vcli.analysis.word_lists import respelt_note
+    from w2vcli.vectors.queries import Lookup
 
-    vectors, reporter = open_vectors(path, quiet), TerminalReporter(quiet)
-    records, failures, recased = [], [], set()
+    lookup, reporter = Lookup(open_vectors(path, quiet)), TerminalReporter(quiet)
+    records, failures, respelt = [], [], set()
     for test in tests:
         try:
-            result = measure_association(vectors, test, reporter)
+            result = measure_association(lookup, test, reporter)
         except W2VError as error:
             failures.append(str(error))
             continue
-        recased |= {w for ws in test.lists for w in ws if w not in vectors} - {*result.missing}
+        listed = {word for words in test.lists for word in words} - {*result.missing}
+        respelt |= {word for word in listed if word not in lookup.vectors}
         records.append(asdict(result) | ({} if as_json else {"missing": " ".join(result.missing)}))
-    if recased:
-        reporter.note(f"ignoring case to match {len(recased):,} words, such as '{min(recased)}'")
+    if respelt:
+        reporter.note(respelt_note(respelt))
     if records:
         Results(_COLUMNS, as_json).print(records)
     fail_for(failures)
 
 
 def _rank(
-    path: str,
+    lookup: "Lookup",
     pairs: list[str],
     words: list[str],
     top: int,
     restrict: int,
     as_json: bool,
-    quiet: bool,
 ) -> None:
     from w2vcli.analysis.axes import Axis
     from w2vcli.analysis.word_lists import split_pair
 
-    lookup = open_lookup(path, quiet)
     axis = Axis(lookup, [split_pair(lookup, pair) for pair in pairs])
     known, failures = [], []
     for word in dict.fromkeys(words):

@@ -6,18 +6,21 @@ import typer
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import QueryCommand
 from w2vcli.cli.results import WORD_AND_SCORE, Results
-from w2vcli.cli.vector_options import Restrict, Top, VectorsFile
+from w2vcli.cli.vector_options import IgnoreCase, Restrict, Top, VectorsCommand, VectorsFile
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Query", epilog="Example: w2v distance paris --top 5")
+@app.command(
+    cls=VectorsCommand, rich_help_panel="Query", epilog="Example: w2v distance paris --top 5"
+)
 def distance(
     words: Annotated[
         list[str] | None,
         typer.Argument(metavar="WORD", help="With none, each line of stdin is a query."),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
+    ignore_case: IgnoreCase = False,
     top: Top = 10,
     minus: Annotated[
         list[str] | None,
@@ -34,7 +37,7 @@ def distance(
         WORD_AND_SCORE,
         "one word or more",
         range(1, sys.maxsize),
-        lambda lookup, query: lookup.question(query, minus or ()),
+        lambda lookup, query: lookup.question(lookup.words_or_phrase(query), minus or ()),
         lambda lookup, asked: lookup.neighbours(asked, top, restrict=restrict),
         Results.print_scores,
-    ).run(words, vectors, json, quiet)
+    ).run(words, vectors, ignore_case, json, quiet)

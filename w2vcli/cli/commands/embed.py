@@ -6,13 +6,15 @@ import typer
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import QueryCommand, open_lookup
 from w2vcli.cli.results import Column, Results
-from w2vcli.cli.vector_options import VectorsFile
+from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile
 from w2vcli.errors import UsageError
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Query", epilog="Example: w2v embed king 'the old king'")
+@app.command(
+    cls=VectorsCommand, rich_help_panel="Query", epilog="Example: w2v embed king 'the old king'"
+)
 def embed(
     texts: Annotated[
         list[str] | None,
@@ -21,6 +23,7 @@ def embed(
         ),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
+    ignore_case: IgnoreCase = False,
     skip_unknown: Annotated[
         bool,
         typer.Option(
@@ -42,8 +45,8 @@ def embed(
         Results.print_vector,
     )
     if not texts:
-        command.run(None, vectors, json, quiet)
+        command.run(None, vectors, ignore_case, json, quiet)
     elif not all(text.strip(" \t\r\n") for text in texts):
         raise UsageError("a text to embed is empty")
-    elif not command.answer(open_lookup(vectors, quiet), texts, json):
+    elif not command.answer(open_lookup(vectors, ignore_case, quiet), texts, json):
         raise typer.Exit(1)

@@ -10,6 +10,7 @@ from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import (
     AnalogyMethod,
     IncludeInputs,
+    VectorsCommand,
     VectorsFile,
     allow_one_stdin,
     open_vectors,
@@ -34,7 +35,11 @@ _COLUMNS = (
 )
 
 
-@app.command(rich_help_panel="Analyse", epilog="Example: w2v evaluate google wordsim353 men")
+@app.command(
+    cls=VectorsCommand,
+    rich_help_panel="Analyse",
+    epilog="Example: w2v evaluate google wordsim353 men",
+)
 def evaluate(
     sets: Annotated[
         list[str] | None,

@@ -7,7 +7,7 @@ import typer
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import QueryCommand
 from w2vcli.cli.results import Column
-from w2vcli.cli.vector_options import VectorsFile
+from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile
 
 if TYPE_CHECKING:
     from w2vcli.vectors.queries import Lookup
@@ -15,13 +15,18 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Query", epilog="Example: w2v outlier breakfast lunch dinner guitar")
+@app.command(
+    cls=VectorsCommand,
+    rich_help_panel="Query",
+    epilog="Example: w2v outlier breakfast lunch dinner guitar",
+)
 def outlier(
     words: Annotated[
         list[str] | None,
         typer.Argument(metavar="WORD", help="With none, each line of stdin is a query."),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
+    ignore_case: IgnoreCase = False,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -38,4 +43,4 @@ def outlier(
         range(3, sys.maxsize),
         lambda lookup, query: (query, list(map(lookup.term, query))),
         finish,
-    ).run(words, vectors, json, quiet)
+    ).run(words, vectors, ignore_case, json, quiet)

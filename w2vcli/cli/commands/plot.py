@@ -8,7 +8,7 @@ from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import open_lookup
 from w2vcli.cli.results import Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
-from w2vcli.cli.vector_options import VectorsFile, require_vectors
+from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile, require_vectors
 from w2vcli.errors import UsageError
 from w2vcli.extras import require_extra
 
@@ -17,7 +17,11 @@ app = typer.Typer()
 _FREQUENT_WORDS, _NEIGHBOURS = 300, 10
 
 
-@app.command(rich_help_panel="Analyse", epilog="Example: w2v plot --pairs france:paris italy:rome")
+@app.command(
+    cls=VectorsCommand,
+    rich_help_panel="Analyse",
+    epilog="Example: w2v plot --pairs france:paris italy:rome",
+)
 def plot(
     words: Annotated[
         list[str] | None,
@@ -27,6 +31,7 @@ def plot(
         ),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
+    ignore_case: IgnoreCase = False,
     output: Annotated[
         str,
         typer.Option(
@@ -102,7 +107,7 @@ def plot(
     require_extra("matplotlib", "analysis", "drawing a map")
     from w2vcli.analysis.drawing import draw_map
 
-    lookup = open_lookup(vectors, quiet)
+    lookup = open_lookup(vectors, ignore_case, quiet)
     if words:
         selection = maps.neighbourhoods(
             lookup,

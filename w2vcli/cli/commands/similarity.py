@@ -6,7 +6,7 @@ import typer
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import QueryCommand
 from w2vcli.cli.results import Column
-from w2vcli.cli.vector_options import VectorsFile
+from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile
 
 if TYPE_CHECKING:
     from w2vcli.vectors.queries import Lookup
@@ -14,13 +14,14 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Query", epilog="Example: w2v similarity cat dog")
+@app.command(cls=VectorsCommand, rich_help_panel="Query", epilog="Example: w2v similarity cat dog")
 def similarity(
     words: Annotated[
         list[str] | None,
         typer.Argument(metavar="A B", help="With none, each line of stdin is a query."),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
+    ignore_case: IgnoreCase = False,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -37,4 +38,4 @@ def similarity(
         range(2, 3),
         lambda lookup, pair: (pair, list(map(lookup.term, pair))),
         finish,
-    ).run(words, vectors, json, quiet)
+    ).run(words, vectors, ignore_case, json, quiet)
