@@ -1,21 +1,18 @@
-"""Scores vectors on analogies and on word similarity, as gensim does.
-
-Words match whatever their case, and the most frequent spelling stands for the others.
-"""
+"""Scores vectors on analogies and on word similarity. With `ignore_case`, just as gensim does."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from w2vcli.analysis.evaluation_sets import AnalogySet, SimilaritySet
+from w2vcli.analysis.set_words import find_rows
 from w2vcli.errors import W2VError
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.queries import Lookup
-from w2vcli.vectors.rows import Indices, unit
+from w2vcli.vectors.rows import Indices, blocks, unit
 from w2vcli.vectors.search import Method, Queries, best_rows, product_threads
 
 ANALOGY_WORDS = 30_000  # the cut-off of the original demo, and of most published scores
@@ -54,7 +51,7 @@ class SimilarityScore:
 
 
 def score_analogies(
-    vectors: Vectors,
+    lookup: Lookup,
     analogies: AnalogySet,
     restrict: int = ANALOGY_WORDS,
     method: Method = "add",
@@ -62,13 +59,10 @@ def score_analogies(
     reporter: Reporter = SILENT,
 ) -> AnalogyScore:
     """Accuracy among the first `restrict` words; 0 is all."""
+    vectors = lookup.vectors
     limit = min(restrict or len(vectors), len(vectors))
-    finder = Lookup(vectors).finder
-    first_rows = finder.first_in_any_case[:limit]
-    row_of = cache(lambda word: -1 if (row := finder.find(word, True)) is None else row)
-    words = (w for section in analogies.sections.values() for question in section for w in question)
-    questions = np.fromiter(map(row_of, words), np.int64).reshape(-1, 4)
-    questions = np.where(questions < 0, -1, finder.first_in_any_case[questions])
+    first_rows = lookup.finder.first_in_any_case[:limit]
+    questions = find_rows(lookup, analogies.words).reshape(-1, 4)
     covered = ((questions >= 0) & (questions < limit)).all(axis=1)
     if not covered.any():
         raise W2VError(
@@ -82,14 +76,18 @@ def score_analogies(
     top = 1 if include_inputs else 3 + (_CANDIDATES if has_variants else 1)
     for start in range(0, len(asked), QUESTIONS_AT_ONCE):
         batch = asked[start : start + QUESTIONS_AT_ONCE]
-        inputs = questions[batch, :3]
+        inputs = questions[batch, :3].astype(np.int64)
         found = analogy_candidates(vectors, inputs, method, limit, top)
         answers = found[:, 0] if include_inputs else _first_new(found, inputs, first_rows)
-        correct[batch] = (answers >= 0) & (first_rows[answers] == questions[batch, 3])
+        spelt = first_rows[answers] if lookup.ignore_case else answers
+        correct[batch] = (answers >= 0) & (spelt == questions[batch, 3])
         reporter.progress(analogies.name, start + len(batch), len(asked), "questions")
-    cuts = np.cumsum([len(section) for section in analogies.sections.values()])[:-1]
-    parts = zip(analogies.sections, np.split(correct, cuts), np.split(covered, cuts), strict=True)
-    sections = {name: Tally(int(a.sum()), int(b.sum()), len(b)) for name, a, b in parts}
+    section_of, count = np.asarray(analogies.section_of), len(analogies.sections)
+    counts = [
+        np.bincount(chosen, minlength=count).tolist()
+        for chosen in (section_of[correct], section_of[covered], section_of)
+    ]
+    sections = dict(zip(analogies.sections, map(Tally, *counts), strict=True))
     syntactic = {name for name in sections if name.lower().startswith(("gram", "syntactic"))}
     return AnalogyScore(
         score=float(correct.sum() / covered.sum()),
@@ -119,7 +117,7 @@ def analogy_candidates(
 def _first_new(found: Indices, inputs: Indices, first_rows: NDArray[np.int32]) -> Indices:
     """The best of each question's candidates that is not an input in any case, else the last."""
     is_input = (found[:, :, None] == inputs[:, None, :]).any(axis=2)
-    is_variant = (first_rows[found][:, :, None] == inputs[:, None, :]).any(axis=2)
+    is_variant = (first_rows[found][:, :, None] == first_rows[inputs][:, None, :]).any(axis=2)
     usable = ~is_variant | (np.cumsum(~is_input, axis=1) == _CANDIDATES)
     return np.where(usable.any(axis=1), found[np.arange(len(found)), usable.argmax(axis=1)], -1)
 
@@ -129,28 +127,25 @@ def _sum(tallies: Iterable[Tally]) -> Tally:
     return Tally(*map(sum, zip((0, 0, 0), *counts, strict=True)))
 
 
-def score_similarity(vectors: Vectors, ratings: SimilaritySet) -> SimilarityScore:
+def score_similarity(lookup: Lookup, ratings: SimilaritySet) -> SimilarityScore:
     """How well cosines rank the pairs whose words are both in the vocabulary."""
-    finder = Lookup(vectors).finder
-    rows: list[int] = []
-    expected = []
-    for first, second, rating in ratings.pairs:
-        a, b = finder.find(first, True), finder.find(second, True)
-        if a is not None and b is not None:
-            rows += finder.first_in_any_case[[a, b]].tolist()
-            expected.append(rating)
-    coverage = f"{len(expected):,} of its {len(ratings.pairs):,} pairs have both words"
+    pairs = find_rows(lookup, ratings.words).reshape(-1, 2)
+    covered = (pairs >= 0).all(axis=1)
+    pairs, expected = pairs[covered], np.asarray(ratings.ratings)[covered]
+    coverage = f"{len(pairs):,} of its {len(ratings.ratings):,} pairs have both words"
     if len(expected) < 2:
         raise W2VError(f"{ratings.name}: {coverage} in the vectors, too few to rank")
-    matrix = unit(Lookup(vectors).matrix(rows))
-    cosines = np.einsum("ij,ij->i", matrix[::2], matrix[1::2])
+    cosines = np.empty(len(pairs), np.float32)
+    for block in blocks(slice(0, len(pairs)), max(lookup.vectors.dim, 100)):
+        matrix = unit(lookup.matrix(pairs[block].ravel().tolist()))
+        cosines[block] = np.einsum("ij,ij->i", matrix[::2], matrix[1::2])
     if np.ptp(expected) == 0 or np.ptp(cosines) == 0:
         raise W2VError(
             f"{ratings.name}: {coverage} in the vectors, and all have the same "
             f"{'cosine' if np.ptp(expected) else 'score'}, so there is no order to compare"
         )
     return SimilarityScore(
-        spearman(expected, cosines), len(expected), len(ratings.pairs), len(vectors)
+        spearman(expected, cosines), len(pairs), len(ratings.ratings), len(lookup.vectors)
     )
 
 
@@ -160,6 +155,7 @@ def spearman(first: ArrayLike, second: ArrayLike) -> float:
 
 def _ranks(values: ArrayLike) -> NDArray[np.float64]:
     """Equal values share the mean of their ranks."""
-    _, places, counts = np.unique(np.asarray(values), return_inverse=True, return_counts=True)
-    ranks: NDArray[np.float64] = (np.cumsum(counts) - (counts - 1) / 2)[places]
-    return ranks
+    values = np.asarray(values)
+    distinct, counts = np.unique(values, return_counts=True)
+    ranks: NDArray[np.float64] = np.cumsum(counts) - (counts - 1) / 2
+    return ranks[distinct.searchsorted(values)]

@@ -1,48 +1,46 @@
-"""Reads sets of analogy questions and of rated word pairs, as people save them."""
+"""Reads sets of analogy questions and of rated word pairs, as they are published and saved."""
 
-import csv
-import math
 import os
-import re
-from collections import Counter
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, islice
 
+from w2vcli.analysis.set_layouts import (
+    MAX_HEADING_LINES,
+    Layout,
+    Row,
+    chosen_layout,
+    find_layout,
+    header_names,
+    parse_number,
+)
+from w2vcli.analysis.set_lines import IF_VECTORS, Line, content_lines, find_delimiter, split_cells
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath, input_name, open_input
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.words import quote
 
 MAX_SET_BYTES = 256 << 20
+MAX_SECTIONS = 100_000
 
-_IF_VECTORS = "\nif it holds the vectors to score, put --vectors before it"
 _SAMPLE_LINES = 100
-_MAX_TITLE_LINES = 5
-_SCORE = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
-_PLACEHOLDER = re.compile(r"(word|term|w)?[ _]?[1-4a-d]|expected|answer|target", re.IGNORECASE)
-
-_COLUMN_NAMES = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"(word|term|w)[ _]?1",
-        r"(word|term|w)[ _]?2",
-        r"score|sim|similarity|relatedness|rating|gold|mean|human.*|simlex999",
-    )
-]
-
-_Line = tuple[int, str, str]  # its number, its section and its text
 
 
+# A set's words are packed, since a string for each would take fifty times the file's size.
 @dataclass(frozen=True)
 class AnalogySet:
     name: str
-    sections: dict[str, list[list[str]]]  # each question is a, b, c, d: a is to b as c is to d
+    words: bytes  # a, b, c, d for each question: a is to b as c is to d
+    sections: list[str]
+    section_of: Sequence[int]  # each question's place in `sections`
 
 
 @dataclass(frozen=True)
 class SimilaritySet:
     name: str
-    pairs: list[tuple[str, str, float]]
+    words: bytes  # two for each pair
+    ratings: Sequence[float]
 
 
 def locate_set(name: StrPath, reporter: Reporter = SILENT) -> StrPath:
@@ -57,127 +55,114 @@ def locate_set(name: StrPath, reporter: Reporter = SILENT) -> StrPath:
     return fetch_dataset(os.fspath(name), reporter)
 
 
-def load_set(name: StrPath, reporter: Reporter = SILENT) -> AnalogySet | SimilaritySet:
-    with open_input(locate_set(name, reporter)) as source:
+def load_set(
+    name: StrPath, reporter: Reporter = SILENT, columns: Sequence[str] = ()
+) -> AnalogySet | SimilaritySet:
+    """`columns` are those of `--columns`. A named set has no need of them."""
+    path = locate_set(name, reporter)
+    with open_input(path) as source:
         data = source.read(MAX_SET_BYTES + 1)
     if len(data) > MAX_SET_BYTES:
         raise W2VError(
-            f"{source.name} is over {MAX_SET_BYTES >> 20} MB, too large to be a set{_IF_VECTORS}"
+            f"{source.name} is over {MAX_SET_BYTES >> 20} MB, too large to be a set{IF_VECTORS}"
         )
-    try:
-        return parse_set(input_name(name), data.decode("utf-8-sig"), reporter)
-    except UnicodeDecodeError as error:
-        problem = f"{source.name}: byte {error.start:,} is not UTF-8; save it so"
-        raise W2VError(problem + _IF_VECTORS) from error
-    except csv.Error as error:
-        raise W2VError(f"{source.name}: {error}") from error
+    return parse_set(input_name(name), data, reporter, columns if path == name else ())
 
 
-def parse_set(name: str, text: str, reporter: Reporter = SILENT) -> AnalogySet | SimilaritySet:
-    lines = _content_lines(text)
-    if pairs := _named_columns(name, lines):
-        return SimilaritySet(name, pairs)
-    delimiter, shape = _commonest_shape(lines[:_SAMPLE_LINES])
-    if shape is None:
-        raise W2VError(
-            f"{name} is not an evaluation set: its lines should be four words (an analogy) "
-            "or two words and a score, or have a header that names word1, word2 and score"
-            + _IF_VECTORS
-        )
-    rows = [_fields(line, delimiter) for _, _, line in lines]
-    first = next(at for at, row in enumerate(rows) if _shape(row) == shape)
-    if shape == "analogy" and _is_header(rows[first]):
-        first += 1
-    # A title and a header may come first. Any other line that does not fit is a mistake.
-    for at, row in enumerate(rows):
-        is_heading = at < first <= _MAX_TITLE_LINES and not lines[at][1]
-        if is_heading and at > 0 and delimiter != " ":  # there is only one header
-            is_heading = len(rows[at - 1]) < 3
-        if not is_heading and _shape(row) != shape:
-            raise _misfit(name, lines[at], shape)
-    for number, _, line in lines[:first]:
-        reporter.note(f"{name}: taking line {number} ({quote(line)}) as a heading")
-    if shape == "pair":
-        return SimilaritySet(name, [(a, b, _score(score)) for a, b, score in rows[first:]])
-    sections: dict[str, list[list[str]]] = {}
-    for (_, section, _), row in zip(lines[first:], rows[first:], strict=True):
-        sections.setdefault(section, []).append(row)
-    return AnalogySet(name, sections)
-
-
-def _misfit(name: str, line: _Line, shape: str) -> W2VError:
-    number, _, text = line
-    wanted = "four words" if shape == "analogy" else "two words and a score"
-    return W2VError(
-        f"{name}: line {number:,} ({quote(text)}) is not {wanted}; mend it, or start it with #"
-    )
-
-
-def _named_columns(name: str, lines: list[_Line]) -> list[tuple[str, str, float]]:
-    """The pairs of a table whose header says where they are, as SimLex-999's own file does."""
-    for at, delimiter in product(range(min(len(lines), _MAX_TITLE_LINES)), "\t;,"):
-        header = _cells(lines[at][2], delimiter)
-        found = [[n for n, cell in enumerate(header) if c.fullmatch(cell)] for c in _COLUMN_NAMES]
-        if all(len(columns) == 1 for columns in found):
-            break
+def parse_set(
+    name: str, data: bytes, reporter: Reporter = SILENT, columns: Sequence[str] = ()
+) -> AnalogySet | SimilaritySet:
+    lines = content_lines(name, data)
+    sample = list(islice(lines, _SAMPLE_LINES))
+    delimiter = find_delimiter(sample)
+    rows = [split_cells(line.text, delimiter) for line in sample]
+    if columns:
+        layout = chosen_layout(name, rows, columns)
     else:
-        return []
-    pairs = []
-    for line in lines[at + 1 :]:
-        cells = _cells(line[2], delimiter)
-        row = [cells[column] for (column,) in found if column < len(cells)]
-        if _shape(row) != "pair" or any(cells[len(header) :]):
-            raise _misfit(name, line, "pair")
-        pairs.append((row[0], row[1], _score(row[2])))
-    return pairs
+        layout = find_layout(name, rows, has_sections=any(line.section for line in sample))
+    reader = _RowReader(name, layout, delimiter, rows)
+    first = reader.count_headings(sample, rows)
+    if layout.header is None:
+        for line in sample[:first]:
+            reporter.note(f"{name}: taking line {line.number} ({quote(line.text)}) as a heading")
+    if not columns and reader.has_other_columns:
+        numbers = ",".join(str(column + 1) for column in layout.columns)
+        reporter.note(f"{name}: reading it as --columns {numbers}")
+    items = reader.items(chain(sample[first:], lines))
+    loaded = _analogies(name, items) if layout.score is None else _pairs(name, items)
+    if not loaded.words:
+        raise W2VError(f"{name} has no questions or pairs")
+    return loaded
 
 
-def _content_lines(text: str) -> list[_Line]:
-    lines, section = [], ""
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        bare = line.strip(' \t,;"')  # a spreadsheet pads and quotes every kind of line
-        if bare[:1] == ":" and (bare[1:2] == " " or not re.search("[ \t,;]", bare)):
-            section = bare[1:].strip(' \t,;"')
-        elif bare and bare[0] != "#":
-            lines.append((number, section, line))
-    return lines
+_Item = tuple[bytes, str, float]  # packed words, with an analogy's section or a pair's rating
 
 
-def _commonest_shape(lines: list[_Line]) -> tuple[str, str | None]:
-    """The delimiter that makes most lines questions or pairs, and which of the two."""
-    votes = Counter(
-        (delimiter, shape)
-        for delimiter in "\t;, "
-        for _, _, line in lines
-        if (shape := _shape(_fields(line, delimiter)))
-    )
-    return votes.most_common(1)[0][0] if votes else ("", None)
+class _RowReader:
+    """Takes from each line what a layout says is there. A line that does not fit is an error."""
+
+    def __init__(self, name: str, layout: Layout, delimiter: str, sample: Sequence[Row]) -> None:
+        self._name, self._layout, self._delimiter = name, layout, delimiter
+        self._columns = layout.columns
+        below = sample[0 if layout.header is None else layout.header + 1 :]
+        widths = sorted(map(len, below)) or [0]
+        self._least_width = max(self._columns) + 1
+        self._width = max(widths[(len(widths) - 1) // 2], self._least_width)
+        self.has_other_columns = self._width > len(self._columns)
+        # The number of raters may vary. Elsewhere a cell too many is a stray delimiter, as in 7,5.
+        self._may_be_wider = self._width > self._least_width
+        if layout.header is not None and delimiter == ",":
+            self._width, self._may_be_wider = len(header_names(sample, layout.header)), False
+
+    def count_headings(self, lines: Sequence[Line], rows: Sequence[Row]) -> int:
+        """A title and one header may come before the first question or pair."""
+        if self._layout.header is not None:
+            return self._layout.header + 1
+        for at, (line, row) in enumerate(zip(lines[: MAX_HEADING_LINES + 1], rows, strict=False)):
+            follows_header = at > 0 and self._delimiter != " " and len(rows[at - 1]) >= 3
+            if line.section or follows_header or self._item(line, row):
+                return at
+        return 0
+
+    def items(self, lines: Iterable[Line]) -> Iterator[_Item]:
+        for line in lines:
+            row = split_cells(line.text, self._delimiter)
+            if item := self._item(line, row):
+                yield item
+            elif any(row[column] for column in self._columns if column < len(row)):
+                wanted = "four words" if self._layout.score is None else "two words and a score"
+                raise W2VError(
+                    f"{self._name}: line {line.number:,} ({quote(line.text)}) is not {wanted}; "
+                    "mend it, start it with #, or choose other --columns"
+                )
+
+    def _item(self, line: Line, row: Row) -> _Item | None:
+        layout = self._layout
+        if len(row) < self._least_width or (len(row) > self._width and not self._may_be_wider):
+            return None
+        words = [row[column] for column in layout.words]
+        rating = 0.0 if layout.score is None else parse_number(row[layout.score])
+        if rating is None or not all(words):
+            return None
+        has_section = layout.section is not None and layout.section < len(row)
+        section = row[layout.section or 0] if has_section else line.section
+        return "\n".join([*words, ""]).encode(), section, rating
 
 
-def _fields(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        return line.split()
-    return _cells(line.strip(" " + delimiter), delimiter)
+def _analogies(name: str, items: Iterable[_Item]) -> AnalogySet:
+    words, section_of = bytearray(), array("i")
+    sections: dict[str, int] = {}
+    for question, section, _ in items:
+        words += question
+        section_of.append(sections.setdefault(section, len(sections)))
+        if len(sections) > MAX_SECTIONS:
+            raise W2VError(f"{name} has over {MAX_SECTIONS:,} sections; merge some, or split it")
+    return AnalogySet(name, bytes(words), list(sections), section_of)
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    (row,) = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
-    return [field.strip() for field in row]
-
-
-def _shape(fields: list[str]) -> str | None:
-    if not all(fields):
-        return None
-    if len(fields) == 3 and _SCORE.fullmatch(fields[2]) and math.isfinite(_score(fields[2])):
-        return "pair"
-    if len(fields) == 4 and (fields[3].isalnum() or not _SCORE.fullmatch(fields[3])):
-        return "analogy"
-    return None
-
-
-def _score(field: str) -> float:
-    return float(field.replace(",", "."))
-
-
-def _is_header(question: list[str]) -> bool:
-    return all(_PLACEHOLDER.fullmatch(field) for field in question)
+def _pairs(name: str, items: Iterable[_Item]) -> SimilaritySet:
+    words, ratings = bytearray(), array("d")
+    for pair, _, rating in items:
+        words += pair
+        ratings.append(rating)
+    return SimilaritySet(name, bytes(words), ratings)

@@ -59,7 +59,7 @@ class Lookup:
     ) -> None:
         self.vectors = vectors
         self.finder = WordFinder(vectors.index)
-        self._ignore_case = ignore_case
+        self.ignore_case = ignore_case
         self._reporter = reporter
         self._noted: set[str] = set()
         self._unknown = self._searches = 0
@@ -67,14 +67,14 @@ class Lookup:
 
     def row(self, word: str) -> int | None:
         """The row that `word` means, with a note if it is spelt otherwise there."""
-        row = self.finder.find(word, self._ignore_case)
+        row = self.finder.find(word, self.ignore_case)
         if row is not None and (found := self.vectors.index[row]) != word:
             self._note(f"using {quote(found)} for {quote(word)}")
         return row
 
     def has(self, word: str, join: bool = True) -> bool:
         """Whether `row` finds `word`; without `join`, only with its spaces as they are."""
-        row = self.finder.find(word, self._ignore_case)
+        row = self.finder.find(word, self.ignore_case)
         return row is not None and (join or self.vectors.index[row].count(" ") == word.count(" "))
 
     def term(self, word: str) -> Term:

@@ -50,6 +50,23 @@ def evaluate(
         ),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
+    columns: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B,SCORE",
+            help="A file's columns, by name or by number from 1; A,B,C,D for analogies.",
+            rich_help_panel="Input",
+            show_default="from the content",
+        ),
+    ] = None,
+    ignore_case: Annotated[
+        bool,
+        typer.Option(
+            "--ignore-case",
+            help="Let a word's most frequent case stand for all its others, as gensim does.",
+            rich_help_panel="Input",
+        ),
+    ] = False,
     restrict: Annotated[
         int,
         typer.Option(
@@ -88,6 +105,8 @@ def evaluate(
     """Score vectors on analogies and on word similarity."""
     from w2vcli.analysis.evaluation import score_analogies, score_similarity
     from w2vcli.analysis.evaluation_sets import AnalogySet, load_set
+    from w2vcli.analysis.set_layouts import parse_columns
+    from w2vcli.vectors.queries import Lookup
 
     names = sets or ["google"]
     allow_one_stdin(vectors, *names)
@@ -97,26 +116,27 @@ def evaluate(
         min_coverage = 0 if fail_under is None else _MIN_COVERAGE
     elif fail_under is None or math.isnan(min_coverage):
         raise UsageError("--min-coverage takes a number from 0 to 1, and needs --fail-under")
+    chosen = [] if columns is None else parse_columns(columns)
     require_vectors(vectors)
     records, failures = [], []
     with TerminalReporter(quiet) as reporter:
-        loaded = [load_set(name, reporter) for name in names]
+        loaded = [load_set(name, reporter, chosen) for name in names]
         reporter.clear()
-        model = open_vectors(vectors, quiet)
+        lookup = Lookup(open_vectors(vectors, quiet), ignore_case=ignore_case)
         for one in loaded:
             try:
                 if isinstance(one, AnalogySet):
-                    score = score_analogies(model, one, restrict, method, include_inputs, reporter)
+                    score = score_analogies(lookup, one, restrict, method, include_inputs, reporter)
                     record = {"kind": "analogies", "method": method, **_analogy_record(score)}
                 else:
-                    record = {"kind": "similarity", **asdict(score_similarity(model, one))}
+                    record = {"kind": "similarity", **asdict(score_similarity(lookup, one))}
             except W2VError as error:
                 failures.append(str(error))
                 continue
             records.append({"set": one.name, **record})
             covered, total = record["covered"], record["total"]
             thin = f"{one.name}: only {covered:,} of {total:,} are covered"
-            advice = "; try --restrict 0" if record["restrict"] < len(model) else ""
+            advice = "; try --restrict 0" if record["restrict"] < len(lookup.vectors) else ""
             if covered / total < min_coverage:
                 failures.append(f"{thin}, under --min-coverage {min_coverage:g}{advice}")
             elif covered < _FEW_COVERED and 10 * covered < total:

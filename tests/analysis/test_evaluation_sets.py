@@ -1,0 +1,214 @@
+import csv
+import io
+import tracemalloc
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from w2vcli.analysis.evaluation_sets import SimilaritySet, load_set, parse_set
+from w2vcli.analysis.set_layouts import parse_columns
+from w2vcli.errors import W2VError
+from w2vcli.words import unpack_words
+
+PAIRS = [("King", "queen", 8.5), ("man", "woman", 7.0), ("king", "café", 0.25)]
+QUESTIONS = [["Man", "king", "woman", "queen"], ["king", "man", "queen", "woman"]]
+
+
+def contents(loaded):
+    """A list of pairs, or each section's questions."""
+    words = unpack_words(loaded.words)
+    if isinstance(loaded, SimilaritySet):
+        return list(zip(words[::2], words[1::2], loaded.ratings, strict=True))
+    sections = {name: [] for name in loaded.sections}
+    for at, section in enumerate(loaded.section_of):
+        sections[loaded.sections[section]].append(words[4 * at : 4 * at + 4])
+    return sections
+
+
+def parsed(text, columns=None):
+    return contents(
+        parse_set("s", text.encode(), columns=parse_columns(columns) if columns else ())
+    )
+
+
+@pytest.mark.parametrize("gap", ["\t", " ", "   ", ",", ", ", ";"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("start", ["", "\ufeff", "# a comment, with; much in it\n\n", "Title\n"])
+@pytest.mark.parametrize("has_header", [False, True])
+def test_sets_as_people_save_them(gap, end, start, has_header):
+    def saved(header, rows):
+        lines = [gap.join(map(str, row)) + end for row in [header] * has_header + rows]
+        Path("set").write_bytes((start + "".join(lines)).encode())
+        return contents(load_set("set"))
+
+    assert saved(["Word 1", "Word 2", "Human (mean)"], PAIRS) == PAIRS
+    assert saved(["word1", "word2", "word3", "target"], QUESTIONS) == {"": QUESTIONS}
+
+
+def test_a_header_may_say_where_the_columns_are():
+    text = "id\tword1\tword2\tPOS\tSimLex999\tconc(w1)\n\told\tnew\tA\t1.58\t2.72\n"
+    assert parsed(text) == [("old", "new", 1.58)]
+
+
+def test_spreadsheet_habits():
+    text = '"ice cream";"a;b";8,5;;\n;;;;\nx;y;7;;\n'
+    assert parsed(text) == [("ice cream", "a;b", 8.5), ("x", "y", 7)]
+    text = '": family",,,\nNew York,a,b,c\n:gram,,,\nd,e,f,g\n'
+    assert parsed(text) == {
+        "family": [["New York", "a", "b", "c"]],
+        "gram": [["d", "e", "f", "g"]],
+    }
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"a b 1\nc d\ne f 2\n", r"line 2 \('c d'\) is not two words and a score"),
+        (b"a b 1\nc d nan\n", "line 2"),
+        (b": s\na b c d\na b c\n", "line 3 .* is not four words"),
+        (b"first,second,how alike\na,b,n/a\nc,d,1\n", "line 2"),
+        (b"word1,word2,score\na,b,7,5\n", "line 2"),
+        (b": s\na b c\na b c d\n", "line 2"),
+        (b"", "not an evaluation set"),
+        (b"caf\xe9 b 1\n", "not UTF-8"),
+    ],
+)
+def test_bad_sets_name_the_cause(data, message):
+    Path("set").write_bytes(data)
+    with pytest.raises(W2VError, match=message):
+        load_set("set")
+
+
+def test_an_unknown_name_lists_the_known_ones():
+    with pytest.raises(W2VError, match="google, phrases, wordsim353, simlex999, men"):
+        load_set("gogle")
+
+
+def table(header, line):
+    """PAIRS in a layout; `low` and `high` are raters on either side of the score."""
+    rows = [
+        line.format(a=a, b=b, score=score, low=int(score), high=int(score) + 1, n=n, m=n + 1)
+        for n, (a, b, score) in enumerate(PAIRS)
+    ]
+    return "\n".join([header, *rows])
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("", "{a}\t{b}\tV\t{score}\tHYPER/HYPONYMS"),  # SimVerb
+        ("", "{a}\t{b}\t{score}\t{low}\t{high}\t{low}"),  # Rare Words
+        ("", "{a} {b} {low} {high} {score}"),
+        ("", "t\t{a}\t{b}\t{score}"),  # WordSim-353 with relations
+        ("", '{m}\t{a}\tn\t{b}\tv\t" a b c d e f\tg " h i j k l\t{score}\t{low}\t{high}'),  # SCWS
+        ("", "{n},{a},{b},{score}"),
+        ("#WORD1:WORD2:VALUE:POS1:POS2", "{a}:{b}:{score}:n:v"),  # Gur350
+        ("Word1,Word2,1,2,Average Score", "{a},{b},{n},{n},{score}"),
+        ("Word 1,Word 2,Human (mean),1,2", "{a},{b},{score},{n},{n}"),
+        (",similarity,word1,word2,relation", "{n},{score},{a},{b},none"),
+        ("WORD1 WORD2 POS AVG_SCORE STD SCORES..", "{a} {b} N {score} 1.5 {low} {high} 4"),
+        ("Wort 1;Wort 2;SD;Score", "{a};{b};0,5;{score}"),
+        ("first,second,POS,how alike", "{a},{b},noun,{score}"),
+        ('"word1" "word2" "score"', '"{m}" "{a}" "{b}" {score}'),  # R's write.table
+    ],
+)
+def test_published_layouts_of_pairs(header, line):
+    assert parsed(table(header, line)) == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "columns"),
+    [
+        ("word1,word2,rating,mean", "{a},{b},{n},{score}", "word1,WORD2,mean"),
+        ("word1,word2,rating,mean", "{a},{b},{n},{score}", "1,2,4"),
+        ("ID,Word 1,Word 2,Rater 1,Rater 2", "{m},{a},{b},{score},{n}", "Word 1,3,Rater 1"),
+        ("", "{a} {b} {score} 0.5", "1,2,3"),
+        ("", "{a} {b} 1 2 {score} 3", "1,2,5"),
+        ("", "topic{n}\t{b}\t{a}\t{score}", "3,2,4"),
+    ],
+)
+def test_ambiguous_columns_must_be_chosen(header, line, columns):
+    with pytest.raises(W2VError, match=r"cannot tell which .*\n.*--columns"):
+        parsed(table(header, line))
+    assert parsed(table(header, line), columns) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "text", ["a b 1 2\nc d 3 4\n", "a,b,7,5\nc,d,1,25\n", "a b 1 5 4\nc d 3 1 2"]
+)
+def test_raters_without_a_mean_are_neither_a_score_nor_an_analogy(text):
+    with pytest.raises(W2VError, match="which column is the score"):
+        parsed(text)
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "section", "columns"),
+    [
+        (",type,word1,word2,word3,target", "{n},family,{},{},{},{}", "family", None),
+        ("a,b,c,d,category", "{},{},{},{},family", "family", None),
+        ("", "{} {} {} JJ_JJR {}", "", None),
+        ("", "{n},{},{},{},{}", "", None),
+        ("", "family {} {} {} {}", "", "2,3,4,5"),
+        ("p,q,r,s,type", "{},{},{},{},family", "family", "p,q,r,s"),
+    ],
+)
+def test_published_layouts_of_analogies(header, line, section, columns):
+    lines = [line.format(*question, n=n) for n, question in enumerate(QUESTIONS)]
+    assert parsed("\n".join([header, *lines]), columns) == {section: QUESTIONS}
+
+
+def test_words_that_look_like_numbers_or_names_of_columns():
+    assert parsed("17 23 0.5\n18 23 1\n") == [("17", "23", 0.5), ("18", "23", 1)]
+    assert parsed("w1 w2 3\nmean score 1\n") == [("w1", "w2", 3), ("mean", "score", 1)]
+    for text in ("17 23 18 24\n19 25 17 23", "one 1 two 2\nsix 6 ten 10"):
+        assert parsed(text) == {"": [line.split() for line in text.splitlines()]}
+
+
+def test_ragged_raters_empty_rows_and_mixed_gaps():
+    expected = [("a", "b", 1.5), ("c", "d", 2.25), ("e", "f", 3)]
+    assert parsed("a\tb\t1.5\t1\t2\nc\td\t2.25\t2\t3\t2\t2\ne\tf\t3\t3\t3\t3\n") == expected
+    assert parsed(",word1,word2,sim\n0,a,b,1.5\n1,c,d,2.25\n2,e,f,3\n3,,,\n") == expected
+    assert parsed("a\tb\t1.5\nc d\t2.25\ne\tf\t3\n") == expected
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ("1,2", "A,B,SCORE"),
+        ("0,1,2", "from 1"),
+        ("word1,1,3", "twice"),
+        ("word1,word2,mean", "names from 1 'word1', 2 'word2', 3 'score'"),
+        ("1,2,9", "line 2"),
+    ],
+)
+def test_bad_columns_name_the_cause(columns, message):
+    with pytest.raises(W2VError, match=message):
+        parsed(table("word1,word2,score", "{a},{b},{score}"), columns)
+
+
+words = st.text("xyé,;\"' ", min_size=1, max_size=6).map("x{}y".format)
+
+
+@given(
+    st.lists(st.tuples(words, words, st.integers(-40, 40).map(lambda n: n / 4)), min_size=1),
+    st.sampled_from("\t,;"),
+    st.permutations(range(4)),
+)
+def test_whatever_csv_writes_is_read_back(pairs, delimiter, order):
+    rows = [("word1", "word2", "score", "pos"), *[(*pair, "N") for pair in pairs]]
+    csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(
+        [row[at] for at in order] for row in rows
+    )
+    assert parsed(text.getvalue()) == pairs
+
+
+@pytest.mark.parametrize("line", ["a{0} b{0} 1\n", "a{0} b{0} c{0} d{0}\n"])
+def test_a_set_takes_a_few_times_its_size(line):
+    data = "".join(map(line.format, range(10_000))).encode()
+    tracemalloc.start()
+    parse_set("s", data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5 * len(data)
