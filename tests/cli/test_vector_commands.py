@@ -358,9 +358,9 @@ def test_lines_do_not_depend_on_how_stdin_arrives(data, size):
     assert lines == data.splitlines()
 
 
-def test_every_command_refuses_a_second_file_of_vectors(cli):
+def test_queries_and_analyses_refuse_a_second_file_of_vectors(cli):
     commands = typer.main.get_command(build_app()).commands
     names = [name for name, one in commands.items() if any("-i" in p.opts for p in one.params)]
     assert {"distance", "evaluate", "cluster"} <= set(names)
-    for name in names:
+    for name in set(names) - {"info"}:
         assert "takes one file" in cli(f"{name} -i a --vectors=vectors.bin", status=2).err

@@ -63,6 +63,6 @@ def test_subwords_come_from_the_word_as_training_would_spell_it():
 
 def test_a_word_with_no_trained_subword_is_unknown_rather_than_zeros():
     model = trained_model(buckets=100_000)
-    with pytest.raises(UnknownWordError, match="'zzzz' is not"):
-        model["zzzz"]
-    assert Lookup(model).text(["zzzz", "the", "nightly"], skip_unknown=True) == [0, "nightly"]
+    with pytest.raises(UnknownWordError, match="'qqqq' is not"):
+        model["qqqq"]
+    assert Lookup(model).text(["qqqq", "the", "nightly"], skip_unknown=True) == [0, "nightly"]

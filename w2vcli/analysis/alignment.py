@@ -1,6 +1,8 @@
 """Rotates one space onto another, and finds the words that lie elsewhere in it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from w2vcli.errors import W2VError
 from w2vcli.machine import require_memory
 from w2vcli.procrustes import best_rotation
 from w2vcli.vectors import Vectors
+from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.queries import Lookup, Question
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, blocks, copy_rows, take, unit
 from w2vcli.vectors.subwords import subword_vectors
@@ -17,17 +20,18 @@ ANCHORS = 20_000  # shared words that fix the rotation; rarer ones would add onl
 NEIGHBOURS = 5
 _FEWEST_JUDGED, _MOST_JUDGED = 1_000, 10_000
 _BAND = 200  # words taken to be equally frequent
-_LEAST_SPREAD = 0.01  # so that rounding does not count as movement
-_MAD_TO_DEVIATION = 1.4826
+_LEAST_SPREAD = 0.007  # so that a tiny move among still words does not lead the list
+_ROUNDING = 1e-4  # less than this is not movement
 
 
 @dataclass(frozen=True)
 class Move:
     word: str
-    drift: float  # deviations by which `distance` exceeds what is usual at the word's frequency
+    drift: float  # by how much `distance` exceeds what is usual at the word's frequency
     distance: float  # 1 - the cosine of its two vectors
     source_neighbours: list[str]
     target_neighbours: list[str]
+    vs_chance: float | None = None  # with a control: 1 is the most that any of its words moved
 
 
 class Alignment:
@@ -66,37 +70,61 @@ class Alignment:
         )
         return subword_vectors(index, rotated)
 
-    def moves(self, top: int, restrict: int | None = None) -> list[Move]:
+    def moves(
+        self, top: int, restrict: int | None = None, control: "Alignment | None" = None
+    ) -> list[Move]:
         """The `top` words that drifted most, of the `restrict` most frequent shared ones.
 
         0 is all of them. None is their more frequent half, within 1,000 to 10,000 words.
+        `control` aligns to the same target vectors that differ from it only by chance.
         """
         if restrict is None:
             restrict = min(max(self.shared // 2, _FEWEST_JUDGED), _MOST_JUDGED)
-        distances = self._distances(min(restrict or self.shared, self.shared))
-        bands = np.array_split(distances, max(1, len(distances) // _BAND))
-        drifts = np.concatenate([_deviations(band) for band in bands])
-        chosen = np.argsort(-drifts, kind="stable")[:top]
-        source_rows, target_rows = self._source_rows[chosen], self._target_rows[chosen]
+        judged = np.arange(min(restrict or self.shared, self.shared))
+        if control is None:
+            distances, vs_chance = self._distances(judged), None
+        else:
+            places = control._places_of(self._target_rows[judged])
+            if 2 * (places >= 0).sum() < len(judged):
+                raise W2VError("the control lacks most of the words; train it as the target was")
+            judged = judged[places >= 0]
+            distances = self._distances(judged)
+            vs_chance = _against_chance(distances, control._distances(places[places >= 0]))
+        drifts = distances - _by_band(distances, np.median)
+        # Rare words scatter more, so the same drift says less of them.
+        unusual = (
+            drifts / _spread(distances).clip(_LEAST_SPREAD) if vs_chance is None else vs_chance
+        )
+        chosen = np.argsort(-unusual, kind="stable")[:top]
+        source_rows = self._source_rows[judged[chosen]]
+        before = _neighbours(self._source, source_rows)
+        after = _neighbours(self._target, self._target_rows[judged[chosen]])
         return [
-            Move(self._source.index[row], float(drifts[at]), float(distances[at]), before, after)
-            for at, row, before, after in zip(
-                chosen,
-                source_rows,
-                _neighbours(self._source, source_rows),
-                _neighbours(self._target, target_rows),
-                strict=True,
+            Move(
+                word=self._source.index[source_rows[rank]],
+                drift=float(drifts[at]),
+                distance=float(distances[at]),
+                source_neighbours=before[rank],
+                target_neighbours=after[rank],
+                vs_chance=None if vs_chance is None else float(vs_chance[at]),
             )
+            for rank, at in enumerate(chosen)
         ]
 
-    def _distances(self, count: int) -> Floats:
-        distances = np.empty(count, np.float32)
-        for block in blocks(slice(0, count), self._source.dim):
-            before, after = self._directions(block)
+    def _places_of(self, target_rows: Indices) -> Indices:
+        """Where rows of the target stand among the shared words, or -1."""
+        places = np.full(len(self._target), -1)
+        places[self._target_rows] = np.arange(self.shared)
+        return places[target_rows]
+
+    def _distances(self, shared: Indices) -> Floats:
+        distances = np.empty(len(shared), np.float32)
+        for block in blocks(slice(0, len(shared)), self._source.dim):
+            before, after = self._directions(shared[block])
             distances[block] = 1 - (before @ self.rotation * after).sum(axis=1)
         return distances.clip(0, 2)
 
-    def _directions(self, shared: slice) -> tuple[Floats, Floats]:
+    def _directions(self, shared: slice | Indices) -> tuple[Floats, Floats]:
         return (
             unit(Lookup(self._source).matrix(self._source_rows[shared].tolist())),
             unit(Lookup(self._target).matrix(self._target_rows[shared].tolist())),
@@ -112,17 +140,39 @@ def _shared_rows(source: Vectors, target: Vectors) -> tuple[Indices, Indices]:
     # In the two vocabularies end to end, a shared word first stands in the target's part.
     both = WordIndex(target.index.packed + source.index.packed)
     target_rows = both.first_rows[len(target) :].astype(np.int64)
+    # Any other is looked for as a query would be, but no two may claim one row.
+    finder, taken = WordFinder(target.index), np.zeros(len(both), bool)
+    taken[target_rows] = True
+    for row in np.flatnonzero(target_rows >= len(target)).tolist():
+        if (found := finder.find(source.index[row])) is not None and not taken[found]:
+            target_rows[row], taken[found] = found, True
     source_rows = np.flatnonzero(target_rows < len(target))
     target_rows = target_rows[source_rows]
     order = np.argsort(np.maximum(source_rows, target_rows), kind="stable")
     return source_rows[order], target_rows[order]
 
 
-def _deviations(distances: Floats) -> Floats:
-    """Robust z-scores: the words that really moved do not raise the bar for each other."""
-    excess = distances - np.median(distances)
-    spread = _MAD_TO_DEVIATION * float(np.median(np.abs(excess)))
-    return np.asarray(excess / max(spread, _LEAST_SPREAD), np.float32)
+def _by_band(values: Floats, summary: Callable[[Floats], Any]) -> Floats:
+    """For each word, the `summary` of the values of the words about as frequent."""
+    bands = np.array_split(values, max(1, len(values) // _BAND))
+    return np.concatenate([np.full_like(band, summary(band)) for band in bands])
+
+
+def _spread(distances: Floats) -> Floats:
+    """The median absolute deviation, which the words that really moved do not raise."""
+    return _by_band(np.abs(distances - _by_band(distances, np.median)), np.median)
+
+
+def _against_chance(distances: Floats, by_chance: Floats) -> Floats:
+    """Each distance on a scale from 0, the control's usual, to 1, the control's most unusual.
+
+    Among thousands of words some move far by chance, so the bar is the control's extreme.
+    """
+    if by_chance.max() < _ROUNDING:
+        raise W2VError("the control equals the target, so it shows nothing of chance")
+    usual, spread = _by_band(by_chance, np.median), _spread(by_chance).clip(_ROUNDING)
+    bar = max(((by_chance - usual) / spread).max(), 1)
+    return np.asarray((distances - usual) / spread / bar, np.float32)
 
 
 def _neighbours(vectors: Vectors, rows: Indices) -> list[list[str]]:

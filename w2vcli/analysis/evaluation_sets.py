@@ -82,9 +82,8 @@ def parse_set(
         layout = find_layout(name, rows, has_sections=any(line.section for line in sample))
     reader = _RowReader(name, layout, delimiter, rows)
     first = reader.count_headings(sample, rows)
-    if layout.header is None:
-        for line in sample[:first]:
-            reporter.note(f"{name}: taking line {line.number} ({quote(line.text)}) as a heading")
+    for line in sample[: first if layout.header is None else layout.header]:
+        reporter.note(f"{name}: taking line {line.number} ({quote(line.text)}) as a heading")
     if not columns and reader.has_other_columns:
         numbers = ",".join(str(column + 1) for column in layout.columns)
         reporter.note(f"{name}: reading it as --columns {numbers}")

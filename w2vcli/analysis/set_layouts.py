@@ -89,7 +89,7 @@ def chosen_layout(name: str, rows: Sequence[Row], wanted: Sequence[str]) -> Layo
 def find_layout(name: str, rows: Sequence[Row], has_sections: bool) -> Layout:
     """The layout of a set that starts with `rows`."""
     header, words = _find_header(rows, _ANALOGY_NAMES)
-    if header is not None and not has_sections:
+    if header is not None and not has_sections and 4 not in map(len, rows[:header]):
         return Layout(words, section=_section_column(rows, header, words), header=header)
     table = _Table(rows)
     header, words = _find_header(rows, _PAIR_NAMES)
@@ -127,7 +127,9 @@ class _Table:
             wide = []
         self.filled = _columns_where(wide, bool, len(wide))
         # A header has no numbers, and does not count against them.
-        self.numbers = _columns_where(wide, lambda cell: parse_number(cell) is not None, len(wide) - 1)
+        self.numbers = _columns_where(
+            wide, lambda cell: parse_number(cell) is not None, len(wide) - 1
+        )
         self.body = [row for row in wide if self.is_data(row)] or wide
 
     def is_data(self, row: Row) -> bool:
@@ -135,10 +137,11 @@ class _Table:
         return len(row) >= 3 and bool(numbers) and None not in map(parse_number, numbers)
 
     def header(self) -> int | None:
-        """The row just above the data, if it can name the columns."""
+        """The row just above the data, if it names a score."""
         first = next((at for at, row in enumerate(self._rows) if self.is_data(row)), 0)
-        fits = first and 3 <= len(self._rows[first - 1]) <= max(map(len, self.body))
-        return first - 1 if fits else None
+        above = self._rows[first - 1] if 0 < first <= MAX_HEADING_LINES else []
+        fits = 3 <= len(above) <= max(map(len, self.body), default=0)
+        return first - 1 if fits and _matching(above, _SCORE_NAME) else None
 
     def is_analogies(self, has_sections: bool) -> bool:
         """Four columns, in which numbers can only be words: ids, or as in `one 1 two 2`."""

@@ -65,7 +65,9 @@ def find_delimiter(lines: Sequence[Line]) -> str:
     votes = {d: sum(fits[d]) for d in _DELIMITERS}
     most = max(votes.values())
     # Spaces cut titles and phrases too, so they must win by far.
-    delimiter = next(d for d in (max("\t;,", key=votes.__getitem__), " ", ":") if 2 * votes[d] >= most)
+    delimiter = next(
+        d for d in (max("\t;,", key=votes.__getitem__), " ", ":") if 2 * votes[d] >= most
+    )
     if delimiter == "\t" and most:
         first = fits["\t"].index(True)
         if not all(fits["\t"][first:]) and len({len(text.split()) for text in texts[first:]}) == 1:

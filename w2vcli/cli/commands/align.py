@@ -1,5 +1,5 @@
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -7,13 +7,17 @@ from w2vcli.cli.options import Json, Quiet
 from w2vcli.cli.results import Column, Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import VectorsCommand, allow_one_stdin
-from w2vcli.errors import W2VError
+from w2vcli.errors import UsageError, W2VError
+
+if TYPE_CHECKING:
+    from w2vcli.analysis.alignment import Alignment
+    from w2vcli.vectors import Vectors
 
 app = typer.Typer()
 
 _COLUMNS = (
     Column("word"),
-    Column("drift", "z.1f"),
+    Column("drift", "z.4f"),
     Column("distance", ".4f"),
     Column("source"),
     Column("target"),
@@ -28,6 +32,14 @@ _COLUMNS = (
 def align(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="The vectors to rotate.")],
     target: Annotated[str, typer.Argument(metavar="TARGET", help="The vectors that stay put.")],
+    control: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Vectors that differ from TARGET only by chance, to judge the moves against.",
+            rich_help_panel="Input",
+        ),
+    ] = None,
     output: Annotated[
         str | None,
         typer.Option(
@@ -58,25 +70,28 @@ def align(
     quiet: Quiet = False,
 ) -> None:
     """Rotate one space onto another, and list the words that moved most."""
-    from w2vcli.analysis.alignment import Alignment
     from w2vcli.files.outputs import check_outputs
     from w2vcli.vectors.formats import load_vectors, output_format, output_paths, save_vectors
 
-    allow_one_stdin(source, target)
+    allow_one_stdin(source, target, control)
+    if control is not None and output == "-":
+        raise UsageError("--control applies to the list, which --output - does not print")
     leave_stdout_to_json(json, output)
     if output is not None:
-        check_outputs(output_paths(output, output_format(output, None)), [source, target])
+        check_outputs(output_paths(output, output_format(output, None)), [source, target, control])
     with TerminalReporter(quiet) as reporter:
         spaces = load_vectors(source, reporter), load_vectors(target, reporter)
-        try:
-            alignment = Alignment(*spaces)
-        except W2VError as error:
-            raise W2VError(f"cannot align {source} to {target}: {error}") from error
+        alignment = _fit(*spaces, source, target)
         reporter.note(
             f"{alignment.shared:,} shared words; mean cosine {alignment.mean_cosine:.3f} "
             "after the rotation"
         )
-        moves = [] if output == "-" else alignment.moves(top, restrict)
+        chance = None
+        if control is not None:
+            chance = _fit(load_vectors(control, reporter), spaces[1], control, target)
+        moves = [] if output == "-" else alignment.moves(top, restrict, chance)
+        if moves and chance is None:
+            reporter.note("some words move by chance alone; --control shows how far")
         if output is not None:
             format = output_format(output, None, spaces[0].subwords is not None)
             save_vectors(alignment.rotated(format == "fasttext"), output, format, reporter)
@@ -86,4 +101,14 @@ def align(
         for record in [] if json else records:
             record["source"] = " ".join(record["source_neighbours"])
             record["target"] = " ".join(record["target_neighbours"])
-        Results(_COLUMNS, json).print(records)
+        columns = _COLUMNS if control is None else (*_COLUMNS, Column("vs_chance", "z.2f"))
+        Results(columns, json).print(records)
+
+
+def _fit(source: "Vectors", target: "Vectors", source_name: str, target_name: str) -> "Alignment":
+    from w2vcli.analysis.alignment import Alignment
+
+    try:
+        return Alignment(source, target)
+    except W2VError as error:
+        raise W2VError(f"cannot align {source_name} to {target_name}: {error}") from error
