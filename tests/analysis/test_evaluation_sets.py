@@ -67,6 +67,9 @@ def test_spreadsheet_habits():
     [
         (b"a b 1\nc d\ne f 2\n", r"line 2 \('c d'\) is not two words and a score"),
         (b"a b 1\nc d nan\n", "line 2"),
+        (b"a,b,n/a\nc,d,1\ne,f,2\n", "line 1"),
+        (b"a,b,about 7.5\nc,d,1\ne,f,2\n", "line 1"),
+        (b"a b 1\n" + b"x" * 100_001, "line 2 has over 100,000"),
         (b": s\na b c d\na b c\n", "line 3 .* is not four words"),
         (b"first,second,how alike\na,b,n/a\nc,d,1\n", "line 2"),
         (b"word1,word2,score\na,b,7,5\n", "line 2"),
@@ -74,6 +77,7 @@ def test_spreadsheet_habits():
         (b"", "not an evaluation set"),
         (b"caf\xe9 b 1\n", "not UTF-8"),
     ],
+    ids=lambda value: repr(value[:30]),
 )
 def test_bad_sets_name_the_cause(data, message):
     Path("set").write_bytes(data)
@@ -147,6 +151,7 @@ def test_raters_without_a_mean_are_neither_a_score_nor_an_analogy(text):
     ("header", "line", "section", "columns"),
     [
         (",type,word1,word2,word3,target", "{n},family,{},{},{},{}", "family", None),
+        ("word1,word2,word3,target,", "{},{},{},{},{n}", "", None),
         ("a,b,c,d,category", "{},{},{},{},family", "family", None),
         ("", "{} {} {} JJ_JJR {}", "", None),
         ("", "{n},{},{},{},{}", "", None),

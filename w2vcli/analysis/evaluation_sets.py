@@ -1,6 +1,7 @@
 """Reads sets of analogy questions and of rated word pairs, as they are published and saved."""
 
 import os
+import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ MAX_SET_BYTES = 256 << 20
 MAX_SECTIONS = 100_000
 
 _SAMPLE_LINES = 100
+# What stands for a score that is missing or mangled, and is no name of a column.
+_BAD_SCORE = re.compile(r"|nan|-?inf(inity)?|n/?a|null|none|#.*|\W+|.*\d\W\d.*", re.IGNORECASE)
 
 
 # A set's words are packed, since a string for each would take fifty times the file's size.
@@ -80,7 +83,7 @@ def parse_set(
         layout = chosen_layout(name, rows, columns)
     else:
         layout = find_layout(name, rows, has_sections=any(line.section for line in sample))
-    reader = _RowReader(name, layout, delimiter, rows)
+    reader = _RowReader(name, layout, delimiter, sample, rows)
     first = reader.count_headings(sample, rows)
     for line in sample[: first if layout.header is None else layout.header]:
         reporter.note(f"{name}: taking line {line.number} ({quote(line.text)}) as a heading")
@@ -100,10 +103,12 @@ _Item = tuple[bytes, str, float]  # packed words, with an analogy's section or a
 class _RowReader:
     """Takes from each line what a layout says is there. A line that does not fit is an error."""
 
-    def __init__(self, name: str, layout: Layout, delimiter: str, sample: Sequence[Row]) -> None:
+    def __init__(
+        self, name: str, layout: Layout, delimiter: str, lines: Sequence[Line], rows: Sequence[Row]
+    ) -> None:
         self._name, self._layout, self._delimiter = name, layout, delimiter
         self._columns = layout.columns
-        below = sample[0 if layout.header is None else layout.header + 1 :]
+        below = rows[0 if layout.header is None else layout.header + 1 :]
         widths = sorted(map(len, below)) or [0]
         self._least_width = max(self._columns) + 1
         self._width = max(widths[(len(widths) - 1) // 2], self._least_width)
@@ -111,7 +116,10 @@ class _RowReader:
         # The number of raters may vary. Elsewhere a cell too many is a stray delimiter, as in 7,5.
         self._may_be_wider = self._width > self._least_width
         if layout.header is not None and delimiter == ",":
-            self._width, self._may_be_wider = len(header_names(sample, layout.header)), False
+            header = lines[layout.header].text.rstrip()
+            unnamed = len(header) - len(header.rstrip(","))
+            self._width = len(header_names(rows, layout.header)) + unnamed
+            self._may_be_wider = False
 
     def count_headings(self, lines: Sequence[Line], rows: Sequence[Row]) -> int:
         """A title and one header may come before the first question or pair."""
@@ -119,7 +127,7 @@ class _RowReader:
             return self._layout.header + 1
         for at, (line, row) in enumerate(zip(lines[: MAX_HEADING_LINES + 1], rows, strict=False)):
             follows_header = at > 0 and self._delimiter != " " and len(rows[at - 1]) >= 3
-            if line.section or follows_header or self._item(line, row):
+            if line.section or follows_header or self._item(line, row) or self._has_bad_score(row):
                 return at
         return 0
 
@@ -134,6 +142,10 @@ class _RowReader:
                     f"{self._name}: line {line.number:,} ({quote(line.text)}) is not {wanted}; "
                     "mend it, start it with #, or choose other --columns"
                 )
+
+    def _has_bad_score(self, row: Row) -> bool:
+        score = self._layout.score
+        return score is not None and score < len(row) and bool(_BAD_SCORE.fullmatch(row[score]))
 
     def _item(self, line: Line, row: Row) -> _Item | None:
         layout = self._layout
