@@ -25,6 +25,8 @@ class WordFinder:
         """
         if (row := self._index.find(word)) is not None:
             return row
+        if " " in word and not self._has_phrases:
+            return None
         spellings = _spellings(word)
         for spelling in spellings:
             if (row := self._composed.find(spelling)) is not None:
@@ -58,6 +60,14 @@ class WordFinder:
         return lower_words(self._index.packed) != self._index.packed
 
     @cached_property
+    def has_spaces(self) -> bool:
+        return b" " in self._index.packed
+
+    @cached_property
+    def _has_phrases(self) -> bool:
+        return self.has_spaces or b"_" in self._index.packed
+
+    @cached_property
     def _composed(self) -> WordIndex:
         packed = compose_words(self._index.packed)
         return self._index if packed == self._index.packed else WordIndex(packed)
@@ -71,8 +81,8 @@ class WordFinder:
 
 def _spellings(word: str) -> list[str]:
     """The ways a vocabulary may hold `word`, nearest first; `phrases` joins words with `_`."""
-    if word.isascii() and " " not in word:
-        return [word]
+    if word.isascii():
+        return [word, word.replace(" ", "_")] if " " in word else [word]
     parts = word.split(" ")
     tokens = list(map(as_token, parts))
     spellings = compose(word), " ".join(tokens), compose("_".join(parts)), "_".join(tokens)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from w2vcli.vectors.core import Vectors
 
 _WORDS_WITH_SUGGESTIONS = 20  # each costs a pass over the vocabulary, and a batch may lack many
+_WORDS_REMEMBERED = 1 << 16  # of those that are not found exactly
 _QUERIES_AT_ONCE = 1024
 _ANSWERS_AT_ONCE = 1 << 20
 _GROUPS_AT_ONCE = 256  # of terms to compare or average; their rows stay in the cache
@@ -62,28 +63,32 @@ class Lookup:
         self.ignore_case = ignore_case
         self._reporter = reporter
         self._noted: set[str] = set()
+        self._inexact_term = lru_cache(_WORDS_REMEMBERED)(self._find_inexact_term)
         self._unknown = self._searches = 0
         self._has_ngrams = bool((model := vectors.subwords) and model.max_n and model.buckets)
 
     def row(self, word: str) -> int | None:
         """The row that `word` means, with a note if it is spelt otherwise there."""
-        row = self.finder.find(word, self.ignore_case)
-        if row is not None and (found := self.vectors.index[row]) != word:
-            self._note(f"using {quote(found)} for {quote(word)}")
+        row = self.vectors.index.find(word)
+        if row is None and (row := self.finder.find(word, self.ignore_case)) is not None:
+            self._note(f"using {quote(self.vectors.index[row])} for {quote(word)}")
         return row
 
     def has(self, word: str, join: bool = True) -> bool:
         """Whether `row` finds `word`; without `join`, only with its spaces as they are."""
+        if not join and not self.finder.has_spaces and " " in word:
+            return False
         row = self.finder.find(word, self.ignore_case)
         return row is not None and (join or self.vectors.index[row].count(" ") == word.count(" "))
 
     def term(self, word: str) -> Term:
-        if (row := self.row(word)) is not None:
+        if (row := self.vectors.index.find(word)) is not None:
             return row
-        if (unseen := self._unseen([word]).get(word)) is None:
+        if (term := self._inexact_term(word)) is None:
             raise self._unknown_word(word)
-        self._note(f"{quote(word)} is not in the vocabulary; using its subwords")
-        return unseen
+        if isinstance(term, str):
+            self._note(f"{quote(word)} is not in the vocabulary; using its subwords")
+        return term
 
     def words_or_phrase(self, words: Sequence[str]) -> Sequence[str]:
         """The words to add up. A phrase that they spell is named, or used if one is unknown."""
@@ -107,14 +112,10 @@ class Lookup:
         """The terms whose mean stands for `words`."""
         found: list[Term | None] = list(map(self.vectors.index.find, words))
         if None in found:
-            rows = {
-                word: self.row(word) for word, row in zip(words, found, strict=True) if row is None
-            }
-            others = rows | self._unseen([word for word, row in rows.items() if row is None])
-            for word, term in others.items():
-                if term is None and not skip_unknown:
-                    raise self._unknown_word(word)
-            found = [others.get(word, row) for word, row in zip(words, found, strict=True)]
+            pairs = zip(words, found, strict=True)
+            found = [self._inexact_term(word) if row is None else row for word, row in pairs]
+            if None in found and not skip_unknown:
+                raise self._unknown_word(words[found.index(None)])
         if terms := [term for term in found if term is not None]:
             return terms
         raise UnknownWordError(f"no word of {quote(' '.join(words))} is in the vocabulary")
@@ -214,13 +215,11 @@ class Lookup:
         sums = unit(np.add.reduceat(sums, starts[:-1])) if len(terms) > len(questions) else sums
         return Queries.plain(sums)
 
-    def _unseen(self, words: Sequence[str]) -> dict[str, str]:
-        """Those of `words` whose subwords give a vector, each with the spelling that does."""
-        if not (words and self.vectors.subwords):
-            return {}
-        spellings = list(map(self.finder.unseen_spelling, words))
-        vectors = self.vectors.subwords.unseen_vectors(spellings)
-        return {words[at]: spellings[at] for at in np.flatnonzero(vectors.any(axis=1)).tolist()}
+    def _find_inexact_term(self, word: str) -> Term | None:
+        if (row := self.row(word)) is not None or not self.vectors.subwords:
+            return row
+        spelling = self.finder.unseen_spelling(word)
+        return spelling if self.vectors.subwords.unseen_vectors([spelling]).any() else None
 
     def _unknown_word(self, word: str) -> UnknownWordError:
         self._unknown += 1
