@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from w2vcli.corpus.sources import Sentences
 from w2vcli.corpus.text import is_utf8
-from w2vcli.corpus.tokens import Reading
+from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath
 from w2vcli.reporting import Epoch, Reporter
@@ -83,7 +83,7 @@ def train(
         "seed": seed,
     }
     sources = _paths_or_sentences(corpus)
-    reading = Reading(bool(lowercase), tokenize, encoding)
+    reading = TextOptions(bool(lowercase), tokenize, encoding)
     if isinstance(sources, Sentences) and not is_utf8(encoding):
         raise UsageError("encoding applies only to files, not to token lists")
     job = Job(

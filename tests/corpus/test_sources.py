@@ -14,7 +14,7 @@ from xopen import xopen
 
 from tests.support import topic_sentences
 from w2vcli.corpus.sources import Sentences
-from w2vcli.corpus.tokens import Reading
+from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.training.job import Job, run_job
 
@@ -25,7 +25,7 @@ BOM = b"\xef\xbb\xbf"
 
 
 def vectors_of(corpus, **reading):
-    vectors = run_job(Job(corpus, {"dim": 8, "epochs": 1}, Reading(**reading), threads=1))
+    vectors = run_job(Job(corpus, {"dim": 8, "epochs": 1}, TextOptions(**reading), threads=1))
     return vectors.words, vectors.matrix.tobytes()
 
 

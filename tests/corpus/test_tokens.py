@@ -14,7 +14,7 @@ from w2vcli._prose import rewrite_prose
 from w2vcli.corpus import counting
 from w2vcli.corpus.encoded import STARTS_SENTENCE
 from w2vcli.corpus.spool import TokenSpool
-from w2vcli.corpus.tokens import Reading, read_tokens
+from w2vcli.corpus.tokens import TextOptions, read_tokens
 from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT
@@ -28,7 +28,7 @@ texts = st.lists(st.sampled_from(PIECES), max_size=80).map(b"".join)
 def lines_of(*paths, reporter=SILENT, **reading):
     """The token lists that the reader finds, blank lines included."""
     lines = [[]]
-    for block in read_tokens(list(paths), Reading(**reading), 3, reporter):
+    for block in read_tokens(list(paths), TextOptions(**reading), 3, reporter):
         words = block.spellings.split(b"\n")
         assert block.counts.tolist() == np.bincount(block.ids[block.ids < len(words)]).tolist()
         for number in block.ids:
@@ -60,7 +60,7 @@ def test_small_files_share_a_block_and_messages_name_the_right_one():
     for name, text in {"clean": b"a b", "latin": b"caf\xe9", "long": b"y" * 2**21}.items():
         Path(name).write_bytes(text)
     reporter = Recorder()
-    assert len(list(read_tokens(["clean", "latin", "clean"], Reading(), 2, reporter))) == 1
+    assert len(list(read_tokens(["clean", "latin", "clean"], TextOptions(), 2, reporter))) == 1
     assert "kept 1 bytes" in reporter.warnings[0]
     assert "(first in latin)" in reporter.warnings[0]
     with pytest.raises(W2VError, match=r"^long has a token of over"):
@@ -93,7 +93,7 @@ def test_counts_stay_exact_past_the_memory_budget(monkeypatch, max_vocab):
     Path("text").write_text(" ".join(tokens))
     monkeypatch.setattr("w2vcli.corpus.text.BLOCK_BYTES", 20_000)
     monkeypatch.setattr(counting, "MAX_WORDS_A_PASS", 1500)
-    spool = TokenSpool(read_tokens(["text"], Reading(), 2, SILENT), ScratchFile())
+    spool = TokenSpool(read_tokens(["text"], TextOptions(), 2, SILENT), ScratchFile())
     vocabulary = counting.count_vocabulary(spool, 2, max_vocab, SILENT)
     counts = Counter(tokens)
     assert len(counts) > 5 * 1500

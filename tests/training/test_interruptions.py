@@ -15,7 +15,7 @@ import pytest
 
 from tests.support import W2V, Recorder, topic_sentences, write_lines
 from w2vcli.cli.app import run
-from w2vcli.corpus.tokens import Reading
+from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import W2VError
 from w2vcli.training import checkpoint, trainer
 from w2vcli.training.job import Job, run_job
@@ -95,7 +95,7 @@ def test_it_saves_after_each_epoch_and_by_the_clock(monkeypatch):
     [
         ({"options": OPTIONS | {"dim": 13}}, "it has --dim 12 where this run has --dim 13"),
         ({"options": OPTIONS | {"model": "sg"}}, "it has --cbow where this run has --sg"),
-        ({"reading": Reading(True)}, "it has no --lowercase where this run has --lowercase"),
+        ({"reading": TextOptions(True)}, "it has no --lowercase where this run has --lowercase"),
         ({"corpus": ["reversed"]}, r"its corpus \(.*\) is another text"),
         ({"resume": False}, "this run has no --resume"),
     ],

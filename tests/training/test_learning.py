@@ -133,7 +133,7 @@ def test_subsampling_everything_away_is_an_error(train):
 
 
 def test_a_model_too_large_for_memory_is_refused(monkeypatch):
-    monkeypatch.setattr("w2vcli.machine.usable_memory", lambda: 5_000_000)
+    monkeypatch.setattr("w2vcli.system.machine.usable_memory", lambda: 5_000_000)
     reporter = Recorder()
     with pytest.raises(W2VError, match=r"a model of 160 rows needs .* lower --dim"):
         run_job(Job([write_lines("text", topic_sentences())], {"dim": 10_000}), reporter)

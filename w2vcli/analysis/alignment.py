@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.machine import require_memory
 from w2vcli.procrustes import best_rotation
+from w2vcli.system.machine import require_memory
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.queries import Lookup, Question

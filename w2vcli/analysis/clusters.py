@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.machine import require_memory
 from w2vcli.reporting import SILENT, Reporter
+from w2vcli.system.machine import require_memory
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.rows import Floats, Indices, blocks, copy_rows, unit
 from w2vcli.vectors.search import as_panels, map_products

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from w2vcli.analysis.clusters import cluster_words
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.extras import require_extra
+from w2vcli.system.extras import require_extra
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.queries import Lookup, Question, Term
 from w2vcli.vectors.rows import unit

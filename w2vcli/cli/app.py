@@ -18,7 +18,7 @@ from w2vcli.cli.classic import TOOLS, run_tool
 from w2vcli.cli.streams import prepare_streams
 from w2vcli.cli.terminal import discard_stdout, print_message
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.signals import ENDING_SIGNALS
+from w2vcli.system.signals import ENDING_SIGNALS
 from w2vcli.training.mpi.launcher import abort_other_ranks
 
 _SIGNALLED = 128  # plus the signal's number is the status that a shell shows

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from w2vcli.corpus._words import WordTable
 from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.vocabulary import Vocabulary, most_frequent
-from w2vcli.machine import require_memory
 from w2vcli.reporting import Reporter
+from w2vcli.system.machine import require_memory
 
 # Together these keep a pass under 700 MB.
 MAX_WORDS_A_PASS = 7_000_000

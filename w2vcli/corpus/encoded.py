@@ -13,7 +13,7 @@ from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
-from w2vcli.threads import map_in_order
+from w2vcli.system.threads import map_in_order
 
 STARTS_SENTENCE = np.uint32(1 << 31)  # as in _tokens.pxd
 _DIGEST_BYTES = 4 << 20

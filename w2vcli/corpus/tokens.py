@@ -15,7 +15,7 @@ from w2vcli.corpus.text import TextBlock, read_blocks, token_too_long
 from w2vcli.errors import UsageError
 from w2vcli.reporting import Reporter
 from w2vcli.spelling import compose_words
-from w2vcli.threads import map_in_order
+from w2vcli.system.threads import map_in_order
 from w2vcli.words import MAX_WORD_BYTES
 
 LINE_END = 0xFFFFFFFF  # as in _tokens.pxd
@@ -25,7 +25,7 @@ MAX_READER_THREADS = 8
 
 
 @dataclass(frozen=True)
-class Reading:
+class TextOptions:
     """How bytes become tokens."""
 
     lowercase: bool = False
@@ -53,7 +53,7 @@ class TokenBlock:
 
 
 def read_tokens(
-    sources: list[Source], reading: Reading, threads: int, reporter: Reporter
+    sources: list[Source], reading: TextOptions, threads: int, reporter: Reporter
 ) -> Iterator[TokenBlock]:
     invalid: Counter[str] = Counter()
     yield from tokenize_sources(sources, reading, threads, reporter, invalid)
@@ -61,7 +61,11 @@ def read_tokens(
 
 
 def tokenize_sources(
-    sources: list[Source], reading: Reading, threads: int, reporter: Reporter, invalid: Counter[str]
+    sources: list[Source],
+    reading: TextOptions,
+    threads: int,
+    reporter: Reporter,
+    invalid: Counter[str],
 ) -> Iterator[TokenBlock]:
     """Also counts each source's bytes that are not valid text, in `invalid`."""
     blocks = read_blocks(sources, reading.encoding, reporter)
@@ -74,7 +78,7 @@ def tokenize_sources(
         yield tokens
 
 
-def warn_of_invalid_bytes(invalid: Counter[str], reading: Reading, reporter: Reporter) -> None:
+def warn_of_invalid_bytes(invalid: Counter[str], reading: TextOptions, reporter: Reporter) -> None:
     if invalid:
         reporter.warn(
             f"kept {invalid.total():,} bytes that are not valid {reading.encoding} as they are "
@@ -82,7 +86,7 @@ def warn_of_invalid_bytes(invalid: Counter[str], reading: Reading, reporter: Rep
         )
 
 
-def _tokenize(reading: Reading, block: TextBlock) -> tuple[TokenBlock, TextBlock]:
+def _tokenize(reading: TextOptions, block: TextBlock) -> tuple[TokenBlock, TextBlock]:
     ids, table, longest = split_tokens(_rewritten(b"".join(text for text, _ in block), reading))
     if longest > MAX_WORD_BYTES:
         for text, source in block:
@@ -106,7 +110,7 @@ def _composed(tokens: TokenBlock) -> TokenBlock:
     return TokenBlock(ids, table.spellings(), counts)
 
 
-def _rewritten(text: bytes, reading: Reading) -> bytes:
+def _rewritten(text: bytes, reading: TextOptions) -> bytes:
     if reading.lowercase or reading.tokenize == "words":
         return rewrite_prose(text, reading.lowercase, reading.tokenize == "words")
     return text

@@ -11,7 +11,7 @@ from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath
 from w2vcli.files.locks import claimed, still_names
 from w2vcli.reporting import Reporter
-from w2vcli.signals import signals_deferred
+from w2vcli.system.signals import signals_deferred
 from w2vcli.training.checkpoint import Checkpoint, is_checkpoint, load_checkpoint, mark_finished
 from w2vcli.training.resuming import restore
 from w2vcli.training.trainer import Position

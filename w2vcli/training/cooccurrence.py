@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
-from w2vcli.threads import map_in_order
+from w2vcli.system.threads import map_in_order
 from w2vcli.training._cooccurrence import Segment
 
 SEGMENT_TOKENS = 1 << 25  # in memory at once, at 8 bytes each; a longer corpus spills to disk

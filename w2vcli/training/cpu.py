@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from w2vcli.corpus.sources import Source
-from w2vcli.corpus.tokens import Reading, TokenBlock, read_tokens
+from w2vcli.corpus.tokens import TextOptions, TokenBlock, read_tokens
 from w2vcli.reporting import Reporter
-from w2vcli.threads import thread_pool
+from w2vcli.system.threads import thread_pool
 from w2vcli.training.protocols import Backend, Loss, Model
 from w2vcli.training.schedule import Chunks
 from w2vcli.training.settings import Settings
@@ -25,7 +25,7 @@ class Cpu:
         """Refuses, before any work, what this hardware cannot train."""
 
     def read(
-        self, sources: list[Source], reading: Reading, reporter: Reporter
+        self, sources: list[Source], reading: TextOptions, reporter: Reporter
     ) -> Iterator[TokenBlock]:
         return read_tokens(sources, reading, self.threads, reporter)
 

@@ -10,7 +10,7 @@ from w2vcli.corpus.counting import count_vocabulary
 from w2vcli.corpus.encoded import EncodedCorpus, check_corpus, encode_corpus
 from w2vcli.corpus.sources import Sentences, Source, describe_sources, find_sources
 from w2vcli.corpus.spool import TokenSpool
-from w2vcli.corpus.tokens import Reading
+from w2vcli.corpus.tokens import TextOptions
 from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath, input_name
@@ -18,7 +18,7 @@ from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs
 from w2vcli.files.room import check_room
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT, Reporter
-from w2vcli.threads import thread_count
+from w2vcli.system.threads import thread_count
 from w2vcli.training import preflight, update
 from w2vcli.training.checkpoint import Checkpoint
 from w2vcli.training.checkpoint_file import CheckpointFile, claim_checkpoint
@@ -39,7 +39,7 @@ DEVICES = {"cpu": Cpu, "cuda": Gpu}
 class Job:
     corpus: Sequence[StrPath] | Sentences
     options: dict[str, Any] = field(default_factory=dict)  # for `make_settings`
-    reading: Reading = field(default_factory=Reading)
+    reading: TextOptions = field(default_factory=TextOptions)
     output: StrPath | None = None
     format: str | None = None
     save_vocab: StrPath | None = None

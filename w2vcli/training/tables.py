@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.machine import require_memory
+from w2vcli.system.machine import require_memory
 from w2vcli.vectors.rows import blocks
 
 Table = NDArray[np.float32]

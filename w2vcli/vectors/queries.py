@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.machine import usable_memory
 from w2vcli.reporting import SILENT, Reporter
+from w2vcli.system.machine import usable_memory
 from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.rows import Floats, Indices, Rows, copy_rows, mean_rows, take, unit
 from w2vcli.vectors.search import Method, Queries, best_rows, map_products, product_threads

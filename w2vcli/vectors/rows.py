@@ -8,7 +8,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.machine import require_memory, usable_cpus
+from w2vcli.system.machine import require_memory, usable_cpus
 from w2vcli.vectors._arithmetic import add_rows, measure
 
 Floats: TypeAlias = NDArray[np.float32]
@@ -148,6 +148,8 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     if len(first) < 2:
         yield from map(work, first)
         return
-    from w2vcli.threads import map_in_order  # slow to import, and a small job needs no threads
+    from w2vcli.system.threads import (
+        map_in_order,  # slow to import, and a small job needs no threads
+    )
 
     yield from map_in_order(work, chain(first, items), min(usable_cpus(), MAX_THREADS))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
-from w2vcli.machine import usable_cpus
+from w2vcli.system.machine import usable_cpus
 from w2vcli.vectors._arithmetic import PANEL_QUERIES, keep_best, keep_nearest
 from w2vcli.vectors.rows import (
     MAX_THREADS,

@@ -8,7 +8,7 @@ from itertools import product
 
 from benchmarks.harness import W2V, Bench, Row, Run, command, python
 from benchmarks.suites.train import Setup, gensim, pword2vec, w2v
-from w2vcli.machine import usable_cpus
+from w2vcli.system.machine import usable_cpus
 
 COUNTS = (1, 2, 4, 8, 16)
 

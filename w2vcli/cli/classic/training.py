@@ -14,13 +14,13 @@ from w2vcli.corpus.counting import count_vocabulary
 from w2vcli.corpus.encoded import EncodedCorpus, check_corpus, encode_corpus
 from w2vcli.corpus.sources import describe_sources, find_sources
 from w2vcli.corpus.spool import TokenSpool
-from w2vcli.corpus.tokens import LINE_END, Reading, TokenBlock, read_tokens
+from w2vcli.corpus.tokens import LINE_END, TextOptions, TokenBlock, read_tokens
 from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.outputs import open_output
 from w2vcli.files.scratch import ScratchFile
-from w2vcli.machine import usable_cpus
-from w2vcli.threads import thread_count
+from w2vcli.system.machine import usable_cpus
+from w2vcli.system.threads import thread_count
 from w2vcli.training.cpu import CpuBackend
 from w2vcli.training.mpi.launcher import refuse_copies
 from w2vcli.training.rates import classic_rate
@@ -110,7 +110,7 @@ def _run(flags: dict[str, Any], settings: Settings, threads: int) -> None:
     listed = read_vocabulary(read_vocab, settings.min_count, None) if read_vocab else None
     with ScratchFile() as blocks, ScratchFile() as encoded:
         lines: list[int] = []
-        tokens = read_tokens(sources, Reading(), threads, log)
+        tokens = read_tokens(sources, TextOptions(), threads, log)
         spool = TokenSpool(_with_line_ends(tokens, lines), blocks)
         if not spool.tokens:
             raise W2VError(f"the corpus {name} is empty")

@@ -63,7 +63,7 @@ def phrases(
     """Join words that belong together, such as new york into new_york."""
     from w2vcli.corpus.phrases.job import PhraseJob, run_phrase_job
     from w2vcli.corpus.phrases.scoring import DEFAULT_THRESHOLDS, Rule
-    from w2vcli.corpus.tokens import Reading
+    from w2vcli.corpus.tokens import TextOptions
 
     leave_stdout_to_json(json, output, save_table)
     rules = []
@@ -71,7 +71,7 @@ def phrases(
         scoring = scoring or "classic"
         thresholds = threshold or [DEFAULT_THRESHOLDS[scoring]]
         rules = [Rule(scoring, limit, min_count or Rule.min_count) for limit in thresholds]
-    reading = Reading(lowercase, tokenize, encoding)
+    reading = TextOptions(lowercase, tokenize, encoding)
     job = PhraseJob(corpus, output, rules, table, save_table, reading, threads=threads)
     with _PhraseReporter(quiet, output == "-" and sys.stdout.isatty()) as reporter:
         for number, done in enumerate(run_phrase_job(job, reporter), 1):

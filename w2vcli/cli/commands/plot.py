@@ -10,7 +10,7 @@ from w2vcli.cli.results import Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile, require_vectors
 from w2vcli.errors import UsageError
-from w2vcli.extras import require_extra
+from w2vcli.system.extras import require_extra
 
 app = typer.Typer()
 

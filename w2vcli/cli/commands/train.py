@@ -134,7 +134,7 @@ def train(
     ] = False,
 ) -> None:
     """Learn vectors from a corpus, in which a newline ends a sentence."""
-    from w2vcli.corpus.tokens import Reading
+    from w2vcli.corpus.tokens import TextOptions
     from w2vcli.training.job import Job, run_job
     from w2vcli.training.mpi.launcher import refuse_copies
 
@@ -166,7 +166,7 @@ def train(
     job = Job(
         corpus,
         settings,
-        Reading(lowercase, tokenize, encoding),
+        TextOptions(lowercase, tokenize, encoding),
         output=output,
         format=format,
         save_vocab=save_vocab,

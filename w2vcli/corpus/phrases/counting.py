@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
-from w2vcli.threads import map_in_order
+from w2vcli.system.threads import map_in_order
 
 Pairs = NDArray[np.uint64]
 Counts = NDArray[np.int64]

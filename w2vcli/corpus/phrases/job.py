@@ -18,13 +18,13 @@ from w2vcli.corpus.phrases.scoring import Rule
 from w2vcli.corpus.phrases.table import MAX_PASSES, read_table, write_table
 from w2vcli.corpus.sources import describe_sources, find_sources
 from w2vcli.corpus.spool import TokenSpool
-from w2vcli.corpus.tokens import Reading, read_tokens
+from w2vcli.corpus.tokens import TextOptions, read_tokens
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath
 from w2vcli.files.outputs import open_output
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT, Reporter
-from w2vcli.threads import thread_count
+from w2vcli.system.threads import thread_count
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class PhraseJob:
     rules: Sequence[Rule] = ()  # one for each pass
     table: StrPath | None = None  # in place of rules
     save_table: StrPath | None = None
-    reading: Reading = field(default_factory=Reading)
+    reading: TextOptions = field(default_factory=TextOptions)
     indent: bool = False  # start each line with a space, as word2phrase does
     threads: int | None = None
 

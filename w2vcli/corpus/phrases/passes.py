@@ -14,9 +14,9 @@ from w2vcli.corpus.phrases.counting import Counts, Pairs, count_pairs
 from w2vcli.corpus.phrases.scoring import Rule
 from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import MAX_READER_THREADS, TokenBlock
-from w2vcli.machine import require_memory
 from w2vcli.reporting import Reporter
-from w2vcli.threads import map_in_order
+from w2vcli.system.machine import require_memory
+from w2vcli.system.threads import map_in_order
 
 _BYTES_A_PHRASE = 200  # in the arrays that sort it and the set that finds it
 

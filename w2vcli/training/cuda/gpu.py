@@ -7,7 +7,7 @@ from types import ModuleType
 import numpy as np
 
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.extras import require_extra
+from w2vcli.system.extras import require_extra
 from w2vcli.training.cpu import Cpu
 from w2vcli.training.cuda import kernel
 from w2vcli.training.cuda.corpus import DeviceCorpus

@@ -9,11 +9,11 @@ from typing import Any
 
 from w2vcli.corpus.shares import share_sources
 from w2vcli.corpus.sources import Source
-from w2vcli.corpus.tokens import Reading, TokenBlock, tokenize_sources, warn_of_invalid_bytes
+from w2vcli.corpus.tokens import TextOptions, TokenBlock, tokenize_sources, warn_of_invalid_bytes
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.reporting import SILENT, Reporter
-from w2vcli.signals import signals_deferred
-from w2vcli.threads import thread_count
+from w2vcli.system.signals import signals_deferred
+from w2vcli.system.threads import thread_count
 from w2vcli.training.cpu import Cpu, CpuBackend
 from w2vcli.training.job import Job, run_job
 from w2vcli.training.mpi.replica import Replica
@@ -58,7 +58,7 @@ class Cluster(Cpu):
             raise UsageError("--mpi trains --sg and --cbow, not --glove")
 
     def read(
-        self, sources: list[Source], reading: Reading, reporter: Reporter
+        self, sources: list[Source], reading: TextOptions, reporter: Reporter
     ) -> Iterator[TokenBlock]:
         """The ranks tokenise their shares at once; the leader gathers them in the text's order."""
         shares = share_sources(sources, reading.encoding, self._world.size)

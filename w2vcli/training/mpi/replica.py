@@ -6,7 +6,7 @@ quieter ones after every 2nd, 4th, 8th... (Ji et al. 2016).
 
 import numpy as np
 
-from w2vcli.machine import require_memory
+from w2vcli.system.machine import require_memory
 from w2vcli.training.mpi._changes import merge_changes, pack_changes
 from w2vcli.training.mpi.stiffness import Stiffness
 from w2vcli.training.mpi.world import World

@@ -11,11 +11,11 @@ import numpy as np
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.spool import TokenSpool
-from w2vcli.corpus.tokens import Reading, TokenBlock, tokenize_sources
+from w2vcli.corpus.tokens import TextOptions, TokenBlock, tokenize_sources
 from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT
-from w2vcli.signals import ENDING_SIGNALS
+from w2vcli.system.signals import ENDING_SIGNALS
 from w2vcli.training.cpu import CpuBackend
 from w2vcli.training.mpi.replica import Replica
 from w2vcli.training.mpi.world import LEADER, World
@@ -53,7 +53,7 @@ class Worker:
         return self._threads
 
     def read(
-        self, share: list[Source], sizes: dict[str, int], reading: Reading
+        self, share: list[Source], sizes: dict[str, int], reading: TextOptions
     ) -> tuple[int, Counter[str]] | W2VError:
         """The number of blocks and the invalid bytes, or the error for the leader to report."""
         for path, size in sizes.items():

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
-from w2vcli.extras import require_extra
-from w2vcli.machine import usable_cpus
+from w2vcli.system.extras import require_extra
+from w2vcli.system.machine import usable_cpus
 from w2vcli.training.mpi.launcher import launched_ranks
 
 LEADER = 0

@@ -7,7 +7,7 @@ from typing import IO
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.machine import require_memory
+from w2vcli.system.machine import require_memory
 from w2vcli.vectors.formats._codecs import gather
 from w2vcli.vectors.formats.mapping import MappedFile
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from w2vcli.errors import W2VError
-from w2vcli.extras import require_extra
+from w2vcli.system.extras import require_extra
 
 
 def test_an_installed_module_is_returned():

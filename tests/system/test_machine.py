@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from w2vcli import machine
+from w2vcli.system import machine
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from w2vcli.errors import UsageError
-from w2vcli.machine import usable_cpus
+from w2vcli.system.machine import usable_cpus
 
 MAX_THREADS = 1024
 

@@ -1,0 +1,1 @@
+"""What the machine offers a run: cores, memory, threads, signals and optional libraries."""
