@@ -362,5 +362,5 @@ def test_queries_and_analyses_refuse_a_second_file_of_vectors(cli):
     commands = typer.main.get_command(build_app()).commands
     names = [name for name, one in commands.items() if any("-i" in p.opts for p in one.params)]
     assert {"distance", "evaluate", "cluster"} <= set(names)
-    for name in set(names) - {"info"}:
+    for name in names:
         assert "takes one file" in cli(f"{name} -i a --vectors=vectors.bin", status=2).err

@@ -12,6 +12,7 @@ from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats import output_format, output_paths, save_vectors
 from w2vcli.vectors.formats.loading import read_vector_file
+from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.rows import LazyRows, take, unit
 from w2vcli.words import quote
 
@@ -60,19 +61,22 @@ def convert(
 
 def _only(vectors: Vectors, lines: list[str], name: str, reporter: Reporter) -> Vectors:
     """The listed words, in the vectors' order. A line may be a vocabulary's `word count`."""
+    finder = WordFinder(vectors.index)
     rows = {}
     for line in lines:
         word, _, count = line.replace("\t", " ").rpartition(" ")
-        word = word if count.isdigit() and word and line not in vectors else line
-        rows[word] = vectors.index.find(word)
+        if not (word and count.isdigit()) or line in vectors:
+            word = line
+        rows[word] = finder.find(word)
     missing = [word for word, row in rows.items() if row is None]
     if len(missing) == len(rows):
         raise W2VError(
-            f"{name}: it lists no word of the vectors; give one word a line, in its exact case"
+            f"{name}: it lists no word of the vectors; give one word a line"
         )
     if missing:
         reporter.warn(
             f"{name}: the vectors lack {len(missing):,} of its {len(rows):,} words, "
             f"such as {quote(missing[0])}"
         )
-    return vectors.select(np.array(sorted(row for row in rows.values() if row is not None)))
+    found = {row for row in rows.values() if row is not None}  # two spellings may share a row
+    return vectors.select(np.array(sorted(found)))
