@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.system.machine import require_memory
-from w2vcli.vectors import Vectors
+from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.rows import Floats, Indices, blocks, copy_rows, unit
 from w2vcli.vectors.search import as_panels, map_products
 
@@ -22,7 +22,7 @@ _FEWEST_POINTS = 256  # to multiply at a time, or reading the centres would outw
 
 
 def cluster_words(
-    vectors: Vectors, classes: int, seed: int, reporter: Reporter = SILENT
+    vectors: Embeddings, classes: int, seed: int, reporter: Reporter = SILENT
 ) -> Indices:
     """Each word's class. None is empty, and they are numbered by their most frequent words."""
     count, dim = vectors.rows.shape

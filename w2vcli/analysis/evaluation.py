@@ -10,7 +10,7 @@ from w2vcli.analysis.evaluation_sets import AnalogySet, SimilaritySet
 from w2vcli.analysis.set_words import find_rows
 from w2vcli.errors import W2VError
 from w2vcli.reporting import SILENT, Reporter
-from w2vcli.vectors import Vectors
+from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.queries import Lookup
 from w2vcli.vectors.rows import Indices, blocks, unit
 from w2vcli.vectors.search import Method, Queries, best_rows, product_threads
@@ -100,7 +100,7 @@ def score_analogies(
 
 
 def analogy_candidates(
-    vectors: Vectors, inputs: Indices, method: Method, limit: int, top: int
+    vectors: Embeddings, inputs: Indices, method: Method, limit: int, top: int
 ) -> Indices:
     """For each a, b, c, the best rows for b - a + c."""
     rows, terms = np.unique(inputs.ravel(), return_inverse=True)

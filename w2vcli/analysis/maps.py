@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from w2vcli.analysis.clusters import cluster_words
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.system.extras import require_extra
-from w2vcli.vectors import Vectors
+from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.queries import Lookup, Question, Term
 from w2vcli.vectors.rows import unit
 
@@ -41,7 +41,7 @@ class WordMap:
     caption: str
 
 
-def frequent_words(vectors: Vectors, count: int, classes: int | None, seed: int) -> Selection:
+def frequent_words(vectors: Embeddings, count: int, classes: int | None, seed: int) -> Selection:
     """The first `count` words, grouped by k-means."""
     count = min(count, len(vectors))
     _check_size(count)

@@ -1,5 +1,7 @@
 """The `Vectors` type, searches over it, and one module per file format."""
 
+# `formats` exports `load_vectors`, which needs `core`, so it must start to load first.
+from w2vcli.vectors import formats
 from w2vcli.vectors.core import Vectors
 
-__all__ = ["Vectors"]
+__all__ = ["Vectors", "formats"]

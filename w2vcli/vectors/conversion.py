@@ -11,7 +11,7 @@ from w2vcli.files.outputs import check_outputs
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats import output_format, output_paths, save_vectors
-from w2vcli.vectors.formats.loading import read_vector_file
+from w2vcli.vectors.loading import read_vector_file
 from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.rows import LazyRows, take, unit
 from w2vcli.words import quote
@@ -70,9 +70,7 @@ def _only(vectors: Vectors, lines: list[str], name: str, reporter: Reporter) -> 
         rows[word] = finder.find(word)
     missing = [word for word, row in rows.items() if row is None]
     if len(missing) == len(rows):
-        raise W2VError(
-            f"{name}: it lists no word of the vectors; give one word a line"
-        )
+        raise W2VError(f"{name}: it lists no word of the vectors; give one word a line")
     if missing:
         reporter.warn(
             f"{name}: the vectors lack {len(missing):,} of its {len(rows):,} words, "

@@ -8,7 +8,7 @@ import numpy as np
 from w2vcli.files.inputs import StrPath
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.core import Vectors
-from w2vcli.vectors.formats.loading import read_vector_file
+from w2vcli.vectors.loading import read_vector_file
 from w2vcli.vectors.rows import all_lengths
 from w2vcli.words import decode, quote
 

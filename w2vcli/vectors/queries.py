@@ -4,20 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.system.machine import usable_memory
+from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.rows import Floats, Indices, Rows, copy_rows, mean_rows, take, unit
 from w2vcli.vectors.search import Method, Queries, best_rows, map_products, product_threads
 from w2vcli.words import quote
-
-if TYPE_CHECKING:
-    from w2vcli.vectors.core import Vectors
 
 _WORDS_WITH_SUGGESTIONS = 20  # each costs a pass over the vocabulary, and a batch may lack many
 _WORDS_REMEMBERED = 1 << 16  # of those that are not found exactly
@@ -56,7 +54,7 @@ class Lookup:
     """Matches words as `WordFinder` does, else through subwords."""
 
     def __init__(
-        self, vectors: "Vectors", reporter: Reporter = SILENT, *, ignore_case: bool = False
+        self, vectors: Embeddings, reporter: Reporter = SILENT, *, ignore_case: bool = False
     ) -> None:
         self.vectors = vectors
         self.finder = WordFinder(vectors.index)

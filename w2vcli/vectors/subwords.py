@@ -1,24 +1,19 @@
-"""Models in which a word is the mean of its own row and the rows of its character n-grams.
-
-A trainer hands one over as `subword_vectors(words, Subwords(...))`.
-"""
+"""What a trainer needs to build a subword model: `subword_vectors(words, Subwords(...))`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.vectors._arithmetic import add_rows
 from w2vcli.vectors._ngrams import hash_ngrams
 from w2vcli.vectors.core import Vectors
-from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, in_memory, select, take, verify
-from w2vcli.vectors.word_index import WordIndex
+from w2vcli.vectors.rows import Indices
+from w2vcli.vectors.subword_tables import Subwords, TrainingRecord
 from w2vcli.words import pack_words
 
-_SMALL_TABLE = 1 << 22  # buckets
+__all__ = ["Subwords", "TrainingRecord", "ngram_buckets", "subword_vectors"]
+
+subword_vectors = Vectors.from_subwords
 
 
 def ngram_buckets(
@@ -29,115 +24,3 @@ def ngram_buckets(
     A bucket stands once for each n-gram that falls in it.
     """
     return hash_ngrams(pack_words(words), min_n, max_n, buckets)
-
-
-@dataclass(frozen=True)
-class TrainingRecord:
-    """How a model was trained, as the header of a fastText file tells it."""
-
-    window: int
-    epochs: int
-    min_count: int
-    negative: int
-    loss: Literal["hs", "ns", "softmax", "ova"]
-    model: Literal["cbow", "sg", "supervised"]
-    sample: float
-    tokens: int
-
-
-@dataclass(frozen=True)
-class Subwords:
-    """A subword model's tables. Each may be a view with a row stride; none is copied whole."""
-
-    min_n: int
-    max_n: int
-    buckets: int
-    word_rows: Rows  # words x dim: each word's own row
-    # The buckets in use, ascending, or None for all. Every other bucket is zero.
-    used_buckets: NDArray[np.integer] | None
-    bucket_rows: Floats  # a row for each bucket in use
-    counts: NDArray[np.integer]  # of each word
-    output_rows: Rows | None  # words x dim, or fewer rows, then zeros; None for a classifier
-    training: TrainingRecord
-
-    def __getstate__(self) -> dict[str, object]:
-        """A pickle holds the numbers themselves, and needs no file."""
-        state = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {k: in_memory(v) if isinstance(v, LazyRows) else v for k, v in state.items()}
-
-    def word_vectors(self, packed: bytes, rows: Indices) -> Floats:
-        """The vectors of the words `packed`, whose own rows are `rows`."""
-        return self._means(packed, take(self.word_rows, rows), own_rows=1)
-
-    def unseen_vectors(self, words: Sequence[str]) -> Floats:
-        zeros = np.zeros((len(words), self.word_rows.shape[1]), np.float32)
-        return self._means(pack_words(words), zeros, own_rows=0)
-
-    def all_bucket_rows(self) -> Rows:
-        """A row for every bucket, used or not."""
-        if self.used_buckets is None:
-            return self.bucket_rows
-
-        def fill(buckets: Indices) -> Floats:
-            rows = np.zeros((len(buckets), self.word_rows.shape[1]), np.float32)
-            places = self._places_of(buckets)
-            rows[places >= 0] = self.bucket_rows[places[places >= 0]]
-            return rows
-
-        return LazyRows((self.buckets, self.word_rows.shape[1]), fill)
-
-    def all_output_rows(self) -> Rows | None:
-        """A row for every word; hierarchical softmax has one fewer of its own."""
-        output, (count, dim) = self.output_rows, self.word_rows.shape
-        if output is None or len(output) == count:
-            return output
-
-        def fill(words: Indices) -> Floats:
-            rows = np.zeros((len(words), dim), np.float32)
-            rows[words < len(output)] = output[words[words < len(output)]]
-            return rows
-
-        return LazyRows((count, dim), fill)
-
-    def select(self, rows: Indices) -> "Subwords":
-        output = self.all_output_rows()
-        return replace(
-            self,
-            word_rows=select(self.word_rows, rows),
-            counts=self.counts[rows],
-            output_rows=None if output is None else select(output, rows),
-        )
-
-    def _means(self, packed: bytes, sums: Floats, own_rows: int) -> Floats:
-        starts, buckets = hash_ngrams(packed, self.min_n, self.max_n, self.buckets)
-        add_rows(sums, self.bucket_rows.view(np.uint8), starts, self._places_of(buckets))
-        verify(self.word_rows)  # the n-grams' rows lie in the same file
-        sums /= np.maximum(np.diff(starts) + own_rows, 1).astype(np.float32)[:, None]
-        return sums
-
-    def _places_of(self, buckets: NDArray[np.integer]) -> Indices:
-        """Each bucket's place in `bucket_rows`, or -1."""
-        used = self.used_buckets
-        if used is None:
-            return buckets.astype(np.int64)
-        if self.buckets <= max(self.bucket_rows.size, _SMALL_TABLE):
-            return np.asarray(self._all_places[buckets], np.int64)
-        if not len(used):
-            return np.full(len(buckets), -1)
-        places = used.searchsorted(buckets.astype(used.dtype)).clip(max=len(used) - 1)
-        return np.where(used[places] == buckets, places, -1)
-
-    @cached_property
-    def _all_places(self) -> NDArray[np.int32]:
-        """Quicker than a search, and made only when it is small or no larger than the rows."""
-        places = np.full(self.buckets, -1, np.int32)
-        places[self.used_buckets] = np.arange(len(self.bucket_rows))
-        return places
-
-
-def subword_vectors(words: Sequence[str] | WordIndex, subwords: Subwords) -> Vectors:
-    """The model as `Vectors`, whose rows are put together when they are read."""
-    index = words if isinstance(words, WordIndex) else WordIndex(pack_words(words))
-    shape = len(index), subwords.word_rows.shape[1]
-    rows = LazyRows(shape, lambda which: subwords.word_vectors(index.pack(which), which))
-    return Vectors(index, rows, subwords)

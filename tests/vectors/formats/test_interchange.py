@@ -18,12 +18,12 @@ from w2vcli.errors import UsageError, W2VError
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.conversion import convert
 from w2vcli.vectors.formats import load_vectors, output_format, output_paths
-from w2vcli.vectors.formats.loading import read_vector_file
 from w2vcli.vectors.formats.tensors import (
     CHECKPOINT_KEY,
     read_tensors,
     write_tensors,
 )
+from w2vcli.vectors.loading import read_vector_file
 from w2vcli.words import pack_words, unpack_words
 
 GENSIM_OPTIONS = {"binary": {"binary": True}, "text": {}, "glove": {"no_header": True}}

@@ -10,7 +10,7 @@ from tests.vectors.samples import MATRIX, WORDS, random_vectors, text_file
 from w2vcli.errors import W2VError
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import load_vectors
-from w2vcli.vectors.formats.loading import read_vector_file
+from w2vcli.vectors.loading import read_vector_file
 
 
 def test_a_matrix_without_words_is_refused():

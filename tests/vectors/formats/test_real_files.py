@@ -16,7 +16,7 @@ from w2vcli.errors import W2VError
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.conversion import convert
 from w2vcli.vectors.formats import load_vectors
-from w2vcli.vectors.formats.loading import read_vector_file
+from w2vcli.vectors.loading import read_vector_file
 
 both_formats = pytest.mark.parametrize("make", [text_file, binary_file])
 

@@ -5,12 +5,15 @@ import re
 
 import numpy as np
 import pytest
+import typer
 
 from tests.vectors.samples import WORDS, random_vectors
 from tests.vectors.test_subwords import trained_model
+from w2vcli.cli.app import build_app
 from w2vcli.errors import W2VError
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import check_words, least_size, output_paths
+from w2vcli.vectors.formats.registry import READERS, WRITERS
 from w2vcli.vectors.subwords import subword_vectors
 from w2vcli.words import pack_words
 
@@ -68,3 +71,9 @@ def test_a_model_with_nan_in_an_ngram_is_not_saved():
     with pytest.raises(W2VError, match="holds NaN or infinity"):
         model.save("v.bin")
     assert not os.listdir()
+
+
+def test_the_help_of_convert_names_the_formats_of_the_table():
+    convert = typer.main.get_command(build_app()).commands["convert"]
+    named = {option.name: re.split(", | or ", option.help[:-1]) for option in convert.params}
+    assert (named["source_format"], named["target_format"]) == (list(READERS), list(WRITERS))

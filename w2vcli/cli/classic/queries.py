@@ -8,7 +8,7 @@ from w2vcli.cli.classic.console import shown, waiting_words, wants_usage
 from w2vcli.cli.stdin import leave_stdin_to_queries
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.vectors import Vectors
-from w2vcli.vectors.formats.loading import read_vector_file
+from w2vcli.vectors.loading import read_vector_file
 from w2vcli.vectors.queries import Lookup, Question
 from w2vcli.words import encode
 

@@ -31,7 +31,7 @@ from w2vcli.training.word2vec import Word2Vec
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import save_vectors
 from w2vcli.vectors.formats.header import format_header
-from w2vcli.vectors.formats.writing import Writing, words_of
+from w2vcli.vectors.formats.writer import VectorWriter, words_of
 from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import encode
 
@@ -160,6 +160,6 @@ def _save(vectors: Vectors, path: str, flags: dict[str, Any], log: _Log) -> None
             stream.write(encode("".join(f"{word} {label}\n" for word, label in lines)))
         else:
             stream.write(format_header(vectors))
-            Writing(stream, path, log).write_rows(
+            VectorWriter(stream, path, log).write_rows(
                 vectors.rows, lambda block, matrix: format_rows(words_of(vectors, block), matrix)
             )

@@ -1,6 +1,5 @@
-"""Vector files. Each format's module has a `read`, a `write` or both."""
+"""Vector files. Each format has a module here, and a row in registry.py."""
 
-from w2vcli.vectors.formats.loading import load_vectors
 from w2vcli.vectors.formats.saving import (
     check_words,
     least_size,
@@ -8,6 +7,7 @@ from w2vcli.vectors.formats.saving import (
     output_paths,
     save_vectors,
 )
+from w2vcli.vectors.loading import load_vectors
 
 __all__ = [
     "check_words",

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats._codecs import format_records, gather, scan_records
-from w2vcli.vectors.formats.reading import Reading
-from w2vcli.vectors.formats.writing import Writing, refuse_words
+from w2vcli.vectors.formats.reader import VectorReader
+from w2vcli.vectors.formats.writer import VectorWriter, refuse_words
 from w2vcli.vectors.rows import finite_rows
-from w2vcli.vectors.subwords import Subwords, TrainingRecord, subword_vectors
+from w2vcli.vectors.subword_tables import Subwords, TrainingRecord
 from w2vcli.vectors.word_index import WordIndex
 
 MAGIC = struct.pack("<i", 793712314)
@@ -30,15 +30,15 @@ _QUANTISED = "it is a quantised fastText model (.ftz); use the .bin that it was 
 
 
 class _Cursor:
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
-        self.stored = reading.whole_file()
+    def __init__(self, reader: VectorReader) -> None:
+        self.reader = reader
+        self.stored = reader.whole_file()
         self.at = len(MAGIC)
 
     def skip(self, size: int) -> int:
         """Steps over `size` bytes, and returns where they start."""
         if self.at + size > len(self.stored.data):
-            raise self.reading.error(
+            raise self.reader.error(
                 f"this fastText model needs at least {self.at + size:,} bytes, but it holds "
                 f"{len(self.stored.data):,}; get a whole copy"
             )
@@ -52,30 +52,34 @@ class _Cursor:
         """Steps over a matrix of this shape, and returns where its numbers start."""
         quantised, *shape = self.unpack(_MATRIX)
         if quantised and is_input:  # the output's flag counts only once the input is quantised
-            raise self.reading.error(_QUANTISED)
+            raise self.reader.error(_QUANTISED)
         if shape != [rows, dim]:
-            raise self.reading.error(
+            raise self.reader.error(
                 f"this fastText model is damaged: a matrix is {shape[0]:,} x {shape[1]:,}, "
                 f"and its settings call for {rows:,} x {dim:,}"
             )
         return self.skip(4 * rows * dim)
 
 
-def read(reading: Reading) -> Vectors:
-    if reading.source.peek(len(MAGIC)) != MAGIC:
-        raise reading.error("it does not start as a fastText model does")
-    cursor = _Cursor(reading)
+def has_signature(head: bytes) -> bool:
+    return head.startswith(MAGIC)
+
+
+def read(reader: VectorReader) -> Embeddings:
+    if reader.source.peek(len(MAGIC)) != MAGIC:
+        raise reader.error("it does not start as a fastText model does")
+    cursor = _Cursor(reader)
     version, dim, window, epochs, min_count, negative, _, *rest = cursor.unpack(_SETTINGS)
     loss, model, buckets, min_n, max_n, _, sample = rest
     if version not in (11, _VERSION):
-        raise reading.error(f"it is a fastText model of version {version}; w2v reads 11 and 12")
+        raise reader.error(f"it is a fastText model of version {version}; w2v reads 11 and 12")
     entries, count, labels, tokens, pruned = cursor.unpack(_DICTIONARY)
     if pruned >= 0:
-        raise reading.error(_QUANTISED)
+        raise reader.error(_QUANTISED)
     sound = loss in _LOSSES and model in _MODELS and max_n <= _MAX_N
     if not sound or min(count - 1, labels, buckets) < 0 or entries != count + labels:
-        raise reading.error("this fastText model is damaged: its settings make no sense")
-    reading.check_dim(dim)
+        raise reader.error("this fastText model is damaged: its settings make no sense")
+    reader.check_dim(dim)
     training = TrainingRecord(
         window, epochs, min_count, negative, _LOSSES[loss], _MODELS[model], sample, tokens
     )
@@ -96,14 +100,14 @@ def read(reading: Reading) -> Vectors:
         training=training,
     )
     stored.verify()
-    return subword_vectors(WordIndex(packed), subwords)
+    return Embeddings.from_subwords(WordIndex(packed), subwords)
 
 
 def _read_entries(cursor: _Cursor, count: int) -> tuple[bytes, Any]:
     data = cursor.stored.data[cursor.at :]
     packed, offsets, used, _ = scan_records(data, 0, _ENTRY.itemsize, count)
     if len(offsets) < count:
-        raise cursor.reading.error(
+        raise cursor.reader.error(
             f"this fastText model promises {count:,} words, but it holds {len(offsets):,}; "
             "get a whole copy"
         )
@@ -115,12 +119,17 @@ def check_words(packed: bytes) -> None:
     refuse_words(packed, b"\0", "fasttext", "holds a NUL byte")
 
 
-def write(vectors: Vectors, writing: Writing) -> None:
+def least_numbers(words: int, dim: int, buckets: int) -> int:
+    """Each word has an input row and an output row, and each bucket has an input row."""
+    return dim * (2 * words + buckets)
+
+
+def write(vectors: Embeddings, writer: VectorWriter) -> None:
     subwords, count, dim = vectors.subwords, len(vectors), vectors.dim
     output = subwords.all_output_rows() if subwords else None
     if subwords is None or output is None:
         raise W2VError("w2v writes a fastText classifier only as word vectors; use --to binary")
-    writing.refuse_infinite(vectors, finite_rows(vectors.rows))
+    writer.refuse_infinite(vectors, finite_rows(vectors.rows))
     training = subwords.training
     loss = next(code for code, name in _LOSSES.items() if name == training.loss)
     model = next(code for code, name in _MODELS.items() if name == training.model)
@@ -130,11 +139,11 @@ def write(vectors: Vectors, writing: Writing) -> None:
     )
     entries = np.zeros((count, 1), _ENTRY)
     entries["count"][:, 0] = subwords.counts
-    stream = writing.stream
+    stream = writer.stream
     stream.write(MAGIC + settings + _DICTIONARY.pack(count, count, 0, training.tokens, -1))
     stream.write(format_records(vectors.index.packed, 0, entries.view(np.uint8), False))
     stream.write(_MATRIX.pack(False, count + subwords.buckets, dim))
-    writing.write_rows(subwords.word_rows)
-    writing.write_rows(subwords.all_bucket_rows())
+    writer.write_rows(subwords.word_rows)
+    writer.write_rows(subwords.all_bucket_rows())
     stream.write(_MATRIX.pack(False, count, dim))
-    writing.write_rows(output)
+    writer.write_rows(output)

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from w2vcli.vectors.core import Vectors
-from w2vcli.vectors.formats.reading import Reading
+from w2vcli.vectors.embeddings import Embeddings
+from w2vcli.vectors.formats.reader import VectorReader
 
 _HEADER = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})( \d{1,30})?[ \t\r]*(?:\n|\Z)"
@@ -23,14 +23,14 @@ def parse_header(head: bytes) -> Header | None:
     return Header(int(match[1]), int(match[2]), match[0], bool(match[3])) if match else None
 
 
-def read_header(reading: Reading) -> Header:
-    header = parse_header(reading.source.peek(4096))
+def read_header(reader: VectorReader) -> Header:
+    header = parse_header(reader.source.peek(4096))
     if header is None:
-        raise reading.error("its first line is not a word2vec header, such as `71291 100`")
-    reading.check_dim(header.dim)
-    reading.source.read(len(header.line))
+        raise reader.error("its first line is not a word2vec header, such as `71291 100`")
+    reader.check_dim(header.dim)
+    reader.source.read(len(header.line))
     return header
 
 
-def format_header(vectors: Vectors) -> bytes:
+def format_header(vectors: Embeddings) -> bytes:
     return b"%d %d\n" % (len(vectors), vectors.dim)

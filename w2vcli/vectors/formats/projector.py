@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from w2vcli.files.inputs import StrPath
-from w2vcli.files.outputs import COMPRESSED_ENDINGS
-from w2vcli.vectors.core import Vectors
+from w2vcli.files.outputs import COMPRESSED_ENDINGS, open_output
+from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats._codecs import format_lines
-from w2vcli.vectors.formats.writing import Writing, refuse_words, unwritable
+from w2vcli.vectors.formats.writer import VectorWriter, refuse_words, unwritable
 from w2vcli.words import decode
 
 # JavaScript's trim() strips a byte order mark as well as Unicode's white space.
@@ -29,8 +29,9 @@ def check_words(packed: bytes) -> None:
         raise unwritable(blank[1], "projector", f"is only white space ({blank[1]!a})")
 
 
-def write(vectors: Vectors, writing: Writing, metadata: Writing) -> None:
-    metadata.stream.write(vectors.index.packed)
-    metadata.stream.flush()
-    writing.write_vectors(vectors, lambda _, matrix: format_lines(None, matrix, ord("\t")))
-    writing.stream.flush()
+def write(vectors: Embeddings, writer: VectorWriter) -> None:
+    with open_output(metadata_path(writer.name)) as metadata:
+        metadata.write(vectors.index.packed)
+        metadata.flush()
+        writer.write_vectors(vectors, lambda _, matrix: format_lines(None, matrix, ord("\t")))
+        writer.stream.flush()  # a full disk must show before either file takes its name

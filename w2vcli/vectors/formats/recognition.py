@@ -3,10 +3,10 @@
 import re
 
 from w2vcli.files.inputs import is_tar
-from w2vcli.vectors.formats import fasttext
 from w2vcli.vectors.formats.header import Header, parse_header
 from w2vcli.vectors.formats.layout import find_layout
-from w2vcli.vectors.formats.reading import Reading
+from w2vcli.vectors.formats.reader import VectorReader
+from w2vcli.vectors.formats.registry import FORMATS
 from w2vcli.vectors.formats.text import count_numbers, glove_dim, sample_lines
 
 _HEAD_BYTES = 4096
@@ -37,43 +37,42 @@ _IMPOSTORS = {
 }
 
 
-def recognise(reading: Reading) -> str:
-    head = reading.source.peek(_HEAD_BYTES)
-    if head.startswith(fasttext.MAGIC):
-        return "fasttext"
+def recognise(reader: VectorReader) -> str:
+    head = reader.source.peek(_HEAD_BYTES)
+    for name, known in FORMATS.items():
+        if known.has_signature(head):
+            return name
     if is_tar(head):
-        raise reading.error("it is a tar archive; unpack it, or pipe one file in with `tar -xOf`")
-    if head[4:9] == b"\0\0\0\0{":
-        return "safetensors"
+        raise reader.error("it is a tar archive; unpack it, or pipe one file in with `tar -xOf`")
     if _FLORET_HEADER.match(head):
-        raise reading.error(
+        raise reader.error(
             "it is a floret table, whose rows are hash buckets and not words; "
             "use the .vec file that floret writes beside it"
         )
-    if (header := parse_header(head)) and (format := _under_header(reading, header, head)):
+    if (header := parse_header(head)) and (format := _under_header(reader, header, head)):
         return format
-    lines = sample_lines(reading)
+    lines = sample_lines(reader)
     if len(lines) == 1 and _ROW_ENDS_IN_CR.search(lines[0].rstrip()):
-        raise reading.error(
+        raise reader.error(
             "its lines end in CR alone; change those to LF, as `tr '\\r' '\\n'` does"
         )
     layout = find_layout(lines)
     if not layout or count_numbers(lines[0]) < layout.dim:  # a word may look like anything
-        _refuse_impostors(reading, head)
+        _refuse_impostors(reader, head)
     if not layout:
-        raise reading.error(
+        raise reader.error(
             "it is not a vector file: w2v reads word2vec binary, fastText, safetensors, and UTF-8 "
             "tables of a word and its plain numbers, each in a cell of its own and nothing else"
         )
     format = "glove" if layout.is_plain else "csv"
     if layout.doubt:
-        raise reading.error(f"{layout.doubt}\nif not, `w2v convert --from {format}` reads it")
+        raise reader.error(f"{layout.doubt}\nif not, `w2v convert --from {format}` reads it")
     return format
 
 
-def _under_header(reading: Reading, header: Header, head: bytes) -> str | None:
+def _under_header(reader: VectorReader, header: Header, head: bytes) -> str | None:
     """The format, unless what seemed a header is a table's first line."""
-    body, lines = head[len(header.line) :], sample_lines(reading, len(header.line))
+    body, lines = head[len(header.line) :], sample_lines(reader, len(header.line))
     numbers = [count_numbers(line) for line in lines]
     is_text = not _CONTROL_BYTE.search(body)
     if header.is_dl4j:  # or a row of two whole numbers
@@ -86,13 +85,13 @@ def _under_header(reading: Reading, header: Header, head: bytes) -> str | None:
         return "text" if header.rows == len(numbers) else "glove"
     if numbers and min(numbers) >= header.dim:
         return "text"
-    layout = find_layout(sample_lines(reading)) if is_text else None
+    layout = find_layout(sample_lines(reader)) if is_text else None
     if layout and layout.promised_rows is not None and not layout.is_plain:
         return None
     return "text" if is_text and _FRACTION.search(body) else "binary"
 
 
-def _refuse_impostors(reading: Reading, head: bytes) -> None:
+def _refuse_impostors(reader: VectorReader, head: bytes) -> None:
     for signature, explanation in _IMPOSTORS.items():
         if re.match(signature, head):
-            raise reading.error(explanation)
+            raise reader.error(explanation)

@@ -3,11 +3,11 @@
 import re
 from functools import partial
 
-from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats._codecs import parse_lines
 from w2vcli.vectors.formats.cells import decode_base64_words, split_cells, unquote_words
 from w2vcli.vectors.formats.layout import Layout, find_layout
-from w2vcli.vectors.formats.reading import Reading
+from w2vcli.vectors.formats.reader import VectorReader
 from w2vcli.vectors.formats.text import (
     Parsed,
     check_for_long_rows,
@@ -18,58 +18,58 @@ from w2vcli.vectors.formats.text import (
     sample_lines,
     skip_lines,
 )
-from w2vcli.vectors.formats.writing import word_at
+from w2vcli.vectors.formats.writer import word_at
 from w2vcli.words import decode, encode, pack_words, quote
 
 _SWAP_POINT_AND_COMMA = bytes.maketrans(b".,", b",.")
 
 
-def read_glove(reading: Reading) -> Vectors:
-    lines = sample_lines(reading)
+def read_glove(reader: VectorReader) -> Embeddings:
+    lines = sample_lines(reader)
     layout = find_layout(lines)
     if layout and not layout.is_plain:
         layout = None
     above = layout.lines_above if layout else 0
     # Only a tab or a heading can tell `route 66` from a word and its first number.
     dim = layout.dim if layout and (above or layout.delimiter == "\t") else glove_dim(lines)
-    reading.check_dim(dim)
-    packed, rows, count = read_plain_rows(reading, dim, skip_lines(reading, lines[:above]))
+    reader.check_dim(dim)
+    packed, rows, count = read_plain_rows(reader, dim, skip_lines(reader, lines[:above]))
     if layout:
-        _check_counts(reading, layout, count)
+        _check_counts(reader, layout, count)
     if layout and layout.delimiter == "\t" and dim > 1:
         packed = packed.replace(b"\t\n", b"\n")  # where a space follows each tab
     if layout and above:
-        _refuse_long_rows(reading, layout, packed)
+        _refuse_long_rows(reader, layout, packed)
     elif not layout or layout.delimiter != "\t" or b"\t" in packed:
-        check_for_long_rows(reading, packed, dim)
-    if not reading.as_told:
+        check_for_long_rows(reader, packed, dim)
+    if not reader.as_told:
         packed = decode_base64_words(unquote_words(packed))
-    return reading.vectors(packed, rows)
+    return reader.vectors(packed, rows)
 
 
-def read(reading: Reading) -> Vectors:
-    lines = sample_lines(reading)
+def read(reader: VectorReader) -> Embeddings:
+    lines = sample_lines(reader)
     layout = find_layout(lines)
     if not layout:
-        raise reading.error("its first lines are not a table of a word and its numbers")
-    reading.check_dim(layout.dim)
-    skipped = skip_lines(reading, lines[: layout.lines_above])
+        raise reader.error("its first lines are not a table of a word and its numbers")
+    reader.check_dim(layout.dim)
+    skipped = skip_lines(reader, lines[: layout.lines_above])
     parse, explain = partial(_parse, layout), partial(_explain, layout)
-    packed, rows, count = read_rows(reading, layout.dim, skipped, parse, explain)
-    _check_counts(reading, layout, count)
-    return reading.vectors(packed, rows)
+    packed, rows, count = read_rows(reader, layout.dim, skipped, parse, explain)
+    _check_counts(reader, layout, count)
+    return reader.vectors(packed, rows)
 
 
-def _check_counts(reading: Reading, layout: Layout, count: int | None) -> None:
+def _check_counts(reader: VectorReader, layout: Layout, count: int | None) -> None:
     if layout.promised_rows is not None and count is not None:
-        reading.check_count(layout.promised_rows, count)
+        reader.check_count(layout.promised_rows, count)
 
 
-def _refuse_long_rows(reading: Reading, layout: Layout, packed: bytes) -> None:
+def _refuse_long_rows(reader: VectorReader, layout: Layout, packed: bytes) -> None:
     """Under headings, a number too many is no part of the word."""
     if match := re.search(encode(layout.delimiter) + rb"[-+]?\d*\.\d+(e[-+]?\d+)?\n", packed):
         row, word = packed.count(b"\n", 0, match.start()), quote(word_at(packed, match.start()))
-        raise reading.error(f"row {row + 1:,} ({word}) has more cells than there are headings")
+        raise reader.error(f"row {row + 1:,} ({word}) has more cells than there are headings")
 
 
 def _parse(layout: Layout, text: bytes) -> Parsed:

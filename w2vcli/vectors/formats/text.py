@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from io import BytesIO
 
-from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats._codecs import format_lines, parse_lines
 from w2vcli.vectors.formats.cells import decode_base64_words, unquote_words
 from w2vcli.vectors.formats.header import format_header, read_header
-from w2vcli.vectors.formats.reading import CHUNK_BYTES, MAX_ROW_BYTES, Reading
-from w2vcli.vectors.formats.writing import Writing, refuse_words, unwritable, word_at, words_of
+from w2vcli.vectors.formats.reader import CHUNK_BYTES, MAX_ROW_BYTES, VectorReader
+from w2vcli.vectors.formats.writer import VectorWriter, refuse_words, unwritable, word_at, words_of
 from w2vcli.vectors.rows import Floats, Rows, in_threads
 from w2vcli.words import decode, quote
 
@@ -25,10 +25,10 @@ _SAMPLE_STEPS = ((1 << 15, 8), (1 << 20, 2), (MAX_ROW_BYTES, 1))
 Parsed = tuple[bytes, Floats, int, list[int]]
 
 
-def sample_lines(reading: Reading, skip: int = 0) -> list[bytes]:
+def sample_lines(reader: VectorReader, skip: int = 0) -> list[bytes]:
     """The first few lines that are not blank, after `skip` bytes."""
     for size, enough in _SAMPLE_STEPS:
-        head = reading.source.peek(skip + size)[skip:]
+        head = reader.source.peek(skip + size)[skip:]
         *lines, rest = head.removeprefix(BOM_UTF8).split(b"\n")
         is_all = len(head) < size
         lines = [line for line in [*lines, rest if is_all else b""] if line.strip()]
@@ -37,9 +37,9 @@ def sample_lines(reading: Reading, skip: int = 0) -> list[bytes]:
     return lines[:_SAMPLE_LINES]
 
 
-def skip_lines(reading: Reading, lines: list[bytes]) -> int:
+def skip_lines(reader: VectorReader, lines: list[bytes]) -> int:
     """Reads past a byte order mark and these first lines of the sample. Counts the line ends."""
-    source, skipped = reading.source, b""
+    source, skipped = reader.source, b""
     if source.peek(len(BOM_UTF8)) == BOM_UTF8:
         source.read(len(BOM_UTF8))
     for line in lines:
@@ -61,33 +61,33 @@ def glove_dim(lines: list[bytes]) -> int:
     return Counter(map(count_numbers, lines)).most_common(1)[0][0] if lines else 0
 
 
-def read(reading: Reading) -> Vectors:
-    header = read_header(reading)
-    packed, rows, count = read_plain_rows(reading, header.dim, header.line.count(b"\n"))
-    check_for_long_rows(reading, packed, header.dim)
+def read(reader: VectorReader) -> Embeddings:
+    header = read_header(reader)
+    packed, rows, count = read_plain_rows(reader, header.dim, header.line.count(b"\n"))
+    check_for_long_rows(reader, packed, header.dim)
     # GloVe's -write-header does not count the <unk> row that it adds.
     uncounted = count == header.rows + 1 and packed.endswith(b"\n<unk>\n")
     if count is not None and not uncounted:
-        reading.check_count(header.rows, count)
+        reader.check_count(header.rows, count)
     if header.is_dl4j:
         packed = decode_base64_words(packed)
     elif packed.startswith(b'"') and packed.count(b'"\n"') == len(rows) - 1 > 0:
-        reading.odd("every word is in quotes, which stay part of it under a word2vec header")
-    return reading.vectors(packed, rows)
+        reader.odd("every word is in quotes, which stay part of it under a word2vec header")
+    return reader.vectors(packed, rows)
 
 
-def read_plain_rows(reading: Reading, dim: int, line: int) -> tuple[bytes, Rows, int | None]:
+def read_plain_rows(reader: VectorReader, dim: int, line: int) -> tuple[bytes, Rows, int | None]:
     """`read_rows` for spaces or tabs between the fields."""
 
     def explain(text: bytes) -> str:
         word, *fields = text.split() or [text]
         return explain_cells(decode(word), fields[-dim:], dim)
 
-    return read_rows(reading, dim, line, lambda text: parse_lines(text, dim), explain)
+    return read_rows(reader, dim, line, lambda text: parse_lines(text, dim), explain)
 
 
 def read_rows(
-    reading: Reading,
+    reader: VectorReader,
     dim: int,
     line: int,
     parse: Callable[[bytes], Parsed],
@@ -97,40 +97,40 @@ def read_rows(
 
     `line` lines came before. `explain` says what is wrong with a line that `parse` finds bad.
     """
-    words, spool = BytesIO(), reading.spool()
+    words, spool = BytesIO(), reader.spool()
     good = bad = 0
     first_problem = ""
-    parsed = in_threads(lambda text: (text, parse(text)), _chunks(reading))
+    parsed = in_threads(lambda text: (text, parse(text)), _chunks(reader))
     for text, (packed, matrix, lines, bad_lines) in parsed:
         words.write(packed)
         spool.write(matrix.ravel().data)
         # A bad line past the limit is none of our business.
-        bad_lines = [at for n, at in enumerate(bad_lines) if good + at - n < reading.limit]
+        bad_lines = [at for n, at in enumerate(bad_lines) if good + at - n < reader.limit]
         if bad_lines and not first_problem:
             cause = explain(text.split(b"\n")[bad_lines[0]])
             first_problem = f"line {line + bad_lines[0] + 1:,} {cause}"
         good, bad, line = good + len(matrix), bad + len(bad_lines), line + lines
-        if good >= reading.limit:
+        if good >= reader.limit:
             break
-    if bad > good and good < reading.limit:  # then it is the layout that is wrong, not some rows
-        raise reading.error(f"{first_problem}, and only {good:,} of {good + bad:,} rows are sound")
+    if bad > good and good < reader.limit:  # then it is the layout that is wrong, not some rows
+        raise reader.error(f"{first_problem}, and only {good:,} of {good + bad:,} rows are sound")
     if bad:
-        reading.damaged(first_problem + (f" (and {bad - 1:,} more are bad)" if bad > 1 else ""))
-    count = good + bad if good < reading.limit else None
+        reader.damaged(first_problem + (f" (and {bad - 1:,} more are bad)" if bad > 1 else ""))
+    count = good + bad if good < reader.limit else None
     return words.getvalue(), spool.finish().matrix(0, good, dim), count
 
 
-def _chunks(reading: Reading) -> Iterator[bytes]:
+def _chunks(reader: VectorReader) -> Iterator[bytes]:
     """The file in runs of whole lines."""
     done, rest = 0, b""
-    while more := reading.source.read(CHUNK_BYTES):
-        reading.progress(done := done + len(more))
+    while more := reader.source.read(CHUNK_BYTES):
+        reader.progress(done := done + len(more))
         if cut := more.rfind(b"\n") + 1:
             yield b"".join([rest, memoryview(more)[:cut]])
             rest = b""
         rest += more[cut:]
         if len(rest) > MAX_ROW_BYTES:
-            raise reading.error(f"it has a line of over {MAX_ROW_BYTES >> 20} MB")
+            raise reader.error(f"it has a line of over {MAX_ROW_BYTES >> 20} MB")
     if rest:
         yield rest
 
@@ -146,16 +146,16 @@ def explain_cells(word: str, numbers: list[bytes], dim: int, spelling: bytes | N
     return f"{start} is not a word and {dim:,} numbers"
 
 
-def check_for_long_rows(reading: Reading, packed: bytes, dim: int) -> None:
+def check_for_long_rows(reader: VectorReader, packed: bytes, dim: int) -> None:
     """A row with a number too many reads as a word that ends in that number."""
     if b" " not in packed and b"\t" not in packed:
         return
     ends = list(_ENDS_IN_NUMBER.finditer(packed))
     if len(ends) == packed.count(b"\n"):
-        raise reading.error(f"its rows hold more than the {dim:,} numbers that it promises")
+        raise reader.error(f"its rows hold more than the {dim:,} numbers that it promises")
     if fractions := [end.start() for end in ends if b"." in end[1]]:
         row, word = packed.count(b"\n", 0, fractions[0]), word_at(packed, fractions[0])
-        reading.odd(
+        reader.odd(
             f"row {row + 1:,} has a number too many, or its word is {quote(word)} "
             f"(rows like it: {len(fractions):,})"
         )
@@ -178,13 +178,13 @@ def check_glove_words(packed: bytes) -> None:
         raise unwritable(word_at(packed, 0), "glove", "would read as Base64")
 
 
-def write(vectors: Vectors, writing: Writing) -> None:
-    writing.stream.write(format_header(vectors))
-    write_glove(vectors, writing)
+def write(vectors: Embeddings, writer: VectorWriter) -> None:
+    writer.stream.write(format_header(vectors))
+    write_glove(vectors, writer)
 
 
-def write_glove(vectors: Vectors, writing: Writing) -> None:
-    writing.write_vectors(
+def write_glove(vectors: Embeddings, writer: VectorWriter) -> None:
+    writer.write_vectors(
         vectors, lambda block, matrix: format_lines(words_of(vectors, block), matrix, ord(" "))
     )
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
 from w2vcli.reporting import Reporter
-from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.rows import Floats, Rows, blocks, finite_rows, in_threads, take
 from w2vcli.words import decode, quote
 
@@ -22,14 +22,14 @@ def _raw_floats(block: slice, matrix: Floats) -> memoryview:
 
 
 @dataclass(frozen=True)
-class Writing:
+class VectorWriter:
     """One vector file on its way out."""
 
     stream: IO[bytes]
     name: str
     reporter: Reporter
 
-    def write_vectors(self, vectors: Vectors, encode: Encoder = _raw_floats) -> None:
+    def write_vectors(self, vectors: Embeddings, encode: Encoder = _raw_floats) -> None:
         """As `write_rows`, but refuses a row that no reader would take."""
 
         def encode_finite(block: slice, matrix: Floats) -> memoryview:
@@ -39,7 +39,9 @@ class Writing:
 
         self.write_rows(vectors.rows, encode_finite)
 
-    def refuse_infinite(self, vectors: Vectors, finite: NDArray[np.bool_], start: int = 0) -> None:
+    def refuse_infinite(
+        self, vectors: Embeddings, finite: NDArray[np.bool_], start: int = 0
+    ) -> None:
         """`finite` tells of each row from `start` on."""
         if not finite.all():
             word = quote(vectors.index[start + int(finite.argmin())])
@@ -55,7 +57,7 @@ class Writing:
             self.reporter.progress(f"writing {self.name}", block.stop, count, "rows")
 
 
-def words_of(vectors: Vectors, block: slice) -> bytes:
+def words_of(vectors: Embeddings, block: slice) -> bytes:
     return vectors.index.pack(np.arange(block.start, block.stop))
 
 

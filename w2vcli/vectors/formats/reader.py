@@ -7,7 +7,7 @@ from typing import NamedTuple
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import Input
 from w2vcli.reporting import Reporter
-from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.mapping import MappedFile
 from w2vcli.vectors.formats.storage import Spool, Stored
 from w2vcli.vectors.rows import Rows
@@ -24,7 +24,7 @@ class Defect(NamedTuple):
 
 
 @dataclass
-class Reading:
+class VectorReader:
     """One pass over a vector file."""
 
     source: Input
@@ -71,7 +71,7 @@ class Reading:
             self.progress(done := done + len(chunk))
         return spool.finish()
 
-    def vectors(self, packed: bytes, rows: Rows) -> Vectors:
+    def vectors(self, packed: bytes, rows: Rows) -> Embeddings:
         if not packed:
             raise self.error("; ".join(["it holds no vectors", *(d.message for d in self.defects)]))
-        return Vectors(WordIndex(packed), rows)
+        return Embeddings(WordIndex(packed), rows)

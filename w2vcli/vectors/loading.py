@@ -10,20 +10,11 @@ from w2vcli.errors import UsageError
 from w2vcli.files.inputs import StrPath, open_input
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.core import Vectors
-from w2vcli.vectors.formats import binary, fasttext, safetensors, tables, text
-from w2vcli.vectors.formats.reading import Defect, Reading
+from w2vcli.vectors.formats.reader import Defect, VectorReader
 from w2vcli.vectors.formats.recognition import recognise
+from w2vcli.vectors.formats.registry import READERS
 from w2vcli.vectors.rows import finite_rows
 from w2vcli.words import quote
-
-READERS = {
-    "binary": binary.read,
-    "text": text.read,
-    "glove": tables.read_glove,
-    "csv": tables.read,
-    "fasttext": fasttext.read,
-    "safetensors": safetensors.read,
-}
 
 
 @dataclass(frozen=True)
@@ -64,37 +55,38 @@ def read_vector_file(
     with open_input(path) as source:
         mappable = bool(source.size) and not source.compression and os.fspath(path) != "-"
         as_told = format is not None
-        reading = Reading(source, reporter, mappable, low_memory, as_told, limit or sys.maxsize)
-        format = format or recognise(reading)
-        vectors = READERS[format](reading)
-    if len(vectors) > reading.limit:
-        vectors = vectors.select(np.arange(reading.limit))
+        reader = VectorReader(source, reporter, mappable, low_memory, as_told, limit or sys.maxsize)
+        format = format or recognise(reader)
+        found = READERS[format](reader)
+    vectors = Vectors(found.index, found.rows, found.subwords)
+    if len(vectors) > reader.limit:
+        vectors = vectors.select(np.arange(reader.limit))
     # A query on a subword model checks the rows that it uses, so as not to read them all.
     if low_memory or not vectors.subwords:
-        vectors = _without_infinite_rows(vectors, reading)
-    if not repair and (damage := next((d for d in reading.defects if d.fatal), None)):
-        raise reading.error(f"{damage.message}\n`w2v convert --repair` keeps the sound rows")
-    vectors = _without_repeats(vectors, reading)
-    return VectorFile(source.name, format, source.compression, vectors, reading.defects)
+        vectors = _without_infinite_rows(vectors, reader)
+    if not repair and (damage := next((d for d in reader.defects if d.fatal), None)):
+        raise reader.error(f"{damage.message}\n`w2v convert --repair` keeps the sound rows")
+    vectors = _without_repeats(vectors, reader)
+    return VectorFile(source.name, format, source.compression, vectors, reader.defects)
 
 
-def _without_infinite_rows(vectors: Vectors, reading: Reading) -> Vectors:
+def _without_infinite_rows(vectors: Vectors, reader: VectorReader) -> Vectors:
     finite = finite_rows(vectors.rows)
     if finite.all():
         return vectors
     row, count = int(finite.argmin()), int((~finite).sum())
     problem = f"row {row + 1:,} ({quote(vectors.index[row])}) holds NaN or infinity"
     if count == len(vectors):
-        raise reading.error(f"{problem}, as every row does")
-    reading.damaged(problem + (f" (and so do {count - 1:,} more)" if count > 1 else ""))
+        raise reader.error(f"{problem}, as every row does")
+    reader.damaged(problem + (f" (and so do {count - 1:,} more)" if count > 1 else ""))
     return vectors.select(np.flatnonzero(finite))
 
 
-def _without_repeats(vectors: Vectors, reading: Reading) -> Vectors:
+def _without_repeats(vectors: Vectors, reader: VectorReader) -> Vectors:
     first = vectors.index.first_rows == np.arange(len(vectors), dtype=np.int32)
     if first.all():
         return vectors
     count, word = int((~first).sum()), quote(vectors.index[int(first.argmin())])
     rows = f"1 row repeats the word {word}" if count == 1 else f"{count:,} rows repeat a word"
-    reading.odd(f"{rows}{f', such as {word}' if count > 1 else ''}; the first one wins")
+    reader.odd(f"{rows}{f', such as {word}' if count > 1 else ''}; the first one wins")
     return vectors.select(np.flatnonzero(first))

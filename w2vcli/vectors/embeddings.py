@@ -1,0 +1,80 @@
+"""Words and their vectors as plain data, which the formats, queries and searches work on."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from w2vcli.errors import UsageError
+from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, in_memory, select
+from w2vcli.vectors.subword_tables import Subwords
+from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words import pack_words, unpack_words
+
+
+class Embeddings:
+    """Words, most frequent first, each with a row of float32 numbers.
+
+    `index` and `rows` hold the words and the numbers without copying a mapped file. `words` and
+    `matrix` give the same as a list and an array, which are made on first use.
+    """
+
+    def __init__(
+        self, words: Sequence[str] | WordIndex, matrix: Rows, subwords: Subwords | None = None
+    ) -> None:
+        self.index = words if isinstance(words, WordIndex) else WordIndex(pack_words(words))
+        self.rows = matrix if isinstance(matrix, LazyRows) else np.asarray(matrix, np.float32)
+        self.subwords = subwords
+        shape = self.rows.shape
+        if len(shape) != 2 or shape[0] != len(self.index) or 0 in shape:
+            raise UsageError(
+                f"vectors need a word or more, and a row of numbers for each: "
+                f"got {len(self.index):,} words and a matrix of shape {shape}"
+            )
+
+    @classmethod
+    def from_subwords(cls, words: Sequence[str] | WordIndex, subwords: Subwords) -> Self:
+        """A subword model. A word's vector is computed from its n-grams whenever it is read."""
+        index = words if isinstance(words, WordIndex) else WordIndex(pack_words(words))
+        shape = len(index), subwords.word_rows.shape[1]
+        rows = LazyRows(shape, lambda which: subwords.word_vectors(index.pack(which), which))
+        return cls(index, rows, subwords)
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.index.find(word) is not None
+
+    @property
+    def dim(self) -> int:
+        return int(self.rows.shape[1])
+
+    @property
+    def words(self) -> list[str]:
+        return self._words
+
+    @property
+    def matrix(self) -> Floats:
+        """Read-only, so that it always agrees with queries and with `save`."""
+        return self._matrix
+
+    def select(self, rows: Indices) -> Self:
+        """The words of `rows` alone, in that order. No numbers are copied."""
+        rows = np.ascontiguousarray(rows, np.int64)
+        subwords = self.subwords and self.subwords.select(rows)
+        return type(self)(WordIndex(self.index.pack(rows)), select(self.rows, rows), subwords)
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return unpack_words(self.index.packed)
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        matrix = in_memory(self.rows).view()
+        matrix.flags.writeable = False
+        return matrix
