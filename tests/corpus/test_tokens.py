@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import Recorder, encode
-from w2vcli._prose import rewrite_prose
 from w2vcli.corpus import counting
 from w2vcli.corpus.encoded import STARTS_SENTENCE
 from w2vcli.corpus.spool import TokenSpool
@@ -19,6 +18,7 @@ from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT
 from w2vcli.words import MAX_WORD_BYTES
+from w2vcli.words._prose import rewrite_prose
 
 PIECES = [b" ", b"\t", b"\n", b"\r", b"\r\n", b"\v", b"a", b"b", b"!", b"\x01", b"\x1f", b"\x80"]
 PIECES += [b"\xc3\xa9", b"\xc2\xa0", b"eightlet", b"sixteen_letters_"]

@@ -9,7 +9,7 @@ import typer
 
 from w2vcli.cli.terminal import print_message
 from w2vcli.errors import UsageError
-from w2vcli.printable import printable
+from w2vcli.words.printable import printable
 
 
 class Column(NamedTuple):

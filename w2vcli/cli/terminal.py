@@ -5,8 +5,8 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from w2vcli.printable import printable
 from w2vcli.reporting import Reporter
+from w2vcli.words.printable import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress

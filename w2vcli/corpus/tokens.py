@@ -8,15 +8,15 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli._prose import rewrite_prose
 from w2vcli.corpus._tokens import split_tokens
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.text import TextBlock, read_blocks, token_too_long
 from w2vcli.errors import UsageError
 from w2vcli.reporting import Reporter
-from w2vcli.spelling import compose_words
 from w2vcli.system.threads import map_in_order
 from w2vcli.words import MAX_WORD_BYTES
+from w2vcli.words._prose import rewrite_prose
+from w2vcli.words.spelling import compose_words
 
 LINE_END = 0xFFFFFFFF  # as in _tokens.pxd
 

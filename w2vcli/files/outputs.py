@@ -15,7 +15,7 @@ from typing import IO, Any, cast
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.files.replacing import check_replaceable, replacing
-from w2vcli.printable import printable
+from w2vcli.words.printable import printable
 
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst")
 

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.spelling import as_token, compose, compose_words, lower, lower_words
 from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words.spelling import as_token, compose, compose_words, lower, lower_words
 
 _SUGGESTIONS = 5
 

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.analysis.evaluation import QUESTIONS_AT_ONCE, analogy_candidates
+from w2vcli.analysis.evaluation.scores import QUESTIONS_AT_ONCE, analogy_candidates
 from w2vcli.cli.classic.console import parse_value, shown, waiting_words, wants_usage
 from w2vcli.cli.classic.queries import open_vectors
 from w2vcli.cli.terminal import print_message

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from w2vcli.cli.stdin import waiting_lines
 from w2vcli.cli.terminal import print_log, print_message
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.printable import printable
 from w2vcli.reporting import Reporter
 from w2vcli.words import decode
+from w2vcli.words.printable import printable
 
 _KINDS = {str: "FILE", int: "N", float: "X"}
 

@@ -18,7 +18,7 @@ from w2vcli.cli.vector_options import (
 from w2vcli.errors import UsageError, W2VError
 
 if TYPE_CHECKING:
-    from w2vcli.analysis.association import AssociationTest
+    from w2vcli.analysis.bias.association import AssociationTest
     from w2vcli.vectors.queries import Lookup
 
 app = typer.Typer()
@@ -90,7 +90,7 @@ def bias(
     quiet: Quiet = False,
 ) -> None:
     """Test vectors for stereotypes (WEAT), or rank words along an axis."""
-    from w2vcli.analysis.association import PUBLISHED, AssociationTest, published_tests
+    from w2vcli.analysis.bias.association import PUBLISHED, AssociationTest, published_tests
     from w2vcli.analysis.word_lists import load_word_list
 
     own_lists = [*(targets or ()), *(attributes or ())]
@@ -123,7 +123,7 @@ def bias(
 
 
 def _run_tests(path: str, tests: list["AssociationTest"], as_json: bool, quiet: bool) -> None:
-    from w2vcli.analysis.association import measure_association
+    from w2vcli.analysis.bias.association import measure_association
     from w2vcli.analysis.word_lists import respelt_note
     from w2vcli.vectors.queries import Lookup
 
@@ -153,7 +153,7 @@ def _rank(
     restrict: int,
     as_json: bool,
 ) -> None:
-    from w2vcli.analysis.axes import Axis
+    from w2vcli.analysis.bias.axes import Axis
     from w2vcli.analysis.word_lists import split_pair
 
     axis = Axis(lookup, [split_pair(lookup, pair) for pair in pairs])

@@ -19,7 +19,7 @@ from w2vcli.cli.vector_options import (
 from w2vcli.errors import UsageError, W2VError
 
 if TYPE_CHECKING:
-    from w2vcli.analysis.evaluation import AnalogyScore, Tally
+    from w2vcli.analysis.evaluation.scores import AnalogyScore, Tally
 
 app = typer.Typer()
 
@@ -103,9 +103,9 @@ def evaluate(
     quiet: Quiet = False,
 ) -> None:
     """Score vectors on analogies and on word similarity."""
-    from w2vcli.analysis.evaluation import score_analogies, score_similarity
-    from w2vcli.analysis.evaluation_sets import AnalogySet, load_set
-    from w2vcli.analysis.set_layouts import parse_columns
+    from w2vcli.analysis.evaluation.columns import parse_columns
+    from w2vcli.analysis.evaluation.scores import score_analogies, score_similarity
+    from w2vcli.analysis.evaluation.sets import AnalogySet, load_set
     from w2vcli.vectors.queries import Lookup
 
     names = sets or ["google"]

@@ -88,7 +88,7 @@ def plot(
     quiet: Quiet = False,
 ) -> None:
     """Draw words on a 2-D map."""
-    from w2vcli.analysis import maps
+    from w2vcli.analysis.plot import maps
     from w2vcli.analysis.word_lists import split_pair
     from w2vcli.files.outputs import check_outputs, open_output, output_name
 
@@ -105,7 +105,7 @@ def plot(
     require_vectors(vectors)
     check_outputs([output], [vectors])
     require_extra("matplotlib", "analysis", "drawing a map")
-    from w2vcli.analysis.drawing import draw_map
+    from w2vcli.analysis.plot.drawing import draw_map
 
     lookup = open_lookup(vectors, ignore_case, quiet)
     if words:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from w2vcli.analysis.evaluation_sets import AnalogySet, SimilaritySet
-from w2vcli.analysis.set_words import find_rows
+from w2vcli.analysis.evaluation.matching import find_rows
+from w2vcli.analysis.evaluation.sets import AnalogySet, SimilaritySet
 from w2vcli.errors import W2VError
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.embeddings import Embeddings

@@ -3,8 +3,8 @@
 import unicodedata
 from functools import partial
 
-from w2vcli._prose import rewrite_prose
 from w2vcli.words import decode, encode
+from w2vcli.words._prose import rewrite_prose
 
 compose = partial(unicodedata.normalize, "NFC")
 

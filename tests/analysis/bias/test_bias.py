@@ -8,8 +8,8 @@ from scipy.spatial.distance import cosine
 from scipy.stats import permutation_test
 
 from tests.support import Recorder
-from w2vcli.analysis import association
-from w2vcli.analysis.association import PUBLISHED, AssociationTest, measure_association
+from w2vcli.analysis.bias import association
+from w2vcli.analysis.bias.association import PUBLISHED, AssociationTest, measure_association
 from w2vcli.cli.app import run
 from w2vcli.errors import W2VError
 from w2vcli.vectors import Vectors

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from w2vcli.analysis.set_layouts import (
+from w2vcli.analysis.evaluation.columns import (
     MAX_HEADING_LINES,
     Layout,
     Row,
@@ -16,7 +16,13 @@ from w2vcli.analysis.set_layouts import (
     header_names,
     parse_number,
 )
-from w2vcli.analysis.set_lines import IF_VECTORS, Line, content_lines, find_delimiter, split_cells
+from w2vcli.analysis.evaluation.lines import (
+    IF_VECTORS,
+    Line,
+    content_lines,
+    find_delimiter,
+    split_cells,
+)
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath, input_name, open_input
 from w2vcli.reporting import SILENT, Reporter

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vcli.analysis.evaluation_sets import SimilaritySet, load_set, parse_set
-from w2vcli.analysis.set_layouts import parse_columns
+from w2vcli.analysis.evaluation.columns import parse_columns
+from w2vcli.analysis.evaluation.sets import SimilaritySet, load_set, parse_set
 from w2vcli.errors import W2VError
 from w2vcli.words import unpack_words
 

@@ -13,10 +13,10 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.textpath import text_to_path
 
-from w2vcli.analysis.labels import Pairs, place_labels
-from w2vcli.analysis.maps import WordMap
-from w2vcli.printable import printable
+from w2vcli.analysis.plot.labels import Pairs, place_labels
+from w2vcli.analysis.plot.maps import WordMap
 from w2vcli.reporting import SILENT, Reporter
+from w2vcli.words.printable import printable
 
 MAX_LABEL = 40  # characters
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
-from tests.analysis.test_evaluation_sets import contents
+from tests.analysis.evaluation.test_sets import contents
 from tests.vectors.samples import MATRIX, WORDS, in_gensim
-from w2vcli.analysis.evaluation import Tally, score_analogies, score_similarity, spearman
-from w2vcli.analysis.evaluation_sets import load_set, parse_set
+from w2vcli.analysis.evaluation.scores import Tally, score_analogies, score_similarity, spearman
+from w2vcli.analysis.evaluation.sets import load_set, parse_set
 from w2vcli.errors import W2VError
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.queries import Lookup

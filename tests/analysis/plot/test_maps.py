@@ -11,8 +11,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.image import imread
 from sklearn.decomposition import PCA
 
-from w2vcli.analysis import maps
-from w2vcli.analysis.drawing import build_figure
+from w2vcli.analysis.plot import maps
+from w2vcli.analysis.plot.drawing import build_figure
 from w2vcli.cli.app import run
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.vectors import Vectors

@@ -1,5 +1,5 @@
 from w2vcli.cli.terminal import print_message
-from w2vcli.printable import printable
+from w2vcli.words.printable import printable
 
 
 def test_only_what_cannot_be_shown_is_spelt_out():

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from w2vcli.analysis.set_lines import IF_VECTORS
+from w2vcli.analysis.evaluation.lines import IF_VECTORS
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.words import quote
 

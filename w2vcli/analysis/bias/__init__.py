@@ -1,0 +1,1 @@
+"""`w2v bias`: association tests, and words ranked along an axis."""
