@@ -18,10 +18,10 @@ from w2vcli.vectors.word_index import WordIndex
 
 ANCHORS = 20_000  # shared words that fix the rotation; rarer ones would add only noise
 NEIGHBOURS = 5
-_FEWEST_JUDGED, _MOST_JUDGED = 1_000, 10_000
-_BAND = 200  # words taken to be equally frequent
-_LEAST_SPREAD = 0.007  # so that a tiny move among still words does not lead the list
-_ROUNDING = 1e-4  # less than this is not movement
+_FEWEST_JUDGED, _MOST_JUDGED = 1_000, 10_000  # bounds on the default number of words to rank
+_BAND = 200  # a word is compared with a band of this many words of about its frequency
+_LEAST_SPREAD = 0.007  # or a tiny move would top the list, in a band whose words barely move
+_ROUNDING = 1e-4  # a smaller distance is a rounding error, not movement
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,9 @@ class Alignment:
     ) -> list[Move]:
         """The `top` words that drifted most, of the `restrict` most frequent shared ones.
 
-        0 is all of them. None is their more frequent half, within 1,000 to 10,000 words.
-        `control` aligns to the same target vectors that differ from it only by chance.
+        A `restrict` of 0 is all of them. None is their more frequent half, within 1,000 to 10,000.
+        `control` is a second alignment to the same target, of vectors that differ from the target
+        only by chance, such as a run with another seed.
         """
         if restrict is None:
             restrict = min(max(self.shared // 2, _FEWEST_JUDGED), _MOST_JUDGED)
@@ -91,10 +92,11 @@ class Alignment:
             distances = self._distances(judged)
             vs_chance = _against_chance(distances, control._distances(places[places >= 0]))
         drifts = distances - _by_band(distances, np.median)
-        # Rare words scatter more, so the same drift says less of them.
-        unusual = (
-            drifts / _spread(distances).clip(_LEAST_SPREAD) if vs_chance is None else vs_chance
-        )
+        if vs_chance is None:
+            # Rare words' vectors are noisier, so a drift is measured against its band's spread.
+            unusual = drifts / _spread(distances).clip(_LEAST_SPREAD)
+        else:
+            unusual = vs_chance
         chosen = np.argsort(-unusual, kind="stable")[:top]
         source_rows = self._source_rows[judged[chosen]]
         before = _neighbours(self._source, source_rows)
@@ -136,15 +138,20 @@ class Alignment:
 
 
 def _shared_rows(source: Vectors, target: Vectors) -> tuple[Indices, Indices]:
-    """The shared words' rows on each side, ordered by the side on which each is rarer."""
-    # In the two vocabularies end to end, a shared word first stands in the target's part.
+    """The shared words' rows in the source and in the target, most frequent first.
+
+    A word's frequency is taken from the side on which it is rarer.
+    """
+    # Index the target's words followed by the source's. A source word that the target has too
+    # then first occurs at its row in the target.
     both = WordIndex(target.index.packed + source.index.packed)
     target_rows = both.first_rows[len(target) :].astype(np.int64)
-    # Any other is looked for as a query would be, but no two may claim one row.
+    # The rest may match in another case or spelling, as a query would, if that row is still free.
     finder, taken = WordFinder(target.index), np.zeros(len(both), bool)
     taken[target_rows] = True
     for row in np.flatnonzero(target_rows >= len(target)).tolist():
-        if (found := finder.find(source.index[row])) is not None and not taken[found]:
+        found = finder.find(source.index[row])
+        if found is not None and not taken[found]:
             target_rows[row], taken[found] = found, True
     source_rows = np.flatnonzero(target_rows < len(target))
     target_rows = target_rows[source_rows]
@@ -153,18 +160,19 @@ def _shared_rows(source: Vectors, target: Vectors) -> tuple[Indices, Indices]:
 
 
 def _by_band(values: Floats, summary: Callable[[Floats], Any]) -> Floats:
-    """For each word, the `summary` of the values of the words about as frequent."""
+    """For each word, the `summary` (such as the median) of the values in its frequency band."""
     bands = np.array_split(values, max(1, len(values) // _BAND))
     return np.concatenate([np.full_like(band, summary(band)) for band in bands])
 
 
 def _spread(distances: Floats) -> Floats:
-    """The median absolute deviation, which the words that really moved do not raise."""
-    return _by_band(np.abs(distances - _by_band(distances, np.median)), np.median)
+    """Each band's median absolute deviation. Unlike a standard deviation, it ignores outliers."""
+    deviations = np.abs(distances - _by_band(distances, np.median))
+    return _by_band(deviations, np.median)
 
 
 def _against_chance(distances: Floats, by_chance: Floats) -> Floats:
-    """Each distance on a scale from 0, the control's usual, to 1, the control's most unusual.
+    """Rescales distances so that 0 is the control's median and 1 is its most unusual word.
 
     Among thousands of words some move far by chance, so the bar is the control's extreme.
     """

@@ -14,11 +14,11 @@ from w2vcli.vectors.search import as_panels, map_products
 
 MAX_ROUNDS = 50
 _SETTLED = 0.002  # the share of words that may still change class in the last round
-_SAMPLE_A_CLASS = 8  # words from which the first centres are chosen
+_SAMPLE_A_CLASS = 8  # the first centres are chosen from a sample of this many words for each class
 _SMALLEST_SAMPLE = 4096
 _PANEL = 64  # words; BLAS multiplies so few in place, where it would copy more each time
 _PRODUCTS = 1 << 18  # cosines held at a time, to stay in the cache
-_FEWEST_POINTS = 256  # to multiply at a time, or reading the centres would outweigh it
+_FEWEST_POINTS = 256  # with fewer points in a product, reading the centres would take most of it
 
 
 def cluster_words(
@@ -49,7 +49,8 @@ def cluster_words(
         if len(moved) <= _SETTLED * count:
             break
     first_words = np.unique(labels, return_index=True)[1]
-    return np.take(np.argsort(np.argsort(first_words)), labels)
+    new_numbers = np.argsort(np.argsort(first_words))  # each class's rank by its first word
+    return np.take(new_numbers, labels)
 
 
 def _first_centres(
@@ -65,11 +66,14 @@ def _first_centres(
     # Each word's cosine with its nearest centre. A row of zeros is never worth choosing.
     cosines = np.where(panels.any(axis=1).ravel(), np.float32(-1), np.float32(1))
     for number in range(classes):
+        # Draw candidates in proportion to their distance from the nearest centre so far.
         ends = np.cumsum(np.maximum(1 - cosines, 0), dtype=np.float64)
         candidates = np.searchsorted(ends, random.random(tries) * ends[-1])
         np.matmul(sample[candidates], panels, out=products.transpose(1, 0, 2))
         options = products.reshape(tries, -1)
-        best = np.maximum(options, cosines, out=options).sum(axis=1).argmax()
+        # Keep the candidate that would bring the sample closest to its centres.
+        np.maximum(options, cosines, out=options)
+        best = options.sum(axis=1).argmax()
         chosen[number], cosines = candidates[best], options[best].copy()
         reporter.progress("choosing centres", number + 1, classes, "classes")
     return sample[chosen]
@@ -98,5 +102,5 @@ def _assign(points: Floats, centres: Floats) -> Indices:
 def _add_by_class(sums: NDArray[np.float64], labels: Indices, points: Floats) -> None:
     dim = points.shape[1]
     places = labels[:, None] * dim + np.arange(dim)
-    # Flat and of one type, which is the only form that numpy adds quickly.
+    # `np.add.at` is quick only when its arrays are one-dimensional and of the same type.
     np.add.at(sums.ravel(), places.ravel(), points.ravel().astype(np.float64))

@@ -86,7 +86,7 @@ def build_app(first_argument: str | None = None) -> typer.Typer:
 
 def main() -> NoReturn:
     prepare_streams()
-    # One that is ignored, as under nohup, stays so.
+    # A signal that the parent ignores, as nohup does SIGHUP, stays ignored.
     handled = [number for number in ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
     try:
         for number in handled:
@@ -96,7 +96,8 @@ def main() -> NoReturn:
             signal.signal(number, signal.SIG_DFL)
     except Signalled as signalled:
         status = _SIGNALLED + signalled.number
-    except Exception:  # or this rank would wait for the others, and they for it
+    except Exception:
+        # Under MPI, a rank that crashed alone would wait for the others, and they for it.
         abort_other_ranks(1)
         raise
     if status:
@@ -128,11 +129,13 @@ def run(arguments: list[str]) -> int:
     except W2VError as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except OSError as error:
-        return _fail(": ".join(str(p) for p in (error.filename, error.strerror or error) if p), 1)
+        cause = error.strerror or str(error)
+        return _fail(f"{error.filename}: {cause}" if error.filename else cause, 1)
     except MemoryError:
         return _fail("out of memory", 1)
     except RuntimeError as error:
-        if "can't start new thread" not in str(error):  # a library's; our own pools do without
+        # Our own pools make do with fewer threads, but another library's may not.
+        if "can't start new thread" not in str(error):
             raise
         return _fail("cannot start a thread; raise `ulimit -u`, or the limit on processes", 1)
 

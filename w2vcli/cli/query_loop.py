@@ -28,11 +28,15 @@ class _Line(NamedTuple):
 
 @dataclass(frozen=True)
 class QueryCommand:
-    """A query is answered in two steps, so that the slow one can take many at once."""
+    """A command that answers queries in two steps.
+
+    `prepare` looks up one query's words. `finish` does the arithmetic for many queries at once,
+    which is far quicker than one at a time.
+    """
 
     columns: Sequence[Column]
     wanted: str  # the words of a query, as the prompt and messages describe them
-    counts: range  # how many there may be
+    counts: range  # how many words a query may have
     prepare: Callable[["Lookup", list[str]], Any]  # fails if this one query cannot be answered
     finish: Callable[["Lookup", list[Any]], Iterable[Any]]
     show: Callable[[Results, Any, str | None], None] = Results.print
@@ -65,7 +69,7 @@ class QueryCommand:
         labelled: bool = True,
         first_line: int | None = None,
     ) -> bool:
-        """Prints what can be answered and a message for the rest; true if there is no rest."""
+        """Prints an answer or an error for each line, and returns whether all were answered."""
         from w2vcli.vectors.queries import DamagedVectorError
 
         results, all_answered = Results(self.columns, as_json), True
@@ -79,7 +83,7 @@ class QueryCommand:
             all_answered = False
 
         def show(batch: list[_Line]) -> None:
-            """Answers the first of `waiting` in their order, failed ones included."""
+            """Prints the answers or errors of `batch`, and takes it off the front of `waiting`."""
             queries = [line.query for line in batch if not isinstance(line.query, W2VError)]
             answers = iter(self.finish(lookup, queries))
             for line in batch:
@@ -91,7 +95,8 @@ class QueryCommand:
 
         with suppress(DamagedVectorError):
             show(list(waiting))
-        while waiting:  # one of them has a damaged vector, which must fail no other
+        # Lines are left only if one has a damaged vector. Taken singly, that one alone fails.
+        while waiting:
             try:
                 show([waiting[0]])
             except DamagedVectorError as error:
@@ -130,7 +135,7 @@ def open_lookup(path: str, ignore_case: bool, quiet: bool) -> "Lookup":
 
 
 def split_query(lookup: "Lookup", line: str) -> list[str]:
-    """Tabs and spaces part the words, but spaces do not part a word that the vectors have.
+    """Splits at tabs and spaces, but keeps a word with spaces whole if the vectors have it.
 
     With no tab in the line, `new york` may well mean two words, and is not taken for `new_york`.
     """

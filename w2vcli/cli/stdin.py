@@ -20,7 +20,7 @@ def leave_stdin_to_queries(path: str) -> None:
 def waiting_lines() -> Iterator[bytes]:
     """The lines that have arrived: many from a file, one from a program that waits for answers.
 
-    Newlines part them, whether they ended in LF, CRLF or CR, and none follows the last.
+    They come joined by LF, whether they ended in LF, CRLF or CR, with none after the last.
     """
     if sys.stdin is None:
         raise W2VError("cannot read standard input: it is closed")
@@ -28,7 +28,9 @@ def waiting_lines() -> Iterator[bytes]:
     unfinished, after_cr = b"", False
     while data := stdin.read1(_READ_BYTES):
         # A line that ends in CR is answered at once, so its LF may come in the next read.
-        data, after_cr = data.removeprefix(b"\n") if after_cr else data, data.endswith(b"\r")
+        if after_cr:
+            data = data.removeprefix(b"\n")
+        after_cr = data.endswith(b"\r")
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         lines, line_end, unfinished = (unfinished + data).rpartition(b"\n")

@@ -21,7 +21,7 @@ class VectorsCommand(TyperCommand):
         *_, given = self.make_parser(ctx).parse_args(args=list(args))
         for option in given:
             is_repeat = option.name in ("vectors", "control") and given.count(option) > 1
-            if is_repeat and not ctx.resilient_parsing:  # which is the shell's completion
+            if is_repeat and not ctx.resilient_parsing:  # that is set during shell completion
                 ctx.fail(f"{'/'.join(option.opts)} takes one file; run the command once for each")
         return super().parse_args(ctx, args)
 
@@ -72,6 +72,11 @@ IncludeInputs = Annotated[
         rich_help_panel="Search",
     ),
 ]
+
+
+def query_words(metavar: str) -> Any:
+    """The argument that holds a query's words."""
+    return typer.Argument(metavar=metavar, help="With none, each line of stdin is a query.")
 
 
 def open_vectors(path: str, quiet: bool) -> "Vectors":

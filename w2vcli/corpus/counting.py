@@ -1,6 +1,6 @@
 """Counts a corpus's words exactly, within a memory budget.
 
-When the distinct words outgrow the budget they are split into parts by hash, and each part is
+When the distinct words outgrow the budget they are partitioned by hash, and each partition is
 counted in a pass of its own over the blocks' word lists.
 """
 
@@ -15,8 +15,8 @@ from w2vcli.system.machine import require_memory
 # Together these keep a pass under 700 MB.
 MAX_WORDS_A_PASS = 7_000_000
 MAX_SPELLING_BYTES_A_PASS = 128 << 20
-_SPLIT = 4
-_BYTES_A_WORD = 100  # in a table and the arrays that sort it
+_SPLIT = 4  # a partition that is too large becomes this many
+_BYTES_A_WORD = 100  # what a word costs in the hash table and in the arrays that sort it
 
 
 def count_vocabulary(
@@ -28,33 +28,37 @@ def count_vocabulary(
 ) -> Vocabulary:
     """The words that reach `min_count` or are `known`, most frequent first."""
     kept = WordTable()
-    for table in _count_parts(spool, 0, 1, reporter):
+    for table in _count_partitions(spool, 0, 1, reporter):
         eligible = table.counts() >= min_count
         if known is not None:
             eligible |= known.find(table.spellings()) >= 0
-        part = most_frequent(table, eligible, max_vocab)
-        del table
-        words = kept.size + len(part)
+        frequent = most_frequent(table, eligible, max_vocab)
+        del table  # or it would stay in memory while the next partition is counted
+        words = kept.size + len(frequent)
         require_memory(
             words * _BYTES_A_WORD,
             f"a vocabulary of over {words:,} words",
             "raise --min-count or set --max-vocab",
         )
-        kept.add(part.spellings, part.counts)
+        kept.add(frequent.spellings, frequent.counts)
     return most_frequent(kept, kept.counts() > 0, max_vocab)
 
 
-def _count_parts(
-    spool: TokenSpool, part: int, parts: int, reporter: Reporter
+def _count_partitions(
+    spool: TokenSpool, partition: int, partitions: int, reporter: Reporter
 ) -> Iterator[WordTable]:
+    """Counts the words whose hash is `partition` modulo `partitions`.
+
+    If they outgrow the budget, it starts again on smaller partitions and yields a table for each.
+    """
     table = WordTable()
-    phase = "counting" if parts == 1 else f"counting part {part + 1} of {parts}"
+    phase = "counting" if partitions == 1 else f"counting part {partition + 1} of {partitions}"
     for index in range(len(spool)):
-        table.add(*spool.words(index), part, parts)
+        table.add(*spool.words(index), partition, partitions)
         reporter.progress(phase, index + 1, len(spool), "blocks")
         if table.size > MAX_WORDS_A_PASS or table.spelling_bytes > MAX_SPELLING_BYTES_A_PASS:
             del table
-            for smaller in range(part, parts * _SPLIT, parts):
-                yield from _count_parts(spool, smaller, parts * _SPLIT, reporter)
+            for smaller in range(partition, partitions * _SPLIT, partitions):
+                yield from _count_partitions(spool, smaller, partitions * _SPLIT, reporter)
             return
     yield table

@@ -21,15 +21,15 @@ class Sentences:
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """Bytes of a plain UTF-8 file, from one gap between tokens to another."""
+class FileRange:
+    """A range of bytes in an uncompressed UTF-8 file. It starts and stops between tokens."""
 
     name: str
     start: int
     stop: int
 
 
-Source = str | Sentences | Stretch
+Source = str | Sentences | FileRange
 
 
 def find_sources(
@@ -52,8 +52,9 @@ def find_sources(
     for name in (os.fspath(path) for path in names):
         if name != "-" and os.path.isdir(name):
             _check_outside(name, outputs)
-            repeats = folders.repeats
-            if not (files := list(folders.files_under(name))) and folders.repeats == repeats:
+            repeats_before = folders.repeats
+            files = list(folders.files_under(name))
+            if not files and folders.repeats == repeats_before:
                 raise W2VError(f"the corpus folder {name} holds no files")
             sources += files
         elif name == "-" or os.path.lexists(name):
@@ -86,7 +87,7 @@ def describe_sources(sources: list[Source]) -> str:
 
 def stored_size(source: Source) -> int | None:
     """Bytes on disk; None for a stream, which only this process can read."""
-    if isinstance(source, Stretch):
+    if isinstance(source, FileRange):
         return source.stop - source.start
     if isinstance(source, str) and source != "-" and os.path.isfile(source):
         return os.path.getsize(source)
@@ -111,7 +112,7 @@ class _Folders:
         self._named = {os.path.realpath(name) for name in names if name != "-"}
         self._outputs = outputs
         self._linked: set[str] = set()
-        self.repeats = 0
+        self.repeats = 0  # the links passed over, because their text is read anyway
 
     def files_under(self, folder: str, linked: bool = False) -> Iterator[str]:
         """Every file that is not hidden, in an order that depends on names alone."""
@@ -136,6 +137,6 @@ class _Folders:
         for place in (target, *target.parents):
             if str(place) in self._named:
                 return True
-            if place.name.startswith("."):  # no folder above it would list it
+            if place.name.startswith("."):  # it is hidden, so a named folder above it skips it
                 break
         return False

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from w2vcli.corpus.sources import Sentences, Source, Stretch, stored_size
+from w2vcli.corpus.sources import FileRange, Sentences, Source, stored_size
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import Input, is_tar, open_input
 from w2vcli.reporting import Reporter
@@ -16,44 +16,48 @@ BLOCK_BYTES = 2 << 20
 SEPARATORS = b" \t\n\r\v\f"
 
 
-class Passage(NamedTuple):
+class SourceText(NamedTuple):
+    """What one source contributes to a block, with the source's name for messages."""
+
     text: bytes
     source: str
 
 
-TextBlock = list[Passage]  # small files share a block, since each block costs time of its own
+TextBlock = list[SourceText]  # small files share a block, since each block costs time of its own
 
 
 def read_blocks(sources: list[Source], encoding: str, reporter: Reporter) -> Iterator[TextBlock]:
     """The text of all the sources. Each source that has any text ends with a line end."""
     block: TextBlock = []
     size = 0
-    for passage in _read_passages(sources, encoding, reporter):
-        block.append(passage)
-        size += len(passage.text)
-        # A last CR would make one line end with the next file's first LF.
-        if 2 * size >= BLOCK_BYTES or passage.text.endswith(b"\r"):
+    for entry in _read_sources(sources, encoding, reporter):
+        block.append(entry)
+        size += len(entry.text)
+        # A CR ends the block too. If the next file began with LF, the two would read as one CRLF.
+        if 2 * size >= BLOCK_BYTES or entry.text.endswith(b"\r"):
             yield block
             block, size = [], 0
     if block:
         yield block
 
 
-def _read_passages(sources: list[Source], encoding: str, reporter: Reporter) -> Iterator[Passage]:
+def _read_sources(sources: list[Source], encoding: str, reporter: Reporter) -> Iterator[SourceText]:
     sizes = [size for size in map(stored_size, sources) if size is not None]
     total = sum(sizes) if len(sizes) == len(sources) else None
     done = 0
     for source in sources:
         if isinstance(source, Sentences):
-            yield from _sentence_passages(source)
+            yield from _read_sentences(source)
             continue
         with open_input(source if isinstance(source, str) else source.name) as file:
             before = done
             for text in _file_text(file, source, encoding):
-                by_position = total is not None and isinstance(source, str)
-                done = before + file.stored_position() if by_position else done + len(text)
+                if total is not None and isinstance(source, str):
+                    done = before + file.stored_position()  # the total counts compressed bytes
+                else:
+                    done += len(text)
                 reporter.progress("reading", done, total, "B")
-                yield Passage(text, file.name)
+                yield SourceText(text, file.name)
 
 
 def is_utf8(encoding: str) -> bool:
@@ -67,74 +71,80 @@ def token_too_long(source: str, start: bytes) -> W2VError:
     )
 
 
-def _file_text(file: Input, source: str | Stretch, encoding: str) -> Iterator[bytes]:
+def _file_text(file: Input, source: str | FileRange, encoding: str) -> Iterator[bytes]:
     if isinstance(source, str):
-        pieces = iter(lambda: file.read(BLOCK_BYTES), b"")
-        return _cut_between_tokens(_as_utf8(pieces, encoding, file.name), file.name)
-    pieces = (
+        blocks = iter(lambda: file.read(BLOCK_BYTES), b"")
+        return _cut_between_tokens(_as_utf8(blocks, encoding, file.name), file.name)
+    blocks = (
         os.pread(file.fileno(), min(BLOCK_BYTES, source.stop - start), start)
         for start in range(source.start, source.stop, BLOCK_BYTES)
     )
-    text = _as_utf8(pieces, encoding, file.name, source.start)
+    text = _as_utf8(blocks, encoding, file.name, source.start)
     return _cut_between_tokens(text, file.name, ends_line=source.stop == file.size)
 
 
-def _as_utf8(pieces: Iterator[bytes], encoding: str, name: str, offset: int = 0) -> Iterator[bytes]:
+def _as_utf8(blocks: Iterator[bytes], encoding: str, name: str, offset: int = 0) -> Iterator[bytes]:
     if not is_utf8(encoding):
-        pieces = map(encode, codecs.iterdecode(pieces, encoding, "surrogateescape"))
+        blocks = map(encode, codecs.iterdecode(blocks, encoding, "surrogateescape"))
     try:
-        for piece in pieces:
-            if not offset and piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                width = 32 if piece.startswith(codecs.BOM_UTF32_LE) else 16
+        for block in blocks:
+            if not offset and block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                width = 32 if block.startswith(codecs.BOM_UTF32_LE) else 16
                 raise W2VError(f"{name} is UTF-{width} text; add --encoding utf-{width}")
-            if not offset and is_tar(piece):
+            if not offset and is_tar(block):
                 raise W2VError(f"{name} is a tar archive; unpack it, and give its folder")
-            if (nul := piece.find(0)) >= 0:
+            if (nul := block.find(0)) >= 0:
                 raise W2VError(
                     f"{name} has a NUL at byte {offset + nul:,}, so it is binary data or UTF-16\n"
                     "give text, add --encoding utf-16-le, or drop stray NULs with `tr -d '\\0'`"
                 )
-            offset += len(piece)
-            yield piece
+            offset += len(block)
+            yield block
     except UnicodeError as error:
         raise W2VError(f"{name} is not valid {encoding}: {error}; check --encoding") from error
 
 
 def _cut_between_tokens(
-    pieces: Iterable[bytes], name: str, ends_line: bool = True
+    blocks: Iterable[bytes], name: str, ends_line: bool = True
 ) -> Iterator[bytes]:
+    """Moves the end of each block back to a gap between tokens.
+
+    `ends_line` adds a newline after the last block, unless it has one.
+    """
     held = b""
-    for piece in pieces:
-        # Cutting before the last separator keeps a CRLF together, and leaves something to hold.
-        cut = max(piece.rfind(separator) for separator in SEPARATORS)
-        if cut > 0 and piece[cut - 1 : cut + 1] == b"\r\n":
+    for block in blocks:
+        # The last token may go on in the next block, so it is held back. The separator before it
+        # is held too, so that a CR stays with an LF that has not been read yet.
+        cut = max(block.rfind(separator) for separator in SEPARATORS)
+        if cut > 0 and block[cut - 1 : cut + 1] == b"\r\n":
             cut -= 1
         if cut > 0 or (cut == 0 and not held.endswith(b"\r")):
-            yield held + memoryview(piece)[:cut]
-            held = piece[cut:]
+            yield held + memoryview(block)[:cut]
+            held = block[cut:]
         else:
-            held += piece
+            held += block
             if len(held) > MAX_WORD_BYTES + 2 * BLOCK_BYTES:
                 raise token_too_long(name, held.lstrip())
     if held:
-        yield held + b"\n" if ends_line and not held.endswith((b"\n", b"\r")) else held
+        lacks_newline = ends_line and not held.endswith((b"\n", b"\r"))
+        yield held + b"\n" if lacks_newline else held
 
 
-def _sentence_passages(source: Sentences) -> Iterator[Passage]:
+def _read_sentences(source: Sentences) -> Iterator[SourceText]:
     lines: list[bytes] = []
     size = 0
     for number, sentence in enumerate(source.tokens, 1):
         lines.append(_as_line(sentence, f"sentence {number:,} of {source.name}"))
         size += len(lines[-1])
         if size >= BLOCK_BYTES:
-            yield from _passages_of(b"".join(lines), source.name)
+            yield from _split_into_blocks(b"".join(lines), source.name)
             lines, size = [], 0
-    yield from _passages_of(b"".join(lines), source.name)
+    yield from _split_into_blocks(b"".join(lines), source.name)
 
 
-def _passages_of(text: bytes, name: str) -> Iterator[Passage]:
-    pieces = (text[start : start + BLOCK_BYTES] for start in range(0, len(text), BLOCK_BYTES))
-    return (Passage(piece, name) for piece in _cut_between_tokens(pieces, name))
+def _split_into_blocks(text: bytes, name: str) -> Iterator[SourceText]:
+    blocks = (text[start : start + BLOCK_BYTES] for start in range(0, len(text), BLOCK_BYTES))
+    return (SourceText(block, name) for block in _cut_between_tokens(blocks, name))
 
 
 def _as_line(sentence: Iterable[str], place: str) -> bytes:
@@ -145,7 +155,9 @@ def _as_line(sentence: Iterable[str], place: str) -> bytes:
         line = encode(" ".join(tokens))
     except (TypeError, UnicodeError) as error:
         raise UsageError(f"{place} is not a list of strings: {error}") from error
-    if len(line) - len(line.translate(None, SEPARATORS + b"\0")) > max(len(tokens) - 1, 0):
+    # Counting the line's separators is much quicker than searching each token for one.
+    separators = len(line) - len(line.translate(None, SEPARATORS + b"\0"))
+    if separators > max(len(tokens) - 1, 0):
         token = next(t for t in tokens if re.search(r"[\s\0]", t, re.ASCII))
         raise W2VError(f"{place} has white space inside the token {token!r}; join its parts with _")
     return line + b"\n"

@@ -20,7 +20,7 @@ from w2vcli.words.spelling import compose_words
 
 LINE_END = 0xFFFFFFFF  # as in _tokens.pxd
 
-# One thread feeds the others, and cannot keep more than this many busy.
+# One thread reads the text for those that tokenise it, and cannot keep more than this many busy.
 MAX_READER_THREADS = 8
 
 
@@ -45,7 +45,7 @@ class TextOptions:
 
 @dataclass(frozen=True)
 class TokenBlock:
-    """A stretch of the corpus with its own small vocabulary. A line may span blocks."""
+    """A block of the corpus as ids into its own small vocabulary. A line may span blocks."""
 
     ids: NDArray[np.uint32]  # positions in `spellings`, or LINE_END
     spellings: bytes  # the distinct words in order of appearance, a newline after each
@@ -53,23 +53,23 @@ class TokenBlock:
 
 
 def read_tokens(
-    sources: list[Source], reading: TextOptions, threads: int, reporter: Reporter
+    sources: list[Source], options: TextOptions, threads: int, reporter: Reporter
 ) -> Iterator[TokenBlock]:
     invalid: Counter[str] = Counter()
-    yield from tokenize_sources(sources, reading, threads, reporter, invalid)
-    warn_of_invalid_bytes(invalid, reading, reporter)
+    yield from tokenize_sources(sources, options, threads, reporter, invalid)
+    warn_of_invalid_bytes(invalid, options, reporter)
 
 
 def tokenize_sources(
     sources: list[Source],
-    reading: TextOptions,
+    options: TextOptions,
     threads: int,
     reporter: Reporter,
     invalid: Counter[str],
 ) -> Iterator[TokenBlock]:
-    """Also counts each source's bytes that are not valid text, in `invalid`."""
-    blocks = read_blocks(sources, reading.encoding, reporter)
-    tokenize = partial(_tokenize, reading)
+    """Like `read_tokens`, but counts each source's invalid bytes in `invalid` and does not warn."""
+    blocks = read_blocks(sources, options.encoding, reporter)
+    tokenize = partial(_tokenize, options)
     for tokens, block in map_in_order(tokenize, blocks, min(threads, MAX_READER_THREADS)):
         if _invalid_bytes(tokens.spellings):
             for text, source in block:
@@ -78,27 +78,33 @@ def tokenize_sources(
         yield tokens
 
 
-def warn_of_invalid_bytes(invalid: Counter[str], reading: TextOptions, reporter: Reporter) -> None:
+def warn_of_invalid_bytes(invalid: Counter[str], options: TextOptions, reporter: Reporter) -> None:
     if invalid:
         reporter.warn(
-            f"kept {invalid.total():,} bytes that are not valid {reading.encoding} as they are "
+            f"kept {invalid.total():,} bytes that are not valid {options.encoding} as they are "
             f"(first in {next(iter(invalid))}); for another encoding, give --encoding"
         )
 
 
-def _tokenize(reading: TextOptions, block: TextBlock) -> tuple[TokenBlock, TextBlock]:
-    ids, table, longest = split_tokens(_rewritten(b"".join(text for text, _ in block), reading))
-    if longest > MAX_WORD_BYTES:
+def _tokenize(options: TextOptions, block: TextBlock) -> tuple[TokenBlock, TextBlock]:
+    joined = b"".join(text for text, _ in block)
+    ids, table, longest = split_tokens(_rewritten(joined, options))
+    if longest > MAX_WORD_BYTES:  # find the source to blame
         for text, source in block:
-            token = max(_rewritten(text, reading).split(), key=len, default=b"")
+            token = max(_rewritten(text, options).split(), key=len, default=b"")
             if len(token) >= longest:
                 raise token_too_long(source, token)
     tokens = TokenBlock(ids, table.spellings(), table.counts())
-    return _composed(tokens) if reading.tokenize == "words" else tokens, block
+    if options.tokenize == "words":
+        tokens = _composed(tokens)
+    return tokens, block
 
 
 def _composed(tokens: TokenBlock) -> TokenBlock:
-    """Gives the ways to encode an accented word one id. Only distinct words need looking at."""
+    """Normalises the block's words to NFC, so that both spellings of `café` get one id.
+
+    Only the distinct words are normalised, which is far quicker than doing the whole text.
+    """
     spellings = compose_words(tokens.spellings)
     if spellings == tokens.spellings:
         return tokens
@@ -110,11 +116,14 @@ def _composed(tokens: TokenBlock) -> TokenBlock:
     return TokenBlock(ids, table.spellings(), counts)
 
 
-def _rewritten(text: bytes, reading: TextOptions) -> bytes:
-    if reading.lowercase or reading.tokenize == "words":
-        return rewrite_prose(text, reading.lowercase, reading.tokenize == "words")
+def _rewritten(text: bytes, options: TextOptions) -> bytes:
+    if options.lowercase or options.tokenize == "words":
+        return rewrite_prose(text, options.lowercase, options.tokenize == "words")
     return text
 
 
 def _invalid_bytes(text: bytes) -> int:
-    return 0 if text.isascii() else len(text) - len(text.decode("utf-8", "ignore").encode())
+    if text.isascii():
+        return 0
+    valid = text.decode("utf-8", "ignore").encode()
+    return len(text) - len(valid)

@@ -19,7 +19,7 @@ from w2vcli.reporting import SILENT, Reporter
 
 _TIMEOUTS = (5, 30)  # seconds to connect, and between packets
 _RETRY_PAUSES = (1, 3, 9)  # seconds
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Dataset:
         algorithm, expected = self.checksum.split(":")
         digest = hashlib.new(algorithm, usedforsecurity=False)  # or a FIPS host refuses MD5
         file.seek(0)
-        while block := file.read(1 << 20):
-            digest.update(block)
+        while data := file.read(1 << 20):
+            digest.update(data)
         return digest.hexdigest() == expected
 
 
@@ -103,18 +103,18 @@ def _get_with_retries(name: str, url: str, file: IO[bytes], reporter: Reporter) 
             get(url, file, None)
             return
         except OSError as error:
-            if pause is None or not _may_pass(error):
+            if pause is None or not _is_transient(error):
                 raise
             reporter.note(f"{_root_cause(error)}; trying again in {pause} s")
             time.sleep(pause)
 
 
-def _may_pass(error: OSError) -> bool:
+def _is_transient(error: OSError) -> bool:
     """Whether the server was busy or broke off. A host that is offline should say so at once."""
     from requests import exceptions
 
     if isinstance(error, exceptions.HTTPError):
-        return error.response is not None and error.response.status_code in _PASSING_STATUSES
+        return error.response is not None and error.response.status_code in _TRANSIENT_STATUSES
     if isinstance(error, exceptions.ConnectTimeout):
         return False
     is_cut = isinstance(error, exceptions.ChunkedEncodingError)
@@ -137,8 +137,9 @@ class _Progress:
     done: int = 0
 
     def update(self, size: int) -> None:
-        # pooch counts a short last chunk as a whole one.
-        self.done = min(self.done + size, self.total) if self.total else self.done + size
+        self.done += size
+        if self.total:  # pooch counts a short last read as a whole one
+            self.done = min(self.done, self.total)
         self.reporter.progress(self.phase, self.done, self.total or None, "B")
 
     def reset(self) -> None:

@@ -25,6 +25,7 @@ _SIGNATURES = {
 }
 _SIGNATURE_BYTES = 10
 _ZIP_END_BYTES = 22  # the record that ends an archive, before its comment
+_MAX_ZIP_COMMENT_BYTES = 1 << 16
 
 
 def input_name(path: StrPath) -> str:
@@ -36,6 +37,13 @@ def is_tar(head: bytes) -> bool:
     return head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:100]
 
 
+def _compression_of(head: bytes) -> str | None:
+    for compression, signature in _SIGNATURES.items():
+        if re.match(signature, head):
+            return compression
+    return None
+
+
 class Input(io.RawIOBase):
     """An input's plain bytes. Any failure to read is a `W2VError` that names it.
 
@@ -45,22 +53,21 @@ class Input(io.RawIOBase):
     def __init__(self, name: str, file: IO[bytes], cleanup: ExitStack) -> None:
         self.name = name
         self.compression: str | None = None
-        self._file = self._stream = file
-        self._ahead = b""
+        self._file = file  # the bytes as they are stored
+        self._stream = file  # the same, decompressed if need be
+        self._ahead = b""  # what `peek` has read and `read` has not yet returned
         status = os.fstat(file.fileno())
         # Bytes on disk; None for a pipe or a device.
         self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
         head = self.peek(_SIGNATURE_BYTES)
-        self.compression = next(
-            (c for c, sign in _SIGNATURES.items() if re.match(sign, head)), None
-        )
+        self.compression = _compression_of(head)
         if self.compression:
             with self._naming_failures():
                 self._stream = cleanup.enter_context(self._decompress(head, cleanup))
             self._ahead = b""
 
     def stored_position(self) -> int:
-        """How far into `size` the reading has come."""
+        """How many of the bytes on disk have been read, for progress against `size`."""
         return self._file.tell()
 
     def fileno(self) -> int:
@@ -146,7 +153,8 @@ class Input(io.RawIOBase):
 
 def _is_whole_file(archive: "ZipFile", file: IO[bytes]) -> bool:
     """`ZipFile` takes the last archive in a file, and ignores what lies before and after it."""
-    file.seek(max(0, file.seek(0, os.SEEK_END) - _ZIP_END_BYTES - (1 << 16)))
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(0, size - _ZIP_END_BYTES - _MAX_ZIP_COMMENT_BYTES))
     tail = file.read()
     end = tail.rfind(b"PK\5\6") + _ZIP_END_BYTES + len(archive.comment)
     start = min((member.header_offset for member in archive.infolist()), default=0)

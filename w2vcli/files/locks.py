@@ -10,12 +10,18 @@ from typing import IO
 
 
 def hidden_prefix(target: Path) -> str:
-    """How the names of the working files beside `target` start, however long its own name is."""
+    """The start of the names of `target`'s lock and partial files.
+
+    It holds a hash of the name, since the name itself may be as long as the file system allows.
+    """
     return f".w2v-{zlib.crc32(os.fsencode(target.name)):08x}"
 
 
 def lock(file: IO[bytes]) -> bool:
-    """False on a file system without locks. Raises BlockingIOError if another has the lock."""
+    """Takes the file's lock, or returns False on a file system without locks.
+
+    Raises BlockingIOError if another process holds it.
+    """
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -34,7 +40,7 @@ def still_names(path: Path, status: os.stat_result) -> bool:
 
 @contextmanager
 def claimed(target: Path) -> Iterator[None]:
-    """Raises BlockingIOError if another process is in such a block for `target`.
+    """Reserves `target` for this process, or raises BlockingIOError if another has reserved it.
 
     The lock is on a file beside it, because each write replaces `target` itself.
     """
@@ -44,7 +50,8 @@ def claimed(target: Path) -> Iterator[None]:
         is_read_only = path.exists() and not os.access(path, os.W_OK)
         with open(path, "rb" if is_read_only else "ab") as file:
             lock(file)
-            if still_names(path, os.fstat(file.fileno())):  # else its last holder just removed it
+            # The last holder may have removed the file since it was opened. If so, try again.
+            if still_names(path, os.fstat(file.fileno())):
                 try:
                     yield
                 finally:

@@ -55,8 +55,8 @@ def open_output(path: StrPath) -> Iterator[IO[bytes]]:
             with _compressing(stored, ending) as compressed:
                 yield compressed
         elif stored.isatty():
-            with _SpeltOut(stored) as spelt:
-                yield cast(IO[bytes], spelt)
+            with _EscapingWriter(stored) as escaping:
+                yield cast(IO[bytes], escaping)
         else:
             yield stored
 
@@ -89,8 +89,8 @@ def _compressing(stored: IO[bytes], ending: str) -> Any:
     return zstd.ZstdFile(stored, "wb", options={zstd.CompressionParameter.checksum_flag: 1})
 
 
-class _SpeltOut(io.RawIOBase):
-    """Shows bytes on a terminal, which obeys none of them but tabs and newlines."""
+class _EscapingWriter(io.RawIOBase):
+    """Writes to a terminal, escaping invalid bytes and all control codes but tab and newline."""
 
     def __init__(self, terminal: IO[bytes]) -> None:
         self._terminal = terminal
@@ -110,7 +110,8 @@ class _SpeltOut(io.RawIOBase):
             self._show(self._decoder.decode(b"", final=True))
 
     def _show(self, text: str) -> None:
-        self._terminal.write(re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text).encode())
+        escaped = re.sub(r"[^\t\n]+", lambda field: printable(field[0]), text)
+        self._terminal.write(escaped.encode())
         self._terminal.flush()
 
 
@@ -122,7 +123,7 @@ def _check_writable(path: StrPath) -> None:
     if os.path.isdir(path) or os.fspath(path).endswith(os.sep) or not os.fspath(path):
         raise OSError(errno.EISDIR, "it names a folder, not a file")
     with suppress(FileNotFoundError):
-        os.stat(path)  # a name too long, or a loop of links
+        os.stat(path)  # fails for a name that is too long, or a loop of links
         if not os.access(path, os.W_OK):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     if not _is_stream(path):
@@ -130,9 +131,10 @@ def _check_writable(path: StrPath) -> None:
 
 
 def _is_stream(path: StrPath) -> bool:
-    return os.path.exists(path) and (
-        not os.path.isfile(path) or os.path.abspath(path).startswith(_DESCRIPTOR_PATHS)
-    )
+    """Whether `path` is a device, a FIFO or an open descriptor, which cannot be replaced."""
+    if not os.path.exists(path):
+        return False
+    return not os.path.isfile(path) or os.path.abspath(path).startswith(_DESCRIPTOR_PATHS)
 
 
 def _identity(path: StrPath, stream: int) -> Any:

@@ -13,7 +13,8 @@ from typing import IO
 from w2vcli.files.locks import hidden_prefix, lock
 
 MOUNTS = Path("/proc/self/mountinfo")
-_ABANDONED_SECONDS = 24 * 3600  # unwritten for this long; only where no lock can tell
+# On a file system without locks, a partial file untouched for this long counts as abandoned.
+_ABANDONED_SECONDS = 24 * 3600
 
 
 @contextmanager
@@ -59,7 +60,7 @@ def _partial_file(target: Path) -> Iterator[tuple[Path, IO[bytes]]]:
                     lock(file)
                 except BlockingIOError:  # another run has taken it for a leftover
                     continue
-                if partial.exists():  # else that run has removed it already
+                if partial.exists():  # such a run may also have removed it before the lock
                     if old:
                         _copy_permissions(old, file.fileno())
                     yield partial, file
@@ -79,9 +80,10 @@ def _remove_leftovers(target: Path) -> None:
 def _copy_permissions(old: os.stat_result, descriptor: int) -> None:
     """Whoever could read the old file can read the new one, and nobody else."""
     for owner, group in ((old.st_uid, -1), (-1, old.st_gid)):
-        with suppress(OSError):  # only root may give a file away
+        with suppress(OSError):  # only root may change a file's owner
             os.fchown(descriptor, owner, group)
-    with suppress(OSError):  # some mounts refuse; it was made with this mode, less the umask
+    # Some mounts refuse this. The file then keeps the old mode less the umask, which is safe.
+    with suppress(OSError):
         os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
 
 
@@ -95,7 +97,9 @@ def _sync(file: IO[bytes]) -> None:
 
 def _is_mount_point(path: Path) -> bool:
     """`os.path.ismount` misses a bind mount from the same disk."""
-    spelt = re.sub(rb"[ \t\n\\]", lambda match: b"\\%03o" % ord(match[0]), os.fsencode(path))
+    # Each line's fifth field is a mount point, with white space and backslashes in octal.
+    escaped = re.sub(rb"[ \t\n\\]", lambda match: b"\\%03o" % ord(match[0]), os.fsencode(path))
     with suppress(OSError):
-        return any(line.split(b" ")[4] == spelt for line in MOUNTS.read_bytes().split(b"\n")[:-1])
+        mounts = MOUNTS.read_bytes().split(b"\n")[:-1]
+        return any(mount.split(b" ")[4] == escaped for mount in mounts)
     return False

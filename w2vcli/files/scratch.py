@@ -1,4 +1,4 @@
-"""Working data too large to count on memory for."""
+"""Temporary files for working data that may not fit in memory."""
 
 import os
 import tempfile
@@ -16,7 +16,7 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 class ScratchFile:
     """A temporary file with no name, so it goes when the process does, however that ends.
 
-    While it is small the page cache keeps it in memory, so there is no second path for that.
+    While it is small the page cache keeps it in memory, so small jobs need no code of their own.
     """
 
     def __init__(self) -> None:

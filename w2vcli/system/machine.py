@@ -19,7 +19,9 @@ def usable_cpus() -> int:
         *_cgroup_numbers("", "cpu.max"),
         *_cgroup_numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
     ]
-    return min([cpus or 1, *(math.ceil(quota / period) for quota, period in quotas if quota > 0)])
+    # A quota is the CPU time allowed in each period. cgroup v1 writes -1 for no limit.
+    limits = [math.ceil(quota / period) for quota, period in quotas if quota > 0]
+    return min([cpus or 1, *limits])
 
 
 def usable_memory() -> int:
@@ -46,11 +48,14 @@ def _cgroup_numbers(controller: str, *files: str) -> Iterator[list[int]]:
 
     `controller` is empty for cgroup v2. An unlimited group holds "max" and is skipped.
     """
-    for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else []:
+    if not OWN_CGROUPS.exists():
+        return
+    for line in OWN_CGROUPS.read_text().splitlines():
         _, controllers, group = line.split(":", 2)
         if controller in controllers.split(","):
             own = Path(group.lstrip("/"))
             for level in (own, *own.parents):
                 folder = CGROUP_ROOT / controller / level
                 with suppress(OSError, ValueError):
-                    yield [int(n) for name in files for n in (folder / name).read_text().split()]
+                    text = " ".join((folder / name).read_text() for name in files)
+                    yield [int(number) for number in text.split()]

@@ -10,7 +10,10 @@ ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 @contextmanager
 def signals_deferred() -> Iterator[None]:
-    """Delivers an ending signal only when the block is over, so it never sees half a step."""
+    """Holds back SIGINT, SIGTERM and SIGHUP until the block ends.
+
+    A handler that saves a checkpoint thus never sees a step that is half done.
+    """
     if threading.current_thread() is not threading.main_thread():
         yield  # handlers run in the main thread only
         return

@@ -26,7 +26,8 @@ def thread_count(requested: int | None) -> int:
 def thread_pool(threads: int) -> Executor:
     """A pool of as many of `threads` as the system allows, which may be none.
 
-    All start now, because a pool loses track of the task for which a thread fails to start.
+    The threads are all started now. `ThreadPoolExecutor` would start them as tasks arrive, and
+    loses track of a task if the system refuses its thread.
     """
     if not threads:
         return _OwnThread()
@@ -46,6 +47,8 @@ def thread_pool(threads: int) -> Executor:
 
 
 class _OwnThread(Executor):
+    """Runs each task at once, in the thread that submits it."""
+
     def submit(self, work: Callable[..., Result], /, *args: Any, **named: Any) -> Future[Result]:
         future: Future[Result] = Future()
         future.set_result(work(*args, **named))

@@ -95,8 +95,11 @@ def measure_association(
     def directions(rows: list[int]) -> NDArray[np.float64]:
         return unit(lookup.matrix(rows)).astype(np.float64)
 
-    leanings = directions(x + y) @ (directions(a).mean(axis=0) - directions(b).mean(axis=0))
-    if (deviation := leanings.std(ddof=1)) < _TIE:
+    # The paper's s(w, A, B) for each target: its mean cosine with A less its mean cosine with B.
+    towards_a = directions(a).mean(axis=0) - directions(b).mean(axis=0)
+    leanings = directions(x + y) @ towards_a
+    deviation = leanings.std(ddof=1)
+    if deviation < _TIE:
         raise W2VError(
             f"{test.name}: every target leans the same way, so there is no effect to measure; "
             "check that the words' vectors differ"
@@ -132,18 +135,30 @@ def _usable_rows(rows: dict[str, int | None], place: str, reporter: Reporter) ->
 
 
 def _p_value(leanings: NDArray[np.float64], size: int) -> tuple[float, bool]:
-    """The share of ways to pick `size` targets that lean at least as far as the first `size`."""
+    """A permutation test's p-value, and whether it is exact.
+
+    It is the fraction of the ways to pick `size` targets that lean to A at least as far as X does.
+    X is the first `size` of them.
+    """
     splits = math.comb(len(leanings), size)
     exact = splits <= PERMUTATIONS
     observed = leanings[:size].sum() - _TIE
     picks = _picks(len(leanings), size, splits if exact else None)
-    reached = sum(int((leanings[block].sum(axis=1) >= observed).sum()) for block in picks)
+    reached = 0
+    for block in picks:
+        sums = leanings[block].sum(axis=1)
+        reached += int((sums >= observed).sum())
+    if exact:
+        return reached / splits, True
     # The observed split counts as one of the draws, so an estimate is never 0.
-    return (reached / splits if exact else (reached + 1) / (PERMUTATIONS + 1)), exact
+    return (reached + 1) / (PERMUTATIONS + 1), False
 
 
 def _picks(count: int, size: int, splits: int | None) -> Iterator[Indices]:
-    """Blocks of choices of `size` in `count`: all `splits` of them, or a fixed random sample."""
+    """Ways to choose `size` of `count` targets, one a row, a block of rows at a time.
+
+    They are all `splits` of the ways or, if that is None, a random sample with a fixed seed.
+    """
     random, every = np.random.default_rng(0), combinations(range(count), size)
     for block in blocks(slice(0, splits or PERMUTATIONS), count):
         height = block.stop - block.start

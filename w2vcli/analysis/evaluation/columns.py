@@ -77,7 +77,8 @@ def chosen_layout(name: str, rows: Sequence[Row], wanted: Sequence[str]) -> Layo
                 f"give --columns numbers from 1, or names from {_listed(_widest(rows))}"
             )
     else:
-        header, named = _find_header(rows, _ANALOGY_NAMES)[0] if len(wanted) == 4 else None, []
+        header = _find_header(rows, _ANALOGY_NAMES)[0] if len(wanted) == 4 else None
+        named = []
     columns = [int(column) - 1 if column.isdecimal() else named.pop(0) for column in wanted]
     if len(set(columns)) < len(columns):
         raise UsageError("--columns names one column twice")
@@ -144,7 +145,10 @@ class _Table:
         return first - 1 if fits and _matching(above, _SCORE_NAME) else None
 
     def is_analogies(self, has_sections: bool) -> bool:
-        """Four columns, in which numbers can only be words: ids, or as in `one 1 two 2`."""
+        """Whether there are four columns, and any numbers in them are words rather than scores.
+
+        Numbers are words when they are ids, or in questions such as `one 1 two 2`.
+        """
         if len(self.filled) != 4:
             return False
         a, b, c, d = (column in self.numbers for column in self.filled)
@@ -161,18 +165,22 @@ class _Table:
         return words if len(texts) > 2 and len(words) in (2, 4) else texts
 
     def likeliest_scores(self, columns: list[int]) -> list[int]:
-        """Leaves out the numbers of the rows, and the raters beside their mean."""
+        """Leaves out a column that numbers the rows, and the raters if their mean is there."""
         if len(columns) > 1 and self._counts_rows():
             columns = [column for column in columns if column != self.filled[0]]
         if len(columns) < 3:
             return columns
-        rows = [[row[c] for c in columns if c < len(row)] for row in self.body]
-        numbers = [[n for cell in row if (n := parse_number(cell)) is not None] for row in rows]
-        numbers = [row for row in numbers if len(row) == len(columns)]
+        numbers = []  # of the rows that have one in each of the columns
+        for row in self.body:
+            parsed = [parse_number(row[column]) for column in columns if column < len(row)]
+            found = [number for number in parsed if number is not None]
+            if len(found) == len(columns):
+                numbers.append(found)
         means = [columns[at] for at in (0, -1) if numbers and _is_mean(numbers, at)]
         return means or columns
 
     def _counts_rows(self) -> bool:
+        """Whether the first column numbers the rows, from 0 or from 1."""
         cells = self._cells(self.filled[0])
         if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
             return False

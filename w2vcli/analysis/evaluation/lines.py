@@ -64,12 +64,12 @@ def find_delimiter(lines: Sequence[Line]) -> str:
     fits = {d: [len(split_cells(text, d)) >= 3 for text in texts] for d in _DELIMITERS}
     votes = {d: sum(fits[d]) for d in _DELIMITERS}
     most = max(votes.values())
-    # Spaces cut titles and phrases too, so they must win by far.
-    delimiter = next(
-        d for d in (max("\t;,", key=votes.__getitem__), " ", ":") if 2 * votes[d] >= most
-    )
+    # Titles and phrases hold spaces too, so a space wins only with over twice the others' votes.
+    by_preference = max("\t;,", key=votes.__getitem__), " ", ":"
+    delimiter = next(d for d in by_preference if 2 * votes[d] >= most)
     if delimiter == "\t" and most:
         first = fits["\t"].index(True)
-        if not all(fits["\t"][first:]) and len({len(text.split()) for text in texts[first:]}) == 1:
+        word_counts = {len(text.split()) for text in texts[first:]}
+        if not all(fits["\t"][first:]) and len(word_counts) == 1:
             return " "  # typed by hand, with tabs here and spaces there
     return delimiter

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from w2vcli.vectors.queries import Lookup
 
-# A word that does not end in a part of speech, as each of MEN's lemmas does: sun-n.
+# Each of MEN's lemmas ends in a part of speech, as in sun-n. This finds a word that does not.
 _UNTAGGED = re.compile(rb"(?<!-[nvjar])\n")
 
 
@@ -27,7 +27,8 @@ def find_rows(lookup: Lookup, packed: bytes) -> NDArray[np.int32]:
     def row_of(line: bytes) -> int:
         word = line[:-1].decode()
         for spelling in (word, word[:-2]) if is_tagged else (word,):
-            row = finder.find(spelling, ignore_case or not any(map(str.isdigit, spelling)))
+            any_case = ignore_case or not any(map(str.isdigit, spelling))
+            row = finder.find(spelling, any_case)
             if row is not None:
                 return int(finder.first_in_any_case[row]) if ignore_case else row
         return -1

@@ -18,7 +18,8 @@ from w2vcli.vectors.search import Method, Queries, best_rows, product_threads
 ANALOGY_WORDS = 30_000  # the cut-off of the original demo, and of most published scores
 QUESTIONS_AT_ONCE = 1 << 14
 
-_CANDIDATES = 5  # gensim looks no further for a word that is not an input in another case
+# gensim skips answers that are the question's own words in another case, but tries only this many.
+_CANDIDATES = 5
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ def score_analogies(
     correct = np.zeros(len(questions), bool)
     asked = np.flatnonzero(covered)
     has_variants = (first_rows != np.arange(limit)).any()
-    top = 1 if include_inputs else 3 + (_CANDIDATES if has_variants else 1)
+    candidates = _CANDIDATES if has_variants else 1
+    top = 1 if include_inputs else 3 + candidates  # the three inputs may come first
     for start in range(0, len(asked), QUESTIONS_AT_ONCE):
         batch = asked[start : start + QUESTIONS_AT_ONCE]
         inputs = questions[batch, :3].astype(np.int64)
@@ -115,16 +117,24 @@ def analogy_candidates(
 
 
 def _first_new(found: Indices, inputs: Indices, first_rows: NDArray[np.int32]) -> Indices:
-    """The best of each question's candidates that is not an input in any case, else the last."""
+    """Each question's best candidate that is not one of its three words, in upper or lower case.
+
+    As in gensim, the last candidate tried is the answer if all are such variants.
+    """
     is_input = (found[:, :, None] == inputs[:, None, :]).any(axis=2)
     is_variant = (first_rows[found][:, :, None] == first_rows[inputs][:, None, :]).any(axis=2)
     usable = ~is_variant | (np.cumsum(~is_input, axis=1) == _CANDIDATES)
-    return np.where(usable.any(axis=1), found[np.arange(len(found)), usable.argmax(axis=1)], -1)
+    first_usable = found[np.arange(len(found)), usable.argmax(axis=1)]
+    return np.where(usable.any(axis=1), first_usable, -1)
 
 
 def _sum(tallies: Iterable[Tally]) -> Tally:
-    counts = [(tally.correct, tally.covered, tally.total) for tally in tallies]
-    return Tally(*map(sum, zip((0, 0, 0), *counts, strict=True)))
+    tallies = list(tallies)
+    return Tally(
+        correct=sum(tally.correct for tally in tallies),
+        covered=sum(tally.covered for tally in tallies),
+        total=sum(tally.total for tally in tallies),
+    )
 
 
 def score_similarity(lookup: Lookup, ratings: SimilaritySet) -> SimilarityScore:

@@ -32,7 +32,7 @@ MAX_SET_BYTES = 256 << 20
 MAX_SECTIONS = 100_000
 
 _SAMPLE_LINES = 100
-# What stands for a score that is missing or mangled, and is no name of a column.
+# Cells that stand for a missing or mangled score. A line with one is bad data, not a header.
 _BAD_SCORE = re.compile(r"|nan|-?inf(inity)?|n/?a|null|none|#.*|\W+|.*\d\W\d.*", re.IGNORECASE)
 
 
@@ -117,9 +117,11 @@ class _RowReader:
         below = rows[0 if layout.header is None else layout.header + 1 :]
         widths = sorted(map(len, below)) or [0]
         self._least_width = max(self._columns) + 1
-        self._width = max(widths[(len(widths) - 1) // 2], self._least_width)
+        median_width = widths[(len(widths) - 1) // 2]
+        self._width = max(median_width, self._least_width)
         self.has_other_columns = self._width > len(self._columns)
-        # The number of raters may vary. Elsewhere a cell too many is a stray delimiter, as in 7,5.
+        # A set with further columns, such as each rater's score, may have rows of any width.
+        # In any other, an extra cell comes from a stray delimiter, such as the comma in 7,5.
         self._may_be_wider = self._width > self._least_width
         if layout.header is not None and delimiter == ",":
             header = lines[layout.header].text.rstrip()

@@ -111,7 +111,8 @@ def _fit(points: Pairs, page: Pairs) -> Pairs:
     low, high = points.min(axis=0), points.max(axis=0)
     # Only real spread is stretched, not the rounding errors of points on one line.
     spans = np.maximum(high - low, max((high - low).max() / 4, 1e-6))
-    return np.asarray(page / 2 + (points - (low + high) / 2) / spans * (page - 2 * _MARGINS))
+    centred = (points - (low + high) / 2) / spans  # from -0.5 to 0.5
+    return np.asarray(page / 2 + centred * (page - 2 * _MARGINS))
 
 
 def _measure(label: str, font: FontProperties) -> tuple[float, float]:

@@ -10,10 +10,10 @@ Cells = NDArray[np.int64]
 
 _CELL = 2.0  # the page is a grid of cells this wide
 _FREE, _MARK, _LABEL = 0, 1, 2  # what a cell holds
-_FIRST_REACH = 12  # cells
-_SHORTLIST = 1000
-_CROSSING_COST = 20  # cells of detour that are better than a line through another label
-_STEPS = np.linspace(0, 1, 16)[:, None, None]
+_FIRST_REACH = 12  # cells around a point to search at first; it doubles until a spot is free
+_SHORTLIST = 1000  # only this many of the nearest spots are checked for crossings
+_CROSSING_COST = 20  # a line through another label is as bad as this many cells of distance
+_STEPS = np.linspace(0, 1, 16)[:, None, None]  # where along a line to look for a crossing
 
 
 def place_labels(
@@ -63,7 +63,9 @@ def _best_box(
     """One of `corners`, and the cells on the line from `point` to its box."""
     edges = np.clip(point, corners + 0.5, corners + size - 0.5)
     # Of the boxes that touch the point, one centred above or below it is the easiest to read.
-    costs = np.hypot(*(edges - point).T) + 0.1 * np.hypot(*(corners + size / 2 - point).T)
+    to_edge = np.hypot(*(edges - point).T)
+    to_centre = np.hypot(*(corners + size / 2 - point).T)
+    costs = to_edge + 0.1 * to_centre
     near = np.argsort(costs, kind="stable")[:_SHORTLIST]
     lines = (point + _STEPS * (edges[near] - point)).astype(int)
     crosses = (grid[lines[..., 0], lines[..., 1]] == _LABEL).any(axis=0)

@@ -53,7 +53,7 @@ def frequent_words(vectors: Embeddings, count: int, classes: int | None, seed: i
 def neighbourhoods(
     lookup: Lookup, words: Sequence[str], pairs: Sequence[tuple[str, str]], neighbours: int
 ) -> Selection:
-    """Words and pairs with their neighbours. One that several have joins the nearest."""
+    """Words and pairs with their neighbours. A shared neighbour joins the nearest word's group."""
     arrows = [(lookup.term(tail), lookup.term(head)) for tail, head in pairs]
     groups = {tail: 0 for tail, _ in arrows} | {head: 1 for _, head in arrows}
     first_free = 2 if arrows else 0
@@ -66,7 +66,8 @@ def neighbourhoods(
     answers = lookup.neighbours(questions, max(1, min(neighbours, MAX_WORDS)))
     for own, answer in zip(named, answers, strict=False):
         for word, score in answer:
-            if score > nearest.get(term := lookup.term(word), -np.inf):
+            term = lookup.term(word)
+            if score > nearest.get(term, -np.inf):
                 nearest[term], groups[term] = score, groups[own]
         _check_size(len(groups))
     return Selection(groups, set(named), arrows)
@@ -74,7 +75,7 @@ def neighbourhoods(
 
 def make_map(lookup: Lookup, selection: Selection, method: Projection | None, seed: int) -> WordMap:
     terms = list(selection.groups)
-    # Arrows mean something only in a linear projection, which in turn crowds a larger map.
+    # Only a linear projection keeps arrows parallel, but on a large map it piles the words up.
     method = method or ("pca" if selection.arrows or len(terms) <= _MOST_FOR_PCA else "tsne")
     # At length 1, distance follows the cosine that the queries use.
     directions = unit(lookup.matrix(terms)).astype(np.float64)
@@ -109,7 +110,8 @@ def _tsne(directions: NDArray[np.float64], seed: int) -> tuple[Points, str]:
     if start.std() < 1e-6:
         raise W2VError("t-SNE cannot part vectors that all point one way; use --method pca")
     jitter = np.random.default_rng(seed).normal(0, 0.1, start.shape)
-    # Half scikit-learn's steps, and coarser far forces, keep neighbours together just as well.
+    # Half of scikit-learn's default iterations and a coarser Barnes-Hut angle are quicker, and
+    # keep neighbours together just as well.
     tsne = require_extra("sklearn.manifold", "analysis", "t-SNE").TSNE(
         perplexity=min(30, (len(directions) - 1) / 2),
         init=(start / start.std() + jitter) * 1e-4,

@@ -79,7 +79,11 @@ def _read_questions(upper: WordIndex) -> tuple[list[str], Indices]:
 
 
 def _judge(vectors: Vectors, upper: WordIndex, questions: Indices) -> NDArray[np.bool_]:
-    """Only the inputs' own rows are barred, so an input in another case can be the answer."""
+    """Whether each question is answered correctly, by the C tool's rules.
+
+    Only the inputs' own rows are barred, so an input in another case can be the answer. An answer
+    counts only if its cosine is positive.
+    """
     inputs = questions[:, :3]
     found = analogy_candidates(vectors, inputs, "add", len(vectors), 4)
     is_new = (found[:, :, None] != inputs[:, None, :]).all(axis=2)

@@ -122,18 +122,13 @@ def waiting_words() -> Iterator[list[list[str]]]:
         lines: list[list[str]] = []
         for line in data.split(b"\n"):
             words = line.removeprefix(BOM_UTF8).split()
-            if (problem := _problem(line)) or words == [b"EXIT"]:
+            if b"\0" in line:
                 yield lines  # those before it are answered, however many arrived together
-                if problem:
-                    raise W2VError(problem)
+                raise W2VError(
+                    "standard input has a NUL, so it is binary data or UTF-16; give UTF-8"
+                )
+            if words == [b"EXIT"]:
+                yield lines
                 return
             lines.append(list(map(decode, words)))
         yield lines
-
-
-def _problem(line: bytes) -> str | None:
-    if b"\0" in line:
-        return "standard input has a NUL, so it is binary data or UTF-16; give UTF-8"
-    if b"\r" in line.strip():
-        return "standard input's lines end in CR alone; pipe it through `tr '\\r' '\\n'`"
-    return None

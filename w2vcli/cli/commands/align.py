@@ -98,9 +98,10 @@ def align(
             reporter.note(f"wrote {len(spaces[0]):,} rotated vectors to {output}")
     if moves:
         records = [asdict(move) for move in moves]
-        for record in [] if json else records:
-            record["source"] = " ".join(record["source_neighbours"])
-            record["target"] = " ".join(record["target_neighbours"])
+        if not json:
+            for record in records:
+                record["source"] = " ".join(record["source_neighbours"])
+                record["target"] = " ".join(record["target_neighbours"])
         columns = _COLUMNS if control is None else (*_COLUMNS, Column("vs_chance", "z.2f"))
         Results(columns, json).print(records)
 

@@ -13,6 +13,7 @@ from w2vcli.cli.vector_options import (
     Top,
     VectorsCommand,
     VectorsFile,
+    query_words,
 )
 
 app = typer.Typer()
@@ -22,10 +23,7 @@ app = typer.Typer()
     cls=VectorsCommand, rich_help_panel="Query", epilog="Example: w2v analogy king man woman"
 )
 def analogy(
-    words: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="A B C", help="With none, each line of stdin is a query."),
-    ] = None,
+    words: Annotated[list[str] | None, query_words("A B C")] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
     ignore_case: IgnoreCase = False,
     top: Top = 10,

@@ -103,7 +103,8 @@ def bias(
         raise UsageError("a test of your own needs both --targets X Y and --attributes A B")
     if words is not None and not axis:
         raise UsageError("--words applies only with --axis")
-    if (top, restrict) != (None, None) and (not axis or names or words is not None):
+    lists_ends = axis and not names and words is None
+    if (top is not None or restrict is not None) and not lists_ends:
         raise UsageError("--top and --restrict apply only with --axis and no words to rank")
     require_vectors(vectors)
     if axis:
@@ -137,7 +138,10 @@ def _run_tests(path: str, tests: list["AssociationTest"], as_json: bool, quiet: 
             continue
         listed = {word for words in test.lists for word in words} - {*result.missing}
         respelt |= {word for word in listed if word not in lookup.vectors}
-        records.append(asdict(result) | ({} if as_json else {"missing": " ".join(result.missing)}))
+        record = asdict(result)
+        if not as_json:
+            record["missing"] = " ".join(result.missing)
+        records.append(record)
     if respelt:
         reporter.note(respelt_note(respelt))
     if records:

@@ -6,7 +6,14 @@ import typer
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import QueryCommand
 from w2vcli.cli.results import WORD_AND_SCORE, Results
-from w2vcli.cli.vector_options import IgnoreCase, Restrict, Top, VectorsCommand, VectorsFile
+from w2vcli.cli.vector_options import (
+    IgnoreCase,
+    Restrict,
+    Top,
+    VectorsCommand,
+    VectorsFile,
+    query_words,
+)
 
 app = typer.Typer()
 
@@ -15,10 +22,7 @@ app = typer.Typer()
     cls=VectorsCommand, rich_help_panel="Query", epilog="Example: w2v distance paris --top 5"
 )
 def distance(
-    words: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="WORD", help="With none, each line of stdin is a query."),
-    ] = None,
+    words: Annotated[list[str] | None, query_words("WORD")] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
     ignore_case: IgnoreCase = False,
     top: Top = 10,

@@ -7,7 +7,7 @@ import typer
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import QueryCommand
 from w2vcli.cli.results import Column
-from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile
+from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile, query_words
 
 if TYPE_CHECKING:
     from w2vcli.vectors.queries import Lookup
@@ -21,10 +21,7 @@ app = typer.Typer()
     epilog="Example: w2v outlier breakfast lunch dinner guitar",
 )
 def outlier(
-    words: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="WORD", help="With none, each line of stdin is a query."),
-    ] = None,
+    words: Annotated[list[str] | None, query_words("WORD")] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
     ignore_case: IgnoreCase = False,
     json: Json = False,

@@ -71,8 +71,8 @@ def phrases(
         scoring = scoring or "classic"
         thresholds = threshold or [DEFAULT_THRESHOLDS[scoring]]
         rules = [Rule(scoring, limit, min_count or Rule.min_count) for limit in thresholds]
-    reading = TextOptions(lowercase, tokenize, encoding)
-    job = PhraseJob(corpus, output, rules, table, save_table, reading, threads=threads)
+    text_options = TextOptions(lowercase, tokenize, encoding)
+    job = PhraseJob(corpus, output, rules, table, save_table, text_options, threads=threads)
     with _PhraseReporter(quiet, output == "-" and sys.stdout.isatty()) as reporter:
         for number, done in enumerate(run_phrase_job(job, reporter), 1):
             reporter.note(f"pass {number}: {done.phrases:,} phrases, joined {done.joins:,} times")

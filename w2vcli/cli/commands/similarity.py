@@ -6,7 +6,7 @@ import typer
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import QueryCommand
 from w2vcli.cli.results import Column
-from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile
+from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile, query_words
 
 if TYPE_CHECKING:
     from w2vcli.vectors.queries import Lookup
@@ -16,10 +16,7 @@ app = typer.Typer()
 
 @app.command(cls=VectorsCommand, rich_help_panel="Query", epilog="Example: w2v similarity cat dog")
 def similarity(
-    words: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="A B", help="With none, each line of stdin is a query."),
-    ] = None,
+    words: Annotated[list[str] | None, query_words("A B")] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
     ignore_case: IgnoreCase = False,
     json: Json = False,

@@ -34,7 +34,7 @@ class PhraseJob:
     rules: Sequence[Rule] = ()  # one for each pass
     table: StrPath | None = None  # in place of rules
     save_table: StrPath | None = None
-    reading: TextOptions = field(default_factory=TextOptions)
+    text_options: TextOptions = field(default_factory=TextOptions)
     indent: bool = False  # start each line with a space, as word2phrase does
     threads: int | None = None
 
@@ -47,7 +47,8 @@ class PassResult(NamedTuple):
 
 
 def run_phrase_job(job: PhraseJob, reporter: Reporter = SILENT) -> list[PassResult]:
-    if (job.table is None) == (not job.rules) or None not in (job.table, job.save_table):
+    applies_table = job.table is not None
+    if applies_table == bool(job.rules) or (applies_table and job.save_table is not None):
         raise UsageError(
             "--table applies phrases that are already chosen, so it cannot go with "
             "--threshold, --min-count, --scoring or --save-table"
@@ -58,7 +59,7 @@ def run_phrase_job(job: PhraseJob, reporter: Reporter = SILENT) -> list[PassResu
     sources = find_sources(job.corpus, [job.output, job.save_table], [job.table], reporter)
     steps: Sequence[Rule | Phrases] = job.rules if job.table is None else read_table(job.table)
 
-    blocks = read_tokens(sources, job.reading, threads, reporter)
+    blocks = read_tokens(sources, job.text_options, threads, reporter)
     learned: list[ScoredPhrases] = []
     passes = []
     with ExitStack() as stack, ExitStack() as spools:
@@ -69,20 +70,23 @@ def run_phrase_job(job: PhraseJob, reporter: Reporter = SILENT) -> list[PassResu
                 spool = TokenSpool(blocks, file)
                 spools.close()  # the pass before has been read to its end
                 spools.enter_context(file)
-                if not (tokens := spool.tokens):
+                tokens = spool.tokens
+                if not tokens:
                     raise W2VError(f"the corpus {describe_sources(sources)} is empty")
-                learned.append(step := find_phrases(spool, step, threads, reporter))
+                step = find_phrases(spool, step, threads, reporter)
+                learned.append(step)
                 blocks = replay(spool, f"joining, pass {number}", reporter)
             joiner = PairJoiner(step.pairs, job.indent)
             passes.append((PassResult(tokens, step.words.size, len(step)), joiner))
             text = join_phrases(blocks, step.words, joiner, threads)
             blocks = tokenize_again(text, threads)
 
-        if job.save_table is not None:  # replaced after the text, and only if that is written
+        # The table is written now, but replaces its file only once the text is written too.
+        if job.save_table is not None:
             table = stack.enter_context(open_output(job.save_table))
             write_table(learned, table)
             table.flush()
         with open_output(job.output) as output:
-            for piece in text:
-                output.write(piece)
+            for block in text:
+                output.write(block)
     return [result._replace(joins=joiner.joins) for result, joiner in passes]

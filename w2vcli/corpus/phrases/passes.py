@@ -18,7 +18,7 @@ from w2vcli.reporting import Reporter
 from w2vcli.system.machine import require_memory
 from w2vcli.system.threads import map_in_order
 
-_BYTES_A_PHRASE = 200  # in the arrays that sort it and the set that finds it
+_BYTES_A_PHRASE = 200  # what a phrase costs in the arrays that sort it and in the joiner's hash set
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Phrases:
     """The pairs that one pass joins."""
 
     words: WordTable
-    pairs: Pairs  # the first word's number above the second's
+    pairs: Pairs  # the first word's number in the high 32 bits, and the second's in the low 32
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -46,33 +46,33 @@ def find_phrases(spool: TokenSpool, rule: Rule, threads: int, reporter: Reporter
     vocabulary = count_vocabulary(spool, rule.min_count, None, reporter)
     words, word_counts = vocabulary.table(), vocabulary.counts
     candidates = np.flatnonzero(rule.may_join(word_counts, spool.tokens))
-    # The extra place takes the -1 of words outside the vocabulary.
+    # Maps a word's number to itself if it may be part of a phrase, and otherwise to -1.
+    # A word outside the vocabulary has the number -1, and so reads the extra last entry.
     if_candidate = np.full(len(vocabulary) + 1, -1, np.int32)
     if_candidate[candidates] = candidates
     lister = PairLister(rule.across_lines)
-    batches = (
-        lister.pairs(block.ids, if_candidate[numbers])
-        for block, numbers in _numbered(replay(spool, "counting pairs", reporter), words, threads)
-    )
-    parts, found = [], 0
-    for pairs, counts in count_pairs(batches, spool.tokens, rule.min_count, threads, reporter):
+    blocks = _numbered(replay(spool, "counting pairs", reporter), words, threads)
+    lists = (lister.pairs(block.ids, if_candidate[numbers]) for block, numbers in blocks)
+    accepted, found = [], 0
+    for pairs, counts in count_pairs(lists, spool.tokens, rule.min_count, threads, reporter):
         first, second = split_pairs(pairs)
         scores = rule.scores(counts, word_counts[first], word_counts[second], spool.tokens)
         kept = rule.accepts(scores)
-        parts.append((pairs[kept], scores[kept], counts[kept]))
+        accepted.append((pairs[kept], scores[kept], counts[kept]))
         found += int(kept.sum())
         require_memory(
             found * _BYTES_A_PHRASE,
             f"a table of over {found:,} phrases",
             "raise --threshold or --min-count",
         )
-    return ScoredPhrases(words, *map(np.concatenate, zip(*parts, strict=True)))
+    pairs, scores, counts = map(np.concatenate, zip(*accepted, strict=True))
+    return ScoredPhrases(words, pairs, scores, counts)
 
 
 def join_phrases(
     blocks: Iterable[TokenBlock], words: WordTable, joiner: PairJoiner, threads: int
 ) -> Iterator[bytes]:
-    """The blocks' text with its phrases joined, in pieces that end between tokens."""
+    """The text of each block with its phrases joined. Each ends between tokens."""
     held = b""  # the last word, to which the next block may join its first
     for block, numbers in _numbered(blocks, words, threads):
         text = held + joiner.join(block, numbers)
@@ -81,14 +81,14 @@ def join_phrases(
         yield text[:cut]
 
 
-def tokenize_again(pieces: Iterable[bytes], threads: int) -> Iterator[TokenBlock]:
+def tokenize_again(blocks: Iterable[bytes], threads: int) -> Iterator[TokenBlock]:
     """One pass's output as the next one's input, in which a phrase is a word."""
 
     def tokenize(text: bytes) -> TokenBlock:
         ids, table, _ = split_tokens(text)
         return TokenBlock(ids, table.spellings(), table.counts())
 
-    return map_in_order(tokenize, pieces, min(threads, MAX_READER_THREADS))
+    return map_in_order(tokenize, blocks, min(threads, MAX_READER_THREADS))
 
 
 def replay(spool: TokenSpool, phase: str, reporter: Reporter) -> Iterator[TokenBlock]:

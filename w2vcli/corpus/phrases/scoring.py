@@ -36,7 +36,7 @@ class Rule:
     def scores(
         self, together: Counts, first: Counts, second: Counts, tokens: int
     ) -> NDArray[np.float64]:
-        """From the counts of the pairs, of their words, and of the whole corpus."""
+        """Scores pairs from their counts, their two words' counts and the corpus's size."""
         if self.scoring == "npmi":
             information = np.log(together / first / second * tokens)
             return np.asarray(information / np.log(tokens / together), np.float64)
@@ -48,7 +48,12 @@ class Rule:
         return scores > (self.threshold if self.scoring == "npmi" else np.float32(self.threshold))
 
     def may_join(self, counts: Counts, tokens: int) -> NDArray[np.bool_]:
-        """False for words too frequent to pass even with a partner that never leaves them."""
+        """Which words could be part of a phrase, so that the others' pairs need no counting.
+
+        A word scores best with a partner that always occurs with it and nowhere else. A very
+        frequent word falls short of the classic threshold even then.
+        """
         if self.scoring == "npmi":
             return np.ones(len(counts), bool)
-        return self.accepts(self.scores(counts, counts, counts, tokens) * 1.001)  # for rounding
+        best_scores = self.scores(counts, counts, counts, tokens)
+        return self.accepts(best_scores * 1.001)  # the margin allows for rounding

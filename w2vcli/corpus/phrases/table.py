@@ -47,7 +47,8 @@ def read_table(path: StrPath) -> list[Phrases]:
         for line, fields in _rows(text, file.name):
             if not columns:
                 columns = [field.lower() for field in fields]
-                if not (is_header := {"first", "second"} <= set(columns)):
+                is_header = "first" in columns and "second" in columns
+                if not is_header:
                     columns = COLUMNS if len(fields) > 2 else COLUMNS[:2]
                 places = {name: place for place, name in enumerate(columns)}
                 # A column that a row lacks is blank, and a table without passes has one pass.
@@ -56,7 +57,8 @@ def read_table(path: StrPath) -> list[Phrases]:
                 if is_header:
                     continue
             first, second, pass_name = pick(fields + padding)
-            if len(fields) > len(columns) or not _PAIR.fullmatch(pair := f"{first}\n{second}"):
+            pair = f"{first}\n{second}"
+            if len(fields) > len(columns) or not _PAIR.fullmatch(pair):
                 shown = "\t".join(fields)[:60]
                 raise W2VError(
                     f"{file.name}, line {line:,}: expected two words in UTF-8 with a tab between, "
@@ -70,7 +72,9 @@ def read_table(path: StrPath) -> list[Phrases]:
             passes[number].append(pair)
     if not columns:
         raise W2VError(f"the phrase table {file.name} is empty; make one with --save-table")
-    return [_as_phrases(passes[number]) for number in sorted(passes)] or [_as_phrases([])]
+    if not passes:  # a header alone is one pass that joins nothing
+        return [_as_phrases([])]
+    return [_as_phrases(passes[number]) for number in sorted(passes)]
 
 
 def _rows(text: IO[str], name: str) -> Iterator[tuple[int, list[str]]]:
