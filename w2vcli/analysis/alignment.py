@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.procrustes import best_rotation
 from w2vcli.system.machine import require_memory
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.matching import WordFinder
+from w2vcli.vectors.procrustes import best_rotation
 from w2vcli.vectors.queries import Lookup, Question
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, blocks, copy_rows, take, unit
 from w2vcli.vectors.subwords import subword_vectors

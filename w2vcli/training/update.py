@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import W2VError
-from w2vcli.procrustes import best_rotation
 from w2vcli.training.protocols import Model
 from w2vcli.training.tables import Table, row_blocks
 from w2vcli.vectors import Vectors
+from w2vcli.vectors.procrustes import best_rotation
 
 _MOST_MOVEMENT = 0.5  # halfway weighs the old text and the new alike
 _HALF_EVIDENCE = 5  # occurrences that earn half of that movement
