@@ -60,3 +60,43 @@ def test_other_spellings_and_near_misses():
     assert parse(spellings).tobytes() == np.array(list(map(float, spellings)), "f4").tobytes()
     for bad in ["1.5x", "1.5.5", "1.5é", "1.2345é", "--1.5", "a.5", "1.5\x01", "1.5:", "1.5/"]:
         assert parse(["1.5", bad]) is None
+
+
+def test_any_float_is_written_in_its_shortest_spelling_and_reads_back():
+    drawn = np.random.default_rng(1).integers(0, 0x7F800000, 10_000)
+    around_powers_of_two = (np.arange(1, 255)[:, None] << 23) + [-1, 0, 1]
+    bits = np.concatenate([drawn, around_powers_of_two.ravel(), range(300), [0x7F7FFFFF]])
+    values = np.concatenate([bits.astype(np.uint32).view(np.float32), floats(100)])
+    written = str(format_lines(None, values[None], ord(" ")), "ascii").split()
+    for value, text in zip(values, written, strict=True):
+        plain = (
+            f"{value:.0f}" if abs(value) > 2**24 else np.format_float_positional(value, trim="-")
+        )
+        assert text == min(plain, np.format_float_scientific(value, trim="-"), key=len)
+    assert parse(written).tobytes() == values.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("16777217", 2**24),
+        ("16777217." + "0" * 200 + "1", 2**24 + 2),
+        ("0." + "0" * 300 + "5e301", 5),
+        ("7.1e-46", 2**-149),
+        ("7e-46", 0),
+        ("0e99999999999999999999", 0),
+        ("3.4028235677973366e38", np.finfo(np.float32).max),
+        ("3.4028235677973367e38", np.inf),
+        ("-Infinity", -np.inf),
+        ("-nan(ind)", np.nan),
+    ],
+)
+def test_numbers_at_the_edges(text, expected):
+    np.testing.assert_array_equal(parse([text]), [np.float32(expected)])
+
+
+@pytest.mark.parametrize(
+    "bad", [".", "-", "+-1", "1e", "1e+", "e5", "0x1", "1e999", "infi", "nan("]
+)
+def test_what_is_no_number(bad):
+    assert parse([bad]) is None

@@ -1,5 +1,4 @@
 # distutils: language = c++
-# distutils: extra_compile_args = -std=c++17
 """Rows to and from the bytes of a file. Words travel packed, each followed by a newline."""
 
 from libc.stdint cimport int64_t, uint8_t
@@ -7,19 +6,9 @@ from libc.string cimport memchr, memcpy
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-from w2vcli.vectors.formats._numbers cimport read_short, write_short
+from w2vcli.vectors.formats._numbers cimport read_number, read_short, write_number, write_short
 
 import numpy as np
-
-cdef extern from "<charconv>" namespace "std" nogil:
-    cdef struct from_chars_result:
-        const char *ptr
-        int ec
-    cdef struct to_chars_result:
-        char *ptr
-    from_chars_result from_chars(const char *first, const char *last, float &value)
-    from_chars_result double_from_chars "std::from_chars"(const char *, const char *, double &)
-    to_chars_result to_chars(char *first, char *last, float value)
 
 cdef extern from *:
     void __builtin_prefetch(const void *address) nogil
@@ -132,9 +121,7 @@ cdef const char *parse_row(
 
 cdef bint parse_numbers(const char *at, const char *end, float *out, Py_ssize_t dim) noexcept nogil:
     """Whether the text is exactly `dim` numbers, each after a gap."""
-    cdef from_chars_result result
     cdef const char *stop
-    cdef double wide = 0
     cdef Py_ssize_t i
     for i in range(dim):
         if at == end or not is_gap(at[0]):
@@ -142,18 +129,9 @@ cdef bint parse_numbers(const char *at, const char *end, float *out, Py_ssize_t 
         while is_gap(at[0]):
             at += 1
         stop = read_short(at, end, &out[i])
-        if stop:
-            at = stop
-            continue
-        if at[0] == c"+" and at[1] != c"-":
-            at += 1
-        result = from_chars(at, end, out[i])
-        if <int>result.ec:  # beyond a float's range, a number rounds to zero or infinity
-            result = double_from_chars(at, end, wide)
-            if <int>result.ec:
-                return False
-            out[i] = <float>wide
-        at = result.ptr
+        at = stop if stop else read_number(at, end, &out[i])
+        if not at:
+            return False
     return at == end
 
 
@@ -172,7 +150,7 @@ def format_lines(bytes packed, const float[:, ::1] matrix, char gap):
                 at = copy_word(&word, at, gap)
             for i in range(dim):
                 stop = write_short(at, matrix[row, i])
-                at = stop if stop else to_chars(at, at + NUMBER_BYTES, matrix[row, i]).ptr
+                at = stop if stop else write_number(at, matrix[row, i])
                 at[0] = gap
                 at += 1
             (at - 1)[0] = c"\n"

@@ -1,7 +1,8 @@
-"""Short cuts between float32 and decimal text, for the form that nearly every vector's numbers
-have: one digit, a point and some decimals. They give just what `std::from_chars` and
-`std::to_chars` do, and leave any other number to those. Eight digits are handled at once, as the
-bytes of one integer.
+"""Conversion between float32 and decimal text.
+
+`read_number` and `write_number` take any number. The inline functions are short cuts, with the
+same results, for the form that nearly every vector's numbers have: one digit, a point and some
+decimals. They handle eight digits at once, as the bytes of one integer.
 """
 
 from libc.math cimport fabs
@@ -10,7 +11,7 @@ from libc.string cimport memcpy
 
 cdef extern from *:
     """
-    // For floats from 2^-10, 2^-9, ... 2^3: the least power of ten that parts neighbours by 1.
+    // For floats from 2^-10, 2^-9, ... 2^3: the least power of ten that puts neighbours 1 apart.
     static const double SCALES[] = {
         1e10, 1e10, 1e10, 1e10, 1e9, 1e9, 1e9, 1e8, 1e8, 1e8, 1e7, 1e7, 1e7, 1e7};
     """
@@ -19,24 +20,33 @@ cdef extern from *:
     int __builtin_ctzll(uint64_t bits) nogil
 
 
+cdef const char *read_number(const char *at, const char *end, float *out) noexcept nogil
+cdef char *write_number(char *out, float value) noexcept nogil
+
+
 cdef inline const char *read_short(const char *at, const char *end, float *out) noexcept nogil:
     """Reads a number of up to 15 decimals, and returns where it ends, or NULL."""
     cdef bint negative = at[0] == c"-"
     at += negative
     if end - at < 18 or at[1] != c"." or <unsigned char>(at[0] - c"0") > 9:
         return NULL
-    cdef uint64_t first = 0, second = 0, bits = 0
+    cdef uint64_t first = 0, second = 0
     cdef int decimals = read_digits(at + 2, &first), more = read_digits(at + 10, &second)
     cdef uint64_t goes_on = -<uint64_t>(decimals == 8)
     cdef const char *stop = at + 2 + decimals + (more & goes_on)
     cdef int64_t digits = ((at[0] - c"0") * 100000000ULL + first) * 100000000 + (second & goes_on)
     cdef double value = digits * 1e-16
-    memcpy(&bits, &value, 8)
-    # The double is a few of its own steps off, which matters only halfway between two floats.
-    if stop == at + 18 or stop[0] > c" " or (bits - 0x0FFFFFF8) & 0x1FFFFFFF < 16:
+    if stop == at + 18 or stop[0] > c" " or is_nearly_halfway(value):
         return NULL
     out[0] = <float>(value * (1 - 2 * negative))
     return stop
+
+
+cdef inline bint is_nearly_halfway(double value) noexcept nogil:
+    """Whether an error in the last few bits could change which float `value` rounds to."""
+    cdef uint64_t bits = 0
+    memcpy(&bits, &value, 8)
+    return (bits - 0x0FFFFFF8) & 0x1FFFFFFF < 16  # the 29 bits that a float lacks
 
 
 cdef inline int read_digits(const char *at, uint64_t *value) noexcept nogil:
@@ -62,7 +72,8 @@ cdef inline char *write_short(char *out, float value) noexcept nogil:
     exponent >>= 52
     cdef uint64_t half_step_bits = (exponent - 24) << 52
     memcpy(&half_step, &half_step_bits, 8)
-    # Scaled, which is exact, what reads back as `value` spans a whole number and at most one ten.
+    # Scaling is exact. The numbers that read back as `value` then include a whole number, and at
+    # most one multiple of ten, which is a digit shorter.
     cdef double scale = SCALES[exponent - 1013], scaled = size * scale
     cdef int64_t ones = nearest(scaled), tens = 10 * nearest(scaled * 0.1)
     cdef int64_t shortest = ones + (tens - ones) * (fabs(tens - scaled) < half_step * scale)
