@@ -54,8 +54,10 @@ def read_vector_file(
         raise UsageError(f"cannot read the format {format!r}; choose from {', '.join(READERS)}")
     with open_input(path) as source:
         mappable = bool(source.size) and not source.compression and os.fspath(path) != "-"
-        as_told = format is not None
-        reader = VectorReader(source, reporter, mappable, low_memory, as_told, limit or sys.maxsize)
+        format_was_named = format is not None
+        reader = VectorReader(
+            source, reporter, mappable, low_memory, format_was_named, limit or sys.maxsize
+        )
         format = format or recognise(reader)
         found = READERS[format](reader)
     vectors = Vectors(found.index, found.rows, found.subwords)
@@ -64,8 +66,9 @@ def read_vector_file(
     # A query on a subword model checks the rows that it uses, so as not to read them all.
     if low_memory or not vectors.subwords:
         vectors = _without_infinite_rows(vectors, reader)
-    if not repair and (damage := next((d for d in reader.defects if d.fatal), None)):
-        raise reader.error(f"{damage.message}\n`w2v convert --repair` keeps the sound rows")
+    damage = [defect for defect in reader.defects if defect.fatal]
+    if damage and not repair:
+        raise reader.error(f"{damage[0].message}\n`w2v convert --repair` keeps the sound rows")
     vectors = _without_repeats(vectors, reader)
     return VectorFile(source.name, format, source.compression, vectors, reader.defects)
 
@@ -87,6 +90,8 @@ def _without_repeats(vectors: Vectors, reader: VectorReader) -> Vectors:
     if first.all():
         return vectors
     count, word = int((~first).sum()), quote(vectors.index[int(first.argmin())])
-    rows = f"1 row repeats the word {word}" if count == 1 else f"{count:,} rows repeat a word"
-    reader.odd(f"{rows}{f', such as {word}' if count > 1 else ''}; the first one wins")
+    if count == 1:
+        reader.odd(f"1 row repeats the word {word}; the first one wins")
+    else:
+        reader.odd(f"{count:,} rows repeat a word, such as {word}; the first one wins")
     return vectors.select(np.flatnonzero(first))

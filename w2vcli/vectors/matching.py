@@ -12,7 +12,7 @@ _SUGGESTIONS = 5
 
 
 class WordFinder:
-    """An exact match costs one probe. What the other steps need is built at their first use."""
+    """An exact match is one hash look-up. Indexes for looser matches are built when needed."""
 
     def __init__(self, index: WordIndex) -> None:
         self._index = index
@@ -42,7 +42,7 @@ class WordFinder:
         return as_token(word if self.has_capitals else lower(word))
 
     def near_spellings(self, word: str) -> list[str]:
-        """The most frequent words that differ by case and a typing slip, else by two slips."""
+        """Suggestions: the most frequent words that differ only in case, else by a typo or two."""
         folded = _fold(_spellings(word)[-1])
         same = self._folded.spelt_like(folded, 0, _SUGGESTIONS)
         rows = same or self._folded.spelt_like(folded, 1, _SUGGESTIONS)

@@ -18,10 +18,10 @@ from w2vcli.vectors.search import Method, Queries, best_rows, map_products, prod
 from w2vcli.words import quote
 
 _WORDS_WITH_SUGGESTIONS = 20  # each costs a pass over the vocabulary, and a batch may lack many
-_WORDS_REMEMBERED = 1 << 16  # of those that are not found exactly
+_WORDS_REMEMBERED = 1 << 16  # matches that were not exact, which are slow to find again
 _QUERIES_AT_ONCE = 1024
 _ANSWERS_AT_ONCE = 1 << 20
-_GROUPS_AT_ONCE = 256  # of terms to compare or average; their rows stay in the cache
+_GROUPS_AT_ONCE = 256  # pairs or texts; the rows of so few stay in the CPU's cache
 
 Term = int | str  # a row, or an unseen word whose vector comes from its subwords
 
@@ -41,9 +41,11 @@ class Neighbour(NamedTuple):
 
 @dataclass(frozen=True)
 class Question:
+    """Asks for the words nearest to the sum of `plus`, less the sum of `minus`."""
+
     plus: Sequence[Term]
     minus: Sequence[Term] = ()
-    barred: Sequence[Term] = ()  # kept out of the answers, as the other two are
+    barred: Sequence[Term] = ()  # no part of the sum, but kept out of the answers too
 
     @property
     def terms(self) -> set[Term]:
@@ -51,7 +53,10 @@ class Question:
 
 
 class Lookup:
-    """Matches words as `WordFinder` does, else through subwords."""
+    """Answers questions about one set of vectors.
+
+    A word is matched as `WordFinder` does it or, failing that, built from its subwords.
+    """
 
     def __init__(
         self, vectors: Embeddings, reporter: Reporter = SILENT, *, ignore_case: bool = False
@@ -63,7 +68,8 @@ class Lookup:
         self._noted: set[str] = set()
         self._inexact_term = lru_cache(_WORDS_REMEMBERED)(self._find_inexact_term)
         self._unknown = self._searches = 0
-        self._has_ngrams = bool((model := vectors.subwords) and model.max_n and model.buckets)
+        subwords = vectors.subwords
+        self._has_ngrams = bool(subwords and subwords.max_n and subwords.buckets)
 
     def row(self, word: str) -> int | None:
         """The row that `word` means, with a note if it is spelt otherwise there."""
@@ -73,11 +79,13 @@ class Lookup:
         return row
 
     def has(self, word: str, join: bool = True) -> bool:
-        """Whether `row` finds `word`; without `join`, only with its spaces as they are."""
+        """Whether `word` has a row. With `join`, `new york` also matches `new_york`."""
         if not join and not self.finder.has_spaces and " " in word:
             return False
         row = self.finder.find(word, self.ignore_case)
-        return row is not None and (join or self.vectors.index[row].count(" ") == word.count(" "))
+        if row is None:
+            return False
+        return join or self.vectors.index[row].count(" ") == word.count(" ")
 
     def term(self, word: str) -> Term:
         if (row := self.vectors.index.find(word)) is not None:
@@ -89,7 +97,11 @@ class Lookup:
         return term
 
     def words_or_phrase(self, words: Sequence[str]) -> Sequence[str]:
-        """The words to add up. A phrase that they spell is named, or used if one is unknown."""
+        """The words to add up.
+
+        If together they spell a phrase of the vocabulary, a note says so. The phrase is used in
+        their place only when one of them is unknown.
+        """
         if len(words) < 2:
             return words
         whole = " ".join(words)
@@ -154,9 +166,12 @@ class Lookup:
             return inputs, *best_rows(candidates, queries, wanted, limit, share)
 
         for inputs, rows, scores in map_products(search, batches):
-            for own, *found in zip(inputs, rows.tolist(), scores.tolist(), strict=True):
-                pairs = zip(*found, strict=True)
-                yield [(index[row], score) for row, score in pairs if row not in own][:top]
+            for asked, own_rows, own_scores in zip(
+                inputs, rows.tolist(), scores.tolist(), strict=True
+            ):
+                pairs = zip(own_rows, own_scores, strict=True)
+                answers = [(index[row], score) for row, score in pairs if row not in asked]
+                yield answers[:top]
 
     def similarities(self, pairs: Sequence[Sequence[Term]]) -> Iterator[float]:
         """Each pair's cosine."""
@@ -170,8 +185,10 @@ class Lookup:
             units = unit(matrix)
             directions = unit(mean_rows(units, terms, starts)).repeat(np.diff(starts), axis=0)
             scores = np.vecdot(units[terms], directions).tolist()
-            for own in (scores[start:stop] for start, stop in pairwise(starts.tolist())):
-                yield own.index(lowest := min(own)), lowest
+            for start, stop in pairwise(starts.tolist()):
+                group = scores[start:stop]
+                lowest = min(group)
+                yield group.index(lowest), lowest
 
     def means(self, groups: Sequence[Sequence[Term]]) -> Iterator[Floats]:
         """The mean of each group's vectors as they are stored, a block of rows at a time."""
@@ -184,7 +201,10 @@ class Lookup:
             yield self._gather(groups[start : start + _GROUPS_AT_ONCE])
 
     def _gather(self, groups: Sequence[Sequence[Term]]) -> tuple[Floats, Indices, Indices]:
-        """`matrix, terms, starts`: group g is `matrix[terms[starts[g]:starts[g + 1]]]`."""
+        """Fetches the vector of each distinct term once.
+
+        Returns `matrix, terms, starts`, where group g is `matrix[terms[starts[g]:starts[g + 1]]]`.
+        """
         places: dict[Term, int] = {}
         terms = np.array([places.setdefault(t, len(places)) for group in groups for t in group])
         return self.matrix(list(places)), terms, np.cumsum([0, *map(len, groups)])
@@ -200,17 +220,21 @@ class Lookup:
     @cached_property
     def _kept_rows(self) -> Rows:
         rows = self.vectors.rows
-        return copy_rows(rows) if 4 * len(rows) * rows.shape[1] < usable_memory() / 4 else rows
+        size = 4 * len(rows) * rows.shape[1]
+        return copy_rows(rows) if size < usable_memory() / 4 else rows
 
     def _queries(self, questions: Sequence[Question], method: Method) -> Queries:
         matrix, terms, starts = self._gather([(*q.plus, *q.minus) for q in questions])
-        signs = [s for q in questions for s in [1] * len(q.plus) + [-1] * len(q.minus)]
+        signs: list[int] = []
+        for question in questions:
+            signs += [1] * len(question.plus) + [-1] * len(question.minus)
         weights = np.array(signs, np.float32)
         vectors = unit(matrix)
         if method == "mul":
             return Queries(vectors, starts, terms, weights, method)
         sums = vectors[terms] * weights[:, None]
-        sums = unit(np.add.reduceat(sums, starts[:-1])) if len(terms) > len(questions) else sums
+        if len(terms) > len(questions):  # otherwise each is one vector, of length 1 already
+            sums = unit(np.add.reduceat(sums, starts[:-1]))
         return Queries.plain(sums)
 
     def _find_inexact_term(self, word: str) -> Term | None:
@@ -239,7 +263,11 @@ class Lookup:
 def _search_batches(
     questions: Sequence[Question], top: int, limit: int
 ) -> Iterator[list[Question]]:
-    """Each question of a batch gets a spare answer for every term of the batch's longest."""
+    """Groups the questions so that a batch's answers fit in little memory.
+
+    A question's own words are dropped from its answers afterwards, so every question of a batch
+    is searched for as many extra answers as the longest one has terms.
+    """
     batch: list[Question] = []
     most = 0
     for question in questions:

@@ -16,9 +16,9 @@ Indices: TypeAlias = NDArray[np.int64]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MAX_THREADS = 16  # more would only wait on memory
+MAX_THREADS = 16  # these jobs are bound by memory, so more threads gain nothing
 BLOCK_VALUES = 1 << 17  # half a megabyte, which stays in a core's cache
-SPAN_VALUES = 1 << 23  # for rows that are read in place: enough to be worth a thread
+SPAN_VALUES = 1 << 23  # a thread's share of rows that need no copy, and so no cache
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,10 @@ def select(rows: Rows, kept: Indices) -> LazyRows:
     shape = len(kept), rows.shape[1]
     if not isinstance(rows, LazyRows):
         return LazyRows(shape, lambda which: take(rows, kept[which]))
-    places = rows.places and (rows.places[0], rows.places[1][kept])
+    places = None
+    if rows.places:
+        data, offsets = rows.places
+        places = data, offsets[kept]
     return LazyRows(shape, lambda which: rows.take(kept[which]), places, rows.verify)
 
 
@@ -99,11 +102,12 @@ def lengths_and_products(
         rows.verify()
         return measured
     matrix = take(rows, span)
-    return measure(matrix.data.cast("B"), np.arange(len(matrix)) * 4 * rows.shape[1], vectors)
+    row_bytes = 4 * rows.shape[1]
+    return measure(matrix.data.cast("B"), np.arange(len(matrix)) * row_bytes, vectors)
 
 
 def lengths(rows: Rows, span: slice = slice(None)) -> NDArray[np.float64]:
-    """A length is finite exactly when the row's numbers all are."""
+    """Each row's Euclidean length. It is finite exactly when the row's numbers all are."""
     return lengths_and_products(rows, span, np.empty((0, rows.shape[1]), np.float32))[0]
 
 
@@ -123,11 +127,10 @@ def blocks(span: slice, dim: int, values: int = BLOCK_VALUES) -> list[slice]:
 
 def spans(rows: Rows, limit: int) -> list[slice]:
     """The first `limit` rows, cut into work for threads."""
-    in_place = (
-        rows.places
-        if isinstance(rows, LazyRows)
-        else rows.flags.c_contiguous and rows.flags.aligned
-    )
+    if isinstance(rows, LazyRows):
+        in_place = rows.places is not None
+    else:
+        in_place = rows.flags.c_contiguous and rows.flags.aligned
     return blocks(slice(0, limit), rows.shape[1], SPAN_VALUES if in_place else 4 * BLOCK_VALUES)
 
 

@@ -29,8 +29,8 @@ from w2vcli.vectors.rows import (
 
 Method: TypeAlias = Literal["add", "mul"]
 
-_FEW_VECTORS = 4  # so few wait on memory, not arithmetic, and gain nothing from BLAS
-_PRODUCTS = 1 << 18  # held at a time, to stay in the cache
+_FEW_VECTORS = 4  # a search for so few is bound by memory, so BLAS would gain nothing
+_PRODUCTS = 1 << 18  # dot products held at a time, few enough to stay in the CPU's cache
 _MIN_BLOCK_ROWS = 256
 
 
@@ -83,7 +83,8 @@ def best_rows(
     shares = blocks(slice(0, limit), 1, -(-limit // threads))
     runs = spans(rows, limit) if len(queries.vectors) <= _FEW_VECTORS else shares
     parts = list(in_threads(lambda span: _search_span(rows, queries, top, span), runs))
-    found, scores = (np.hstack(part) for part in zip(*parts, strict=True))
+    found = np.hstack([part_rows for part_rows, _ in parts])
+    scores = np.hstack([part_scores for _, part_scores in parts])
     order = np.lexsort((found, -scores))[:, :top]
     return np.take_along_axis(found, order, 1), np.take_along_axis(scores, order, 1)
 
@@ -108,9 +109,10 @@ def _search_span(rows: Rows, queries: Queries, top: int, span: slice) -> tuple[I
 
 
 def _scales(norms: NDArray[np.float64], block: slice) -> tuple[Floats, bool]:
-    """1 / length for each row, and whether that and the products are sure to fit a float.
+    """What turns each row's dot products into cosines, and whether a float32 is sure to hold them.
 
-    If not, the scales are those of the rows at length 1.
+    That is 1 / length. If a row is too long or too short for it, the caller must normalise the
+    rows first, and the scales are 1. A row of zeros always gets 0.
     """
     if not np.isfinite(norms).all():
         row = block.start + int(np.isfinite(norms).argmin())
@@ -125,7 +127,8 @@ def as_panels(vectors: Floats, width: int) -> Floats:
     padded = np.pad(vectors, ((0, -len(vectors) % width), (0, 0)))
     groups = padded.reshape(-1, width, vectors.shape[1]).transpose(0, 2, 1)
     room = np.empty(groups.size + 16, np.float32)
-    panels = room[-room.ctypes.data % 64 // 4 :][: groups.size].reshape(groups.shape)
+    start = -room.ctypes.data % 64 // 4  # floats up to the next cache line
+    panels = room[start : start + groups.size].reshape(groups.shape)
     panels[:] = groups
     return panels
 

@@ -13,7 +13,7 @@ from w2vcli.vectors._ngrams import hash_ngrams
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, in_memory, select, take, verify
 from w2vcli.words import pack_words
 
-_SMALL_TABLE = 1 << 22  # buckets
+_SMALL_TABLE = 1 << 22  # up to so many buckets, a table of all their places costs little
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,9 @@ class Subwords:
     # The buckets in use, ascending, or None for all. Every other bucket is zero.
     used_buckets: NDArray[np.integer] | None
     bucket_rows: Floats  # a row for each bucket in use
-    counts: NDArray[np.integer]  # of each word
-    output_rows: Rows | None  # words x dim, or fewer rows, then zeros; None for a classifier
+    counts: NDArray[np.integer]  # how often each word occurred in the corpus
+    # The output layer, words x dim. Rows missing at its end are zeros. None for a classifier.
+    output_rows: Rows | None
     training: TrainingRecord
 
     def __getstate__(self) -> dict[str, object]:
@@ -66,20 +67,22 @@ class Subwords:
         def fill(buckets: Indices) -> Floats:
             rows = np.zeros((len(buckets), self.word_rows.shape[1]), np.float32)
             places = self._places_of(buckets)
-            rows[places >= 0] = self.bucket_rows[places[places >= 0]]
+            used = places >= 0
+            rows[used] = self.bucket_rows[places[used]]
             return rows
 
         return LazyRows((self.buckets, self.word_rows.shape[1]), fill)
 
     def all_output_rows(self) -> Rows | None:
-        """A row for every word; hierarchical softmax has one fewer of its own."""
+        """A row for every word. A Huffman tree has one node fewer, so zeros fill the gap."""
         output, (count, dim) = self.output_rows, self.word_rows.shape
         if output is None or len(output) == count:
             return output
 
         def fill(words: Indices) -> Floats:
             rows = np.zeros((len(words), dim), np.float32)
-            rows[words < len(output)] = output[words[words < len(output)]]
+            present = words < len(output)
+            rows[present] = output[words[present]]
             return rows
 
         return LazyRows((count, dim), fill)
@@ -94,6 +97,7 @@ class Subwords:
         )
 
     def _means(self, packed: bytes, sums: Floats, own_rows: int) -> Floats:
+        """Adds each word's n-gram rows to `sums`, which holds `own_rows` already, and averages."""
         starts, buckets = hash_ngrams(packed, self.min_n, self.max_n, self.buckets)
         add_rows(sums, self.bucket_rows.view(np.uint8), starts, self._places_of(buckets))
         verify(self.word_rows)  # the n-grams' rows lie in the same file
@@ -114,7 +118,7 @@ class Subwords:
 
     @cached_property
     def _all_places(self) -> NDArray[np.int32]:
-        """Quicker than a search, and made only when it is small or no larger than the rows."""
+        """The place of every bucket. Looking one up here is quicker than a binary search."""
         places = np.full(self.buckets, -1, np.int32)
         places[self.used_buckets] = np.arange(len(self.bucket_rows))
         return places

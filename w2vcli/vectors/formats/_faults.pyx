@@ -17,7 +17,7 @@ cdef struct Region:
     Region *next
 
 cdef Region *regions = NULL
-cdef sigaction_t earlier_action
+cdef sigaction_t previous_action
 
 
 cdef class FaultGuard:
@@ -60,7 +60,7 @@ cdef void install_handler() noexcept:
     action.sa_sigaction = on_bus_error
     action.sa_flags = SA_SIGINFO
     sigemptyset(&action.sa_mask)
-    sigaction(SIGBUS, &action, &earlier_action)
+    sigaction(SIGBUS, &action, &previous_action)
 
 
 cdef void on_bus_error(int number, siginfo_t *info, void *_context) noexcept nogil:
@@ -72,5 +72,5 @@ cdef void on_bus_error(int number, siginfo_t *info, void *_context) noexcept nog
         region.faulted = True
         if mmap(region.start, region.size, PROT_READ, flags, -1, 0) != MAP_FAILED:
             return
-    sigaction(number, &earlier_action, NULL)  # not ours to mend
+    sigaction(number, &previous_action, NULL)  # the fault is not in a mapping of ours
     raise_(number)

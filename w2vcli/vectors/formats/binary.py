@@ -31,7 +31,8 @@ def _is_out_of_step(vectors: Embeddings) -> bool:
     """With the wrong dimension, numbers spill into the words, or line ends into the numbers."""
     first = np.arange(min(len(vectors), _SAMPLE_ROWS))
     garbled = sum(not vectors.index[row].isprintable() for row in first.tolist())
-    line_ends = (take(vectors.rows, first).view(np.uint8)[:, ::4] == ord("\n")).sum(axis=0).max()
+    first_bytes = take(vectors.rows, first).view(np.uint8)[:, ::4]  # of each number
+    line_ends = (first_bytes == ord("\n")).sum(axis=0).max()
     return bool(max(garbled, line_ends) > max(1, len(first) // 2))
 
 

@@ -30,6 +30,8 @@ _QUANTISED = "it is a quantised fastText model (.ftz); use the .bin that it was 
 
 
 class _Cursor:
+    """Steps through the file's parts in order, and fails if one runs past its end."""
+
     def __init__(self, reader: VectorReader) -> None:
         self.reader = reader
         self.stored = reader.whole_file()
@@ -77,7 +79,8 @@ def read(reader: VectorReader) -> Embeddings:
     if pruned >= 0:
         raise reader.error(_QUANTISED)
     sound = loss in _LOSSES and model in _MODELS and max_n <= _MAX_N
-    if not sound or min(count - 1, labels, buckets) < 0 or entries != count + labels:
+    sizes_agree = count > 0 and labels >= 0 and buckets >= 0 and entries == count + labels
+    if not sound or not sizes_agree:
         raise reader.error("this fastText model is damaged: its settings make no sense")
     reader.check_dim(dim)
     training = TrainingRecord(

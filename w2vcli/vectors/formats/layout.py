@@ -35,7 +35,7 @@ class Layout:
     decimal_comma: bool = False
     quoted_numbers: bool = False
     padded: bool = False  # spaces around a cell are no part of it
-    lines_above: int = 0  # that are not blank: a title, a count or the columns' headings
+    lines_above: int = 0  # non-blank lines before the rows: a title, a count or headings
     promised_rows: int | None = None
     fits: int = 0  # how many of the first lines it explains
     doubt: str = ""  # why this may be no table of words and their vectors
@@ -66,7 +66,7 @@ def find_layout(sample: list[bytes]) -> Layout | None:
 def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
     rows = [[cell.strip() for cell in split_cells(line, delimiter)] for line in lines]
     shapes = [_shape(row) for row in rows]
-    if delimiter == WHITE_SPACE:  # which leaves no cell empty, so that one holds a blank word
+    if delimiter == WHITE_SPACE:  # no cell can be empty, so a blank one is a blank word
         shapes = [shape.replace("-", "t") for shape in shapes]
     # A tie goes to the later line, since headings come first.
     counts = Counter(shape for shape in reversed(shapes) if "n" in shape and len(shape) > 1)
@@ -75,7 +75,7 @@ def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
     if not match:
         return None
     layout = Layout(delimiter, match.start("word"), slice(*match.span("numbers")))
-    # A word may look like a number.
+    # A word may look like a number, so shapes are compared without the word's column.
     shape, *shapes = (s[: layout.word] + s[layout.word + 1 :] for s in (shape, *shapes))
     above, headings = _find_headings(layout, rows, shapes, shape)
     body = [row for row, own in zip(rows[above:], shapes[above:], strict=True) if own == shape]
@@ -99,7 +99,11 @@ def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
 
 
 def _with_other_columns(layout: Layout, labels: str, body: list[Row], headings: Row) -> Layout:
-    """Only the rows' numbers may be left out. `labels` is the shape of what precedes the word."""
+    """Deals with columns that are neither the word nor its vector.
+
+    A column that numbers the rows is skipped, and any other raises a doubt. `labels` is the shape
+    of the cells before the word.
+    """
     if layout.word > layout.numbers.start and _is_row_number(layout.numbers.start, body, headings):
         return replace(layout, numbers=slice(layout.numbers.start + 1, layout.word))
     if not labels:
@@ -149,17 +153,17 @@ def _find_headings(
     for at, row in enumerate(rows[:-1]):
         if found[0] and shapes[at] == shape:
             break
-        padded = ["", *row] if len(row) == layout.width - 1 else row  # R heads no row names
+        padded = ["", *row] if len(row) == layout.width - 1 else row  # R omits one heading
         if len(padded) == layout.width and _are_headings(layout, padded, rows[at + 1]):
             found = at + 1, padded
         elif shapes[at] == shape or 2 * shapes[at].count("n") >= max(len(row), 2):
-            break  # a row, sound or not, and so no title
+            break  # this is a row, even if a damaged one, so no headings follow
     return found
 
 
 def _are_headings(layout: Layout, row: Row, next_row: Row) -> bool:
     cells = row[layout.numbers]
-    if layout.word > layout.numbers.start and not cells[0]:  # over the rows' numbers
+    if layout.word > layout.numbers.start and not cells[0]:  # an empty heading over row numbers
         cells = cells[1:]
     numbered = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     names = [cell for cell in cells if _NAME.fullmatch(cell) and not _NUMBER.fullmatch(cell)]
@@ -190,13 +194,18 @@ def _below_counts(layout: Layout, lines: list[str], rows: list[Row]) -> Layout:
 
 
 def _doubt(layout: Layout, body: list[Row], headings: Row) -> str:
+    """Why the table may not be word vectors after all, or an empty string."""
     words = [" ".join(row[layout.word : layout.numbers.start] or row[-1:]) for row in body]
     firsts = [row[layout.numbers.start] for row in body]
-    telling = len(body) > 2 or bool(headings) or not layout.is_plain
+    enough_evidence = len(body) > 2 or bool(headings) or not layout.is_plain
     fractions = sum(_has_fraction([word]) for word in words)
-    if telling and all(map(_NUMBER.fullmatch, words)) and 2 * fractions > len(words):
+    if enough_evidence and all(map(_NUMBER.fullmatch, words)) and 2 * fractions > len(words):
         return "it seems to hold numbers with no words, as the projector's TSV does"
-    if telling and layout.dim == 1 and all(re.fullmatch(r"[1-9]\d*", cell) for cell in firsts):
+    if (
+        enough_evidence
+        and layout.dim == 1
+        and all(re.fullmatch(r"[1-9]\d*", cell) for cell in firsts)
+    ):
         return "it seems to be a vocabulary of words and counts, not their vectors"
     joined = [
         word for word in words if _ENDS_IN_NUMBER.fullmatch(word) and not _THOUSANDS.fullmatch(word)

@@ -12,7 +12,7 @@ _TAIL_BYTES = 1024
 
 
 class MappedFile(mmap.mmap):
-    """What is read from it counts only once a later `verify` has passed."""
+    """Call `verify` after reading from it: until that passes, what was read may be wrong."""
 
     def __new__(cls, descriptor: int, name: str) -> Self:
         return super().__new__(cls, descriptor, 0, access=mmap.ACCESS_READ)

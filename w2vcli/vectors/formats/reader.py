@@ -25,13 +25,13 @@ class Defect(NamedTuple):
 
 @dataclass
 class VectorReader:
-    """One pass over a vector file."""
+    """An open vector file, with the options for reading it and the defects found so far."""
 
     source: Input
     reporter: Reporter
-    mappable: bool
+    mappable: bool  # it is a plain, uncompressed file
     low_memory: bool = False
-    as_told: bool = False  # the user named the format, so words stay as they are spelt
+    format_was_named: bool = False  # by the user; then words keep any quotes or Base64
     limit: int = sys.maxsize  # a reader may stop once it has so many rows
     defects: list[Defect] = field(default_factory=list)
 
@@ -39,10 +39,11 @@ class VectorReader:
         return W2VError(f"{self.source.name}: {message}")
 
     def damaged(self, message: str) -> None:
-        """The reading goes on, since only its end shows whether a repair would help."""
+        """Notes a defect that needs a repair. Reading goes on, to see whether one would help."""
         self.defects.append(Defect(message, fatal=True))
 
     def odd(self, message: str) -> None:
+        """Notes a defect that deserves only a warning."""
         self.defects.append(Defect(message, fatal=False))
 
     def check_dim(self, dim: int) -> None:
@@ -54,9 +55,10 @@ class VectorReader:
             self.damaged(f"its header promises {promised:,} rows, but it holds {found:,}")
 
     def progress(self, done: int) -> None:
-        """`done` plain bytes have been read."""
+        """Reports that `done` bytes, counted after decompression, have been read."""
         size = self.source.size
-        done = self.source.stored_position() if size and self.source.compression else done
+        if size and self.source.compression:
+            done = self.source.stored_position()
         self.reporter.progress(f"reading {self.source.name}", done, size, "B")
 
     def spool(self) -> Spool:

@@ -16,7 +16,7 @@ _ROW_ENDS_IN_CR = re.compile(rb"[ \t,;][-.\de]{1,40}\"? ?\r\S")
 # buckets, dim, minn, maxn, hashes, seed, and the marks of a word's start and end
 _FLORET_HEADER = re.compile(rb"(\xef\xbb\xbf)?(\d+ ){6}[^\s\d]+ [^\s\d]+\s*\n")
 
-# What people take for a vector file.
+# Files that people mistake for vectors, by their first bytes, and what to tell them.
 _IMPOSTORS = {
     rb"\s*\Z": "it is empty",
     rb"\x80[\x02-\x05]|c(copy_reg|gensim[\w.]*)\n": (
@@ -75,13 +75,13 @@ def _under_header(reader: VectorReader, header: Header, head: bytes) -> str | No
     body, lines = head[len(header.line) :], sample_lines(reader, len(header.line))
     numbers = [count_numbers(line) for line in lines]
     is_text = not _CONTROL_BYTE.search(body)
-    if header.is_dl4j:  # or a row of two whole numbers
+    if header.is_dl4j:  # three whole numbers could also be a word and two dimensions
         fits = glove_dim(lines) == header.dim and (header.dim != 2 or _FRACTION.search(body))
         return "text" if fits else None
     if (header.rows, header.dim) == (0, 1) and set(numbers) == {2}:  # two numbered columns
         return None
     if header.dim > 1 and set(numbers) == {1} and is_text:
-        # One dimension, and a first word that is a number, unless the header counts right.
+        # Unless it counts the rows rightly, the header is a first row whose word is a number.
         return "text" if header.rows == len(numbers) else "glove"
     if numbers and min(numbers) >= header.dim:
         return "text"

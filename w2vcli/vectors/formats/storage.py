@@ -17,7 +17,7 @@ _CHECK_MEMORY_EVERY = 1 << 28
 
 
 class Stored:
-    """Bytes that can be read in any order. With `low_memory`, pages are let go after use."""
+    """Bytes that can be read in any order. With `low_memory`, pages are dropped after use."""
 
     def __init__(self, data: MappedFile | memoryview, low_memory: bool = False) -> None:
         self.data = memoryview(data)
@@ -48,7 +48,7 @@ class Stored:
         return np.frombuffer(self.data, np.float32, count * dim, start).reshape(count, dim)
 
     def matrix(self, start: int, count: int, dim: int) -> Rows:
-        if self._file:  # a view of the file could change in its reader's hands
+        if self._file:  # rows are copied and verified, since the file could change under a view
             return self.rows_at(start + 4 * dim * np.arange(count), dim)
         return self.array(start, count, dim)
 

@@ -42,7 +42,7 @@ def read_glove(reader: VectorReader) -> Embeddings:
         _refuse_long_rows(reader, layout, packed)
     elif not layout or layout.delimiter != "\t" or b"\t" in packed:
         check_for_long_rows(reader, packed, dim)
-    if not reader.as_told:
+    if not reader.format_was_named:
         packed = decode_base64_words(unquote_words(packed))
     return reader.vectors(packed, rows)
 
@@ -66,14 +66,17 @@ def _check_counts(reader: VectorReader, layout: Layout, count: int | None) -> No
 
 
 def _refuse_long_rows(reader: VectorReader, layout: Layout, packed: bytes) -> None:
-    """Under headings, a number too many is no part of the word."""
+    """The headings fix the count of columns, so an extra number is not part of the word."""
     if match := re.search(encode(layout.delimiter) + rb"[-+]?\d*\.\d+(e[-+]?\d+)?\n", packed):
         row, word = packed.count(b"\n", 0, match.start()), quote(word_at(packed, match.start()))
         raise reader.error(f"row {row + 1:,} ({word}) has more cells than there are headings")
 
 
 def _parse(layout: Layout, text: bytes) -> Parsed:
-    """Rewrites the lines as GloVe text, each under its own number, for the one number parser."""
+    """Rewrites the lines as GloVe text, so that one parser reads the numbers of every table.
+
+    Each line's number stands in for its word, which may hold anything.
+    """
     words, plain = [], []
     for number, line in enumerate(decode(text).removesuffix("\n").split("\n")):
         cells = split_cells(line, layout.delimiter)
@@ -82,7 +85,10 @@ def _parse(layout: Layout, text: bytes) -> Parsed:
         fits = fits and "\t" not in numbers
         word = cells[layout.word] if fits else ""
         words.append(word.strip(" ") if layout.padded else word)
-        plain.append(f"{number} {numbers}\n" if fits else "bad\n" if any(cells) else "\n")
+        if fits:
+            plain.append(f"{number} {numbers}\n")
+        else:  # the parser reports a word with no numbers, and skips a blank line
+            plain.append("bad\n" if any(cells) else "\n")
     text = encode("".join(plain))
     if layout.decimal_comma:
         text = text.translate(_SWAP_POINT_AND_COMMA)

@@ -5,6 +5,7 @@ from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Callable, Iterator
 from io import BytesIO
+from itertools import takewhile
 
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats._codecs import format_lines, parse_lines
@@ -18,10 +19,10 @@ from w2vcli.words import decode, quote
 NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _ENDS_IN_NUMBER = re.compile(rb"[ \t](" + NUMBER.pattern + rb")\n", re.IGNORECASE)
 _SAMPLE_LINES = 15
-# How far to look for the sample, and how many lines are enough at each distance.
+# Pairs of how many bytes to read for the sample, and how many lines in them are enough.
 _SAMPLE_STEPS = ((1 << 15, 8), (1 << 20, 2), (MAX_ROW_BYTES, 1))
 
-# The sound rows' packed words and numbers, the count of lines, and the places of the bad ones.
+# The packed words and the numbers of the good lines, the count of all lines, and which are bad.
 Parsed = tuple[bytes, Floats, int, list[int]]
 
 
@@ -52,12 +53,12 @@ def skip_lines(reader: VectorReader, lines: list[bytes]) -> int:
 
 def count_numbers(line: bytes) -> int:
     """How many numbers end `line`. Its first field is the word, whatever it looks like."""
-    fields = re.split(rb"[ \t]+", line.rstrip())[:0:-1]
-    return next((n for n, field in enumerate(fields) if not NUMBER.fullmatch(field)), len(fields))
+    _word, *fields = re.split(rb"[ \t]+", line.rstrip())
+    return len(list(takewhile(NUMBER.fullmatch, reversed(fields))))
 
 
 def glove_dim(lines: list[bytes]) -> int:
-    """Most lines decide, since one may be short or have a word such as `route 66`."""
+    """The commonest count of numbers: any one line may be short, or have a word like `route 66`."""
     return Counter(map(count_numbers, lines)).most_common(1)[0][0] if lines else 0
 
 
@@ -104,7 +105,7 @@ def read_rows(
     for text, (packed, matrix, lines, bad_lines) in parsed:
         words.write(packed)
         spool.write(matrix.ravel().data)
-        # A bad line past the limit is none of our business.
+        # Bad lines past the limit are ignored. `good + at - n` good rows come before the nth.
         bad_lines = [at for n, at in enumerate(bad_lines) if good + at - n < reader.limit]
         if bad_lines and not first_problem:
             cause = explain(text.split(b"\n")[bad_lines[0]])
@@ -192,9 +193,12 @@ def write_glove(vectors: Embeddings, writer: VectorWriter) -> None:
 def tabbed_numbers(matrix: Floats) -> list[str]:
     """Each row in the fewest digits that read back as the same float32, spelt as Python does."""
     lines = str(format_lines(None, matrix, ord("\t")), "ascii").split("\n")[:-1]
-    return [
-        line  # Python differs only on the likes of 1, 1e-04 and 1.5e+10
-        if line.count(".") == matrix.shape[1] and "+" not in line
-        else "\t".join(n if "." in n and "+" not in n else repr(float(n)) for n in line.split())
-        for line in lines
-    ]
+    for row, line in enumerate(lines):
+        if line.count(".") != matrix.shape[1] or "+" in line:
+            lines[row] = "\t".join(map(_as_python_spells, line.split()))
+    return lines
+
+
+def _as_python_spells(number: str) -> str:
+    """Python differs only on the likes of 1, 1e-04 and 1.5e+10."""
+    return number if "." in number and "+" not in number else repr(float(number))

@@ -23,7 +23,7 @@ def _raw_floats(block: slice, matrix: Floats) -> memoryview:
 
 @dataclass(frozen=True)
 class VectorWriter:
-    """One vector file on its way out."""
+    """An open output, to which a format writes its rows a block at a time."""
 
     stream: IO[bytes]
     name: str
@@ -42,7 +42,7 @@ class VectorWriter:
     def refuse_infinite(
         self, vectors: Embeddings, finite: NDArray[np.bool_], start: int = 0
     ) -> None:
-        """`finite` tells of each row from `start` on."""
+        """Fails, naming the word, unless all are finite. `finite[0]` is about row `start`."""
         if not finite.all():
             word = quote(vectors.index[start + int(finite.argmin())])
             raise W2VError(f"cannot write {self.name}: the vector of {word} holds NaN or infinity")
