@@ -10,7 +10,7 @@ import pytest
 import safetensors.numpy
 from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.vectors.samples import MATRIX, WORDS, binary_file, text_file
@@ -99,6 +99,7 @@ def test_every_float_survives_text():
     st.integers(1, 3),
     st.sampled_from(["binary", "text", "glove", "safetensors"]),
 )
+@example(["", "\t"], 1, "glove")
 def test_a_word_reads_back_or_is_refused_by_name(words, dim, format):
     matrix = np.arange(len(words) * dim, dtype=np.float32).reshape(-1, dim) + 0.1
     try:

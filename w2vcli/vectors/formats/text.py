@@ -181,10 +181,16 @@ def check_glove_words(packed: bytes) -> None:
 
 def write(vectors: Embeddings, writer: VectorWriter) -> None:
     writer.stream.write(format_header(vectors))
-    write_glove(vectors, writer)
+    _write_lines(vectors, writer)
 
 
 def write_glove(vectors: Embeddings, writer: VectorWriter) -> None:
+    if vectors.dim == 1 and not vectors.index.packed.strip(b" \t\n"):
+        raise unwritable(vectors.index[0], "glove", "would leave only a column of numbers")
+    _write_lines(vectors, writer)
+
+
+def _write_lines(vectors: Embeddings, writer: VectorWriter) -> None:
     writer.write_vectors(
         vectors, lambda block, matrix: format_lines(words_of(vectors, block), matrix, ord(" "))
     )
