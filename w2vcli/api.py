@@ -14,8 +14,7 @@ from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath
 from w2vcli.reporting import Epoch, Reporter
 from w2vcli.training.job import Job, run_job
-from w2vcli.vectors import Vectors
-from w2vcli.vectors.formats import load_vectors
+from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.queries import Neighbour, UnknownWordError
 from w2vcli.words import quote
 

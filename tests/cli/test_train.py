@@ -23,8 +23,7 @@ from tests.support import W2V, topic_purity, topic_sentences, write_lines
 from w2vcli.cli.app import build_app, run
 from w2vcli.files import datasets
 from w2vcli.training.settings import LIMITS, Settings
-from w2vcli.vectors import Vectors
-from w2vcli.vectors.formats import load_vectors
+from w2vcli.vectors import Vectors, load_vectors
 
 
 @pytest.fixture(autouse=True)

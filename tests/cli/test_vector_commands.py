@@ -21,7 +21,7 @@ from tests.vectors.samples import MATRIX, WORDS, binary_file, random_vectors, te
 from tests.vectors.test_subwords import trained_model
 from w2vcli.cli.app import build_app, run
 from w2vcli.cli.stdin import waiting_lines
-from w2vcli.vectors.formats import load_vectors
+from w2vcli.vectors import load_vectors
 
 
 @pytest.fixture(autouse=True)

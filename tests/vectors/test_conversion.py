@@ -1,6 +1,5 @@
-from w2vcli.vectors import Vectors
+from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.conversion import convert
-from w2vcli.vectors.formats import load_vectors
 
 
 def test_listed_words_are_found_as_queries_find_them(tmp_path):

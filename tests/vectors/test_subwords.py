@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vcli.errors import W2VError
+from w2vcli.vectors import load_vectors
 from w2vcli.vectors.conversion import convert
-from w2vcli.vectors.formats import load_vectors
 from w2vcli.vectors.queries import UnknownWordError
 from w2vcli.vectors.subwords import Subwords, TrainingRecord, ngram_buckets, subword_vectors
 

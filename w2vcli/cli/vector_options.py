@@ -81,7 +81,7 @@ def query_words(metavar: str) -> Any:
 
 def open_vectors(path: str, quiet: bool) -> "Vectors":
     """Loads the file of `--vectors`, with a progress bar if that takes long."""
-    from w2vcli.vectors.formats import load_vectors
+    from w2vcli.vectors import load_vectors
 
     require_vectors(path)
     with TerminalReporter(quiet) as reporter:

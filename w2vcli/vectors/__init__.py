@@ -1,7 +1,8 @@
 """The `Vectors` type, searches over it, and one module per file format."""
 
-# `formats` exports `load_vectors`, which needs `core`, so it must start to load first.
+# `formats` also exports `load_vectors`, which needs `core`, so it must start to load first.
 from w2vcli.vectors import formats
 from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.loading import load_vectors
 
-__all__ = ["Vectors", "formats"]
+__all__ = ["Vectors", "formats", "load_vectors"]

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 from tests.vectors.samples import MATRIX, WORDS, binary_file, text_file
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.vectors import Vectors
+from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.conversion import convert
-from w2vcli.vectors.formats import load_vectors, output_format, output_paths
+from w2vcli.vectors.formats import output_format, output_paths
 from w2vcli.vectors.formats.tensors import (
     CHECKPOINT_KEY,
     read_tensors,

@@ -15,8 +15,7 @@ from tests.support import W2V
 from tests.vectors.samples import random_vectors
 from tests.vectors.test_subwords import WORDS, trained_model
 from w2vcli.errors import W2VError
-from w2vcli.vectors import Vectors
-from w2vcli.vectors.formats import load_vectors
+from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.formats.tensors import write_tensors
 
 all_formats = pytest.mark.parametrize("format", ["binary", "safetensors", "float16", "fasttext"])

@@ -8,8 +8,7 @@ import pytest
 
 from tests.vectors.samples import MATRIX, WORDS, random_vectors, text_file
 from w2vcli.errors import W2VError
-from w2vcli.vectors import Vectors
-from w2vcli.vectors.formats import load_vectors
+from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.loading import read_vector_file
 
 

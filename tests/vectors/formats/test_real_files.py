@@ -13,9 +13,8 @@ import pytest
 
 from tests.vectors.samples import MATRIX, WORDS, binary_file, random_vectors, text_file
 from w2vcli.errors import W2VError
-from w2vcli.vectors import Vectors
+from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.conversion import convert
-from w2vcli.vectors.formats import load_vectors
 from w2vcli.vectors.loading import read_vector_file
 
 both_formats = pytest.mark.parametrize("make", [text_file, binary_file])

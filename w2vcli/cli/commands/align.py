@@ -71,7 +71,8 @@ def align(
 ) -> None:
     """Rotate one space onto another, and list the words that moved most."""
     from w2vcli.files.outputs import check_outputs
-    from w2vcli.vectors.formats import load_vectors, output_format, output_paths, save_vectors
+    from w2vcli.vectors import load_vectors
+    from w2vcli.vectors.formats import output_format, output_paths, save_vectors
 
     allow_one_stdin(source, target, control)
     if control is not None and output == "-":
