@@ -45,6 +45,17 @@ typedef struct {
     float rate;
 } W2VMeans;
 
+/* Other threads have changed each row by `shared - start` while this one trained `own` from `start`.
+ * The merged row is `own` plus that change times exp(-pull): see merging.py. Row r's pull is
+ * `pairs[r] * along` in the direction of `axis`, and `pairs[r] * across` in all others. */
+typedef struct {
+    float *shared, *own, *start; /* (count) rows each, one after another */
+    const float *pairs;          /* (count) */
+    const float *axis;           /* a row of length 1 */
+    int count, stride;
+    float along, across;
+} W2VExchange;
+
 /* AdaGrad divides a step by sqrt(1 + gain * the sum of squared gradients). With a gain of 1 the rate
  * of frequent words falls too soon. */
 #define W2V_ADAGRAD_GAIN 0.01f
@@ -69,14 +80,15 @@ typedef struct {
     /* Both `mean` and `copy` become the mean of the rows. */
     void (*gather)(float *const *rows, int count, int width, float *mean, float *copy);
 
-    /* Adds `mean - copy`, the change since `gather`, to each of the rows. */
-    void (*scatter)(float *const *rows, int count, int width, const float *mean, const float *copy);
+    /* Adds `share` of `mean - copy`, the change since `gather`, to each of the rows. */
+    void (*scatter)(float *const *rows, int count, int width, const float *mean, const float *copy,
+                    float share);
 
     /* Starts to fetch the rows, for writing. */
     void (*prefetch)(float *const *rows, int count, int width);
 
-    /* Adds `share * (own - copy)` to `shared`, then makes all three equal. `size` is in floats. */
-    void (*exchange)(float *shared, float *own, float *copy, long size, float share);
+    /* Merges a thread's own rows with the shared ones, and makes all three versions equal. */
+    void (*exchange)(const W2VExchange *rows);
 
     /* One AdaGrad step on weight / 2 * (word . context + both biases - target)^2.
      * Returns that loss from before the update. */

@@ -11,11 +11,20 @@ static TARGET void prefetch(float *const *rows, int count, int width) {
     for (int i = 0; i < count; i++) prefetch_vecs(ROW(rows[i]), 0, VECS(width));
 }
 
-static TARGET void exchange(float *shared, float *own, float *copy, long size, float share) {
-    for (long k = 0; k < size / LANES; k++) {
-        __builtin_prefetch(shared + k * LANES + 512, 1);
-        vec merged = ROW(shared)[k] + share * (ROW(own)[k] - ROW(copy)[k]);
-        ROW(shared)[k] = ROW(own)[k] = ROW(copy)[k] = merged;
+static TARGET void exchange(const W2VExchange *e) {
+    const long vecs = VECS(e->stride);
+    const vec *axis = ROW(e->axis), curvatures = {e->along, e->across};
+    vec *shared = ROW(e->shared), *own = ROW(e->own), *start = ROW(e->start);
+    for (int r = 0; r < e->count; r++, shared += vecs, own += vecs, start += vecs) {
+        prefetch_vecs(shared + 4 * vecs, 0, vecs);
+        const vec kept = exp_negative(e->pairs[r] * curvatures);
+        vec products = {0};
+        for (long k = 0; k < vecs; k++) products += (shared[k] - start[k]) * axis[k];
+        const float correction = (kept[0] - kept[1]) * sum_lanes(products);
+        for (long k = 0; k < vecs; k++) {
+            vec merged = own[k] + kept[1] * (shared[k] - start[k]) + correction * axis[k];
+            shared[k] = own[k] = start[k] = merged;
+        }
     }
 }
 

@@ -50,16 +50,16 @@ static TARGET void gather(float *const *rows, int count, int width, float *mean,
     FOR_EACH_STRETCH(width, gather_stretch, rows, count, ROW(mean), ROW(copy))
 }
 
-INLINE void scatter_stretch(float *const *rows, int count, const vec *mean, const vec *copy, long k,
-                            const int vecs) {
+INLINE void scatter_stretch(float *const *rows, int count, const vec *mean, const vec *copy,
+                            float share, long k, const int vecs) {
     vec change[8];
-    UNROLL for (int v = 0; v < vecs; v++) change[v] = mean[k + v] - copy[k + v];
+    UNROLL for (int v = 0; v < vecs; v++) change[v] = share * (mean[k + v] - copy[k + v]);
     add_to_each(rows, ALL_OF(count), change, k, vecs);
 }
 
 static TARGET void scatter(float *const *rows, int count, int width, const float *mean,
-                           const float *copy) {
-    FOR_EACH_STRETCH(width, scatter_stretch, rows, count, ROW(mean), ROW(copy))
+                           const float *copy, float share) {
+    FOR_EACH_STRETCH(width, scatter_stretch, rows, count, ROW(mean), ROW(copy), share)
 }
 
 INLINE long targets_end(W2VMeans s, int w) {

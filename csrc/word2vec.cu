@@ -107,9 +107,10 @@ INLINE Row load_row(Table table, u32 word) {
 }
 
 /* Warps that hold a row at once all correct the same error, and their sum would overshoot. So a
- * change shrinks until the pull (see traffic.py) expected of the others is no more than 1. */
+ * change is scaled by the rule of merging.py, for the pull that is expected of the others. */
 INLINE void add_row(Table table, u32 word, const Row &change, float rate) {
-    float share = __fdividef(1.0f, fmaxf(1.0f, rate * table.crowding[word]));
+    float pull = rate * table.crowding[word];
+    float share = pull < 0.01f ? 1.0f - 0.5f * pull : __fdividef(1.0f - __expf(-pull), pull);
     EACH(s, SLICES) {
         int quad = s * LANES + threadIdx.x;
         if (quad >= QUADS) continue;

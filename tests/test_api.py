@@ -57,14 +57,14 @@ def test_training_outlives_a_failed_save(caplog):
         first.save("missing/vectors.bin")
     caplog.set_level("INFO")
     np.testing.assert_array_equal(w2vcli.train(SENTENCES, **keywords).matrix, first.matrix)
-    assert caplog.messages[-1] == "resuming from state after 2 of 2 epochs"
+    assert caplog.messages[-2] == "resuming from state after 2 of 2 epochs"
     w2vcli.train(SENTENCES[1:], **keywords)
     assert "epoch 2/2" in caplog.messages[-1]
     assert not Path("state.previous").exists()
 
 
 def test_every_setting_has_a_keyword():
-    settings = {field.name for field in fields(Settings)} - {"classic"}
+    settings = {field.name for field in fields(Settings)} - {"recipe", "given"}
     assert settings <= inspect.signature(w2vcli.train).parameters.keys()
 
 

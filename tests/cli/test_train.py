@@ -33,7 +33,7 @@ def text(empty_folder):
 
 def test_the_two_lines(w2v):
     result = w2v("train", "--corpus", "sample", "--sg", env={"LANG": "C", "LC_ALL": "C"})
-    assert (result.stdout, result.stderr.count("epoch")) == ("", 5)
+    assert (result.stdout, result.stderr.count("epoch ")) == ("", 5)
     assert w2v("analogy", "king", "man", "woman").stdout.startswith("queen\t")
 
 
@@ -224,6 +224,7 @@ def test_closed_streams_fail_only_what_has_results_to_print():
     "line",
     [
         "train --corpus text -o out 2>/dev/full",
+        "train --corpus text -o out --json >/dev/full",
         "classic word2vec -train text -output out >/dev/full",
         "classic word2vec -train text -output out >/dev/full 2>&1",
         "classic word2phrase -train text -output out >/dev/full",

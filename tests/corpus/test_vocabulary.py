@@ -53,4 +53,4 @@ def test_listed_words_that_never_occur_are_reported():
     Path("vocab").write_text("t0w0 9\nt0w1 9\nabsent 8\n")
     reporter = Recorder()
     run_job(Job([write_lines("text", topic_sentences(200))], read_vocab="vocab"), reporter)
-    assert reporter.warnings[0].startswith("1 words of --read-vocab never occur")
+    assert reporter.warnings[0].startswith("1 words never share a line")

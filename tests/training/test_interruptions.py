@@ -17,7 +17,7 @@ from tests.support import W2V, Recorder, topic_sentences, write_lines
 from w2vcli.cli.app import run
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import W2VError
-from w2vcli.training import checkpoint, trainer
+from w2vcli.training import checkpoint, recipe, sampling, trainer
 from w2vcli.training.job import Job, run_job
 from w2vcli.vectors import Vectors
 
@@ -65,7 +65,7 @@ def test_a_run_resumed_again_and_again_gives_the_same_bytes(monkeypatch, options
     interrupt(job, 1)
     assert not os.path.exists("out")
     run_job(job, reporter := Recorder())
-    assert "resuming" in reporter.notes[-1]
+    assert "resuming" in reporter.notes[-2]
     assert Path("out").read_bytes() == uninterrupted(job)
 
 
@@ -76,7 +76,7 @@ def test_an_update_resumes_too():
     run_job(JOB, reporter := Recorder())
     assert "its --init-from vectors differ" in reporter.warnings[0]
     run_job(replace(job, checkpoint="state.previous"), reporter := Recorder())
-    assert "resuming" in reporter.notes[-1]
+    assert "resuming" in reporter.notes[-2]
     assert Path("out").read_bytes() == uninterrupted(job)
 
 
@@ -283,3 +283,16 @@ def test_a_full_disk_leaves_the_old_files(room, options, message):
     assert "epoch" not in result.stderr
     assert sorted(os.listdir()) == ["out", "state", "text", "vocab"]
     assert {Path(name).read_text() for name in ("out", "state", "vocab")} == {"yesterday"}
+
+
+def test_a_resumed_run_keeps_the_defaults_that_it_began_with(monkeypatch):
+    job = replace(JOB, options={"model": "sg", "dim": 12})
+    expected = uninterrupted(job)
+    interrupt(job)
+    saved = checkpoint.load_checkpoint("state").weights.settings
+    retuned = replace(recipe.DEFAULT, skip_gram=recipe.Rate(0.01), ns_exponent=0.1)
+    monkeypatch.setitem(recipe.RECIPES, "default", retuned)
+    monkeypatch.setattr(sampling, "STANDARD_SAMPLE", 0.5)
+    run_job(job, reporter := Recorder())
+    assert Path("out").read_bytes() == expected != uninterrupted(job)
+    assert reporter.notes[-1] == f"training with --epochs 5 --alpha {saved.alpha} --sample 0.005"

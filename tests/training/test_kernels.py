@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.linalg import expm
 
 from w2vcli.training._kernels import BLOCK_INPUTS, BLOCK_TARGETS, available_kernels
 from w2vcli.training.tables import zero_table
@@ -107,16 +108,28 @@ def test_gather_and_scatter(simd, dim):
     assert_array_equal(table[5], table[6])
 
     table[5] += table[1]
-    kernels.scatter(table, rows, dim, 5, 6)
-    np.add.at(expected, rows, expected[1])
+    kernels.scatter(table, rows, dim, 5, 6, 0.25)
+    np.add.at(expected, rows, 0.25 * expected[1])
     assert_allclose(table[:5], expected[:5], atol=1e-5)
 
 
-def test_exchange(simd):
-    table = random_rows(3, 40)
-    expected = table[0] + 0.25 * (table[1] - table[2])
-    available_kernels()[simd].exchange(table, 0, 1, 2, 0.25)
-    assert_allclose(table, [expected] * 3, atol=1e-6)
+def test_an_exchange_gives_what_one_thread_after_the_other_would(simd):
+    """Two threads relax rows from one start, each towards a goal of its own."""
+    versions = random_rows(9, 40).reshape(3, 3, -1)
+    theirs, goal, start = versions.astype(float)
+    axis = random_rows(1, 40)[0]
+    axis /= np.linalg.norm(axis)
+    pairs = np.array([0, 0.3, 40], np.float32)
+    curvature = 0.2 * np.eye(len(axis)) + (5 - 0.2) * np.outer(axis, axis)
+
+    def trained(rows):
+        return [
+            g + expm(-n * curvature) @ (r - g) for r, g, n in zip(rows, goal, pairs, strict=True)
+        ]
+
+    versions[1] = trained(start)
+    available_kernels()[simd].exchange(versions, pairs, axis, 5, 0.2)
+    assert_allclose(versions, [trained(theirs)] * 3, atol=1e-4)
 
 
 @pytest.mark.parametrize("dim", [1, 5, 16, 17, 100])

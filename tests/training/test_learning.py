@@ -17,7 +17,7 @@ MODELS = [
     *(
         {"model": model, **objective}
         for model in ("sg", "cbow")
-        for objective in ({}, {"hs": True}, {"hs": True, "negative": 5}, {"classic": True})
+        for objective in ({}, {"hs": True}, {"hs": True, "negative": 5}, {"recipe": "classic"})
     ),
     {"model": "glove", "epochs": 30},
 ]

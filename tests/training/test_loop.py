@@ -10,11 +10,13 @@ from numpy.testing import assert_allclose
 
 from tests.support import encode
 from tests.training.test_kernels import DIMS, log_loss, reference_step
+from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.reporting import SILENT
 from w2vcli.training import hot_rows
 from w2vcli.training._kernels import MEANS_TARGETS, available_kernels
 from w2vcli.training.cpu import CpuBackend
 from w2vcli.training.settings import make_settings
+from w2vcli.training.subwords import SubwordParts
 from w2vcli.training.word2vec import Word2Vec
 
 WORDS = [f"{a}{b}{c}" for a in "bdfgk" for b in "aeiou" for c in ("m", "n", "st", "rk")]
@@ -155,8 +157,18 @@ def test_subwords_get_their_words_changes(model, cbow_targets):
     assert loss == pytest.approx(expected_loss, rel=0.01)
 
 
-def test_a_thread_passes_on_its_share_of_a_hot_rows_change(monkeypatch):
-    monkeypatch.setattr(hot_rows, "MIN_WINDOWS_A_THREAD", 0)
+def test_a_thread_with_hot_rows_that_runs_alone_trains_as_one_without(monkeypatch):
+    monkeypatch.setattr(hot_rows, "FEWEST_EXCHANGES", 1e-3)
     model, chunks, alone, _ = model_and_reference(threads=4, model="sg")
-    before = np.concatenate(list(model.weights.tables.values()))
-    assert_allclose(trained(model, chunks)[0], before + (alone - before) / 4, atol=1e-4)
+    assert_allclose(trained(model, chunks)[0], alone, atol=1e-4)
+
+
+@pytest.mark.parametrize("word", ["banana", "=" * 1400, "ab" * 40, "".join(WORDS)])
+def test_no_word_moves_further_than_its_change_or_spreads_it_over_many_rows(word):
+    parts = SubwordParts(Vocabulary(word.encode() + b"\n", np.array([5])), make_settings())
+    moved = np.zeros(parts.rows.max() + 1)
+    np.add.at(moved, parts.rows, parts.shares[0])
+    assert moved[parts.rows].mean() <= 1 + 1e-6
+    assert moved.sum() <= 64
+    if len(word) < 16:
+        assert moved[parts.rows].mean() == pytest.approx(1)

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import w2vcli
 from tests.support import encode
 from w2vcli.training._windows import NOISE_USES, WindowSampler
 from w2vcli.training.huffman import huffman_paths
@@ -160,3 +161,24 @@ def test_each_epoch_and_seed_has_its_own_order_and_streams():
     assert len({plan["start"].tobytes() for plan in plans}) == 4
     assert len({seed for plan in plans for seed in plan["seed"]}) == 4 * len(plans[0])
     assert plans[1]["last_rate"][-1] == pytest.approx(1e-5)
+
+
+def test_a_fasttext_model_has_its_nodes_where_fasttext_looks_for_them():
+    """fastText rebuilds the tree from the counts. Its node i, in order of making, has row i."""
+    rng = np.random.default_rng(0)
+    cycle = [f"w{word}" for word in range(12)]
+    lines = [cycle[: rng.integers(2, 7) * 2] for _ in range(300)]
+    model = w2vcli.train(lines, model="sg", hs=True, subwords=True, window=1, dim=16, sample=0)
+    counts, rows = model.subwords.counts.tolist(), model.subwords.output_rows
+    # On a tie it takes an inner node before a leaf, and the later of two leaves.
+    heap = [(count, 1, -word, [word]) for word, count in enumerate(counts)]
+    heapq.heapify(heap)
+    log_chances = np.zeros((len(counts), len(counts)))  # of each word, from each word
+    for node in range(len(counts) - 1):
+        left, right = heapq.heappop(heap), heapq.heappop(heap)
+        scores = (model.matrix @ rows[node])[:, None]
+        log_chances[:, left[3]] -= np.logaddexp(0, scores)
+        log_chances[:, right[3]] -= np.logaddexp(0, -scores)
+        heapq.heappush(heap, (left[0] + right[0], 0, node, left[3] + right[3]))
+    places = np.array([cycle.index(word) for word in model.words])
+    assert (abs(places[log_chances.argmax(axis=1)] - places) == 1).all()

@@ -77,3 +77,26 @@ def test_the_update_does_not_depend_on_the_old_vectors_scale(power):
     Vectors(old.words, np.ldexp(old.matrix, power)).save("scaled.bin")
     plain, scaled = (train(NEW[:900], init_from=name) for name in ("old.bin", "scaled.bin"))
     np.testing.assert_allclose(np.ldexp(scaled.matrix, -power), plain.matrix, atol=1e-3)
+
+
+@pytest.mark.parametrize("options", [{}, {"model": "sg"}, {"hs": True}], ids=str)
+@pytest.mark.parametrize("topics", [4, 40])  # fewer words than dimensions, and more
+def test_an_update_of_one_topic_keeps_it_together(options, topics):
+    old = train(topic_sentences(100 * topics, topics), options, output="old.bin")
+    new = train(topic_sentences(100, topics=1, words=11, seed=1), options, init_from="old.bin")
+    assert new.similarity("t0w1", "t0w2") > old.similarity("t0w1", "t0w2") - 0.05
+    assert new.similarity("t0w10", "t0w1") > 0.85
+
+
+def test_a_slow_seller_gets_a_vector_unless_a_minimum_count_is_given():
+    train(OLD, {"dim": 24}, output="old.bin")
+    night = NEW[:300] + [["t1w0", "slow", "t1w1"]] * 4
+    assert train(night, init_from="old.bin").neighbours("slow")[0].word.startswith("t1w")
+    assert "slow" not in train(night, {"min_count": 5}, init_from="old.bin")
+
+
+def test_a_flood_of_rare_words_is_held_to_the_usual_minimum_count():
+    train(OLD, {"dim": 24}, output="old.bin")
+    typos = [["t1w0", f"typo{number}"] for number in range(1200)]
+    new = train(NEW + 2 * typos + [["t1w0", "slow"]] * 3, init_from="old.bin")
+    assert ("slow" in new, "typo0" in new) == (True, False)

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from w2vcli.reporting import Reporter
 from w2vcli.system.threads import map_in_order
 
 STARTS_SENTENCE = np.uint32(1 << 31)  # as in _tokens.pxd
+MOST_LONE_LINES = 0.9  # of the lines; with more, the text was most likely split the wrong way
 _DIGEST_BYTES = 4 << 20
 
 
@@ -25,7 +27,10 @@ class EncodedCorpus:
     file: ScratchFile  # word numbers; STARTS_SENTENCE is set on the first of each sentence
     tokens_read: int  # including those outside the vocabulary
     sentences: int
-    unseen_words: int  # in the vocabulary, but not in the text
+    context_counts: NDArray[np.int64]  # how often each word shares a line with another token
+    lone_counts: NDArray[np.int64]  # and how often it does not
+    # In an update, about how often each word occurred in the text of the old vectors.
+    old_counts: NDArray[np.int64] | None = None
 
     def __len__(self) -> int:
         return self.file.size // 4
@@ -42,47 +47,69 @@ class EncodedCorpus:
         return digest.hexdigest()
 
 
+class _EncodedBlock(NamedTuple):
+    tokens: NDArray[np.uint32]
+    ends_line: bool  # a line end follows its last token
+    numbers: NDArray[np.int32]  # of the block's own words in the vocabulary, or -1
+    counts: NDArray[np.int64]  # of those words
+
+
 def encode_corpus(
     spool: TokenSpool, vocabulary: Vocabulary, file: ScratchFile, threads: int, reporter: Reporter
 ) -> EncodedCorpus:
     table = vocabulary.table()
-    seen = np.zeros(len(vocabulary) + 1, bool)  # the extra place takes the -1 of other words
+    counts = np.zeros(len(vocabulary) + 1, np.int64)  # the extra place takes the -1 of other words
+    lone_counts = np.zeros(len(vocabulary), np.int64)
 
-    def encode_block(index: int) -> tuple[NDArray[np.uint32], bool]:
+    def encode_block(index: int) -> _EncodedBlock:
         block = spool[index]
         numbers = table.find(block.spellings)
-        seen[numbers] = True
-        return renumber(block.ids, numbers)
+        return _EncodedBlock(*renumber(block.ids, numbers), numbers, block.counts)
 
     sentences, line_ended = 0, True
+    last = np.zeros(1, np.uint32)  # the token before this block
     encoded = map_in_order(encode_block, range(len(spool)), min(threads, MAX_READER_THREADS))
-    for done, (tokens, open_line_end) in enumerate(encoded, 1):
-        if len(tokens) and line_ended:
-            tokens[0] |= STARTS_SENTENCE
-            line_ended = False
-        line_ended |= open_line_end
-        sentences += int(np.count_nonzero(tokens >= STARTS_SENTENCE))
-        file.append(tokens)
+    for done, block in enumerate(encoded, 1):
+        counts[block.numbers] += block.counts
+        if len(tokens := block.tokens):
+            if line_ended:
+                tokens[0] |= STARTS_SENTENCE
+            starts = np.flatnonzero(tokens >= STARTS_SENTENCE)
+            sentences += len(starts)
+            _count_lone(np.where(starts > 0, tokens[starts - 1], last), lone_counts)
+            line_ended, last = False, tokens[-1:]
+            file.append(tokens)
+        line_ended |= block.ends_line
         reporter.progress("encoding", done, len(spool), "blocks")
-    unseen = len(vocabulary) - int(np.count_nonzero(seen[:-1]))
-    return EncodedCorpus(vocabulary, file, spool.tokens, sentences, unseen)
+    _count_lone(last, lone_counts)
+    context_counts = counts[:-1] - lone_counts
+    return EncodedCorpus(vocabulary, file, spool.tokens, sentences, context_counts, lone_counts)
 
 
-def check_corpus(corpus: EncodedCorpus, name: str, reporter: Reporter) -> None:
-    words = len(corpus.vocabulary)
-    if words - corpus.unseen_words < 2:
+def _count_lone(sentence_ends: NDArray[np.uint32], counts: NDArray[np.int64]) -> None:
+    """A sentence's last token is alone if it is also the first."""
+    np.add.at(counts, sentence_ends[sentence_ends >= STARTS_SENTENCE] - STARTS_SENTENCE, 1)
+
+
+def check_corpus(corpus: EncodedCorpus, name: str) -> None:
+    """Refuses a corpus that has next to nothing to learn from."""
+    if np.count_nonzero(corpus.context_counts + corpus.lone_counts) < 2:
         raise W2VError(
             f"fewer than two words of {name} are in the vocabulary, so there is nothing to learn; "
             "lower --min-count, or check --read-vocab"
         )
-    if corpus.sentences == len(corpus):
+    lone_lines = int(corpus.lone_counts.sum())
+    fix = "put each sentence on one line, with spaces between its words, or lower --min-count"
+    if lone_lines == corpus.sentences:
         raise W2VError(
             f"no line of {name} has two words of the vocabulary, so there is nothing to learn\n"
-            "put each sentence on one line, with spaces between its words, or lower --min-count"
+            + fix
         )
-    if corpus.unseen_words:
-        reporter.warn(
-            f"{corpus.unseen_words:,} words of --read-vocab never occur in {name}, "
-            "so their vectors mean nothing"
+    if lone_lines >= MOST_LONE_LINES * corpus.sentences:
+        raise W2VError(
+            f"{lone_lines:,} of the {corpus.sentences:,} lines of {name} have only one word of the "
+            f"vocabulary, and words learn from the others on their line\n{fix}; "
+            "if the lines are right, leave the short ones out with `awk 'NF > 1'`"
         )
-    reporter.note(f"{name}: {corpus.tokens_read:,} tokens, {words:,} words in the vocabulary")
+    if np.count_nonzero(corpus.context_counts) < 2:
+        raise W2VError(f"no line of {name} has two different words, so there is nothing to learn")

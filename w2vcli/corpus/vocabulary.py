@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,12 @@ class Vocabulary:
 
     def words(self) -> list[str]:
         return unpack_words(self.spellings)
+
+    def select(self, chosen: NDArray[np.bool_]) -> "Vocabulary":
+        if chosen.all():
+            return self
+        lines = compress(io.BytesIO(self.spellings), chosen.tolist())
+        return Vocabulary(b"".join(lines), self.counts[chosen])
 
     def table(self) -> WordTable:
         table = WordTable()

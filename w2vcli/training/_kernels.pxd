@@ -28,6 +28,15 @@ cdef extern from "kernels.h" nogil:
         int window_count, width, targets_start, targets_stop
         float rate
 
+    ctypedef struct W2VExchange:
+        float *shared
+        float *own
+        float *start
+        const float *pairs
+        const float *axis
+        int count, stride
+        float along, across
+
     ctypedef struct W2VScalars:
         float bias, row_squares, bias_squares
 
@@ -37,12 +46,10 @@ cdef extern from "kernels.h" nogil:
         float (*step_means)(const W2VMeans *step) noexcept nogil
         void (*gather)(float **rows, int count, int width, float *mean, float *copy) noexcept nogil
         void (*scatter)(
-            float **rows, int count, int width, const float *mean, const float *copy
+            float **rows, int count, int width, const float *mean, const float *copy, float share
         ) noexcept nogil
         void (*prefetch)(float **rows, int count, int width) noexcept nogil
-        void (*exchange)(
-            float *shared, float *own, float *copy, long size, float share
-        ) noexcept nogil
+        void (*exchange)(const W2VExchange *rows) noexcept nogil
         float (*fit)(
             float *word, W2VScalars *word_scalars, float *context, W2VScalars *context_scalars,
             int width, float target, float weight, float rate

@@ -23,10 +23,21 @@ class Kernels:
         self, table: NDArray[np.float32], rows: Sequence[int], width: int, mean: int, copy: int
     ) -> None: ...
     def scatter(
-        self, table: NDArray[np.float32], rows: Sequence[int], width: int, mean: int, copy: int
+        self,
+        table: NDArray[np.float32],
+        rows: Sequence[int],
+        width: int,
+        mean: int,
+        copy: int,
+        share: float,
     ) -> None: ...
     def exchange(
-        self, table: NDArray[np.float32], shared: int, own: int, copy: int, share: float
+        self,
+        versions: NDArray[np.float32],
+        pairs: NDArray[np.float32],
+        axis: NDArray[np.float32],
+        along: float,
+        across: float,
     ) -> None: ...
     def fit(
         self,

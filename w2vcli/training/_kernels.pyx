@@ -61,14 +61,20 @@ cdef class Kernels:
         cdef int count = point_at(pointers, table, rows)
         self.calls.gather(pointers, count, width, &table[mean, 0], &table[copy, 0])
 
-    def scatter(self, float[:, ::1] table, rows, int width, int64_t mean, int64_t copy):
+    def scatter(self, float[:, ::1] table, rows, int width, int64_t mean, int64_t copy, share):
         cdef float *pointers[MAX_ROWS]
         cdef int count = point_at(pointers, table, rows)
-        self.calls.scatter(pointers, count, width, &table[mean, 0], &table[copy, 0])
+        self.calls.scatter(pointers, count, width, &table[mean, 0], &table[copy, 0], share)
 
-    def exchange(self, float[:, ::1] table, int64_t shared, int64_t own, int64_t copy, float share):
-        cdef int size = table.shape[1]
-        self.calls.exchange(&table[shared, 0], &table[own, 0], &table[copy, 0], size, share)
+    def exchange(
+        self, float[:, :, ::1] versions, float[::1] pairs, float[::1] axis, along, across
+    ):
+        """`versions` holds the shared rows, the thread's own, and those that it started from."""
+        cdef W2VExchange rows = W2VExchange(
+            &versions[0, 0, 0], &versions[1, 0, 0], &versions[2, 0, 0], &pairs[0], &axis[0],
+            versions.shape[1], versions.shape[2], along, across,
+        )
+        self.calls.exchange(&rows)
 
     def fit(
         self,

@@ -5,6 +5,8 @@ from w2vcli.training._kernels import Kernels
 from w2vcli.training._windows import WindowSampler
 from w2vcli.training.hot_rows import HotRows
 
+class Thread: ...
+
 class Word2VecLoop:
     def __init__(
         self,
@@ -14,7 +16,12 @@ class Word2VecLoop:
         target_table: NDArray[np.float32],
         dim: int,
         cbow_targets: int,
-        subwords: tuple[NDArray[np.int64], NDArray[np.uint32]] | None,
+        subwords: tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float32]] | None,
         hot: HotRows,
     ) -> None: ...
     def run(self, chunks: NDArray[np.void], counter: NDArray[np.int64]) -> tuple[float, int]: ...
+    def start(self) -> Thread: ...
+    def train(
+        self, thread: Thread, chunks: NDArray[np.void], counter: NDArray[np.int64]
+    ) -> None: ...
+    def finish(self, thread: Thread) -> tuple[float, int]: ...

@@ -2,6 +2,7 @@
 
 cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from w2vcli.training._chunks cimport Chunk, claim, prefetch, scratch
 from w2vcli.training._kernels cimport (
@@ -9,6 +10,7 @@ from w2vcli.training._kernels cimport (
     W2V_MEANS_TARGETS,
     W2V_MEANS_WINDOWS,
     Kernels,
+    W2VExchange,
     W2VKernels,
     W2VMeans,
     W2VPairs,
@@ -16,13 +18,13 @@ from w2vcli.training._kernels cimport (
     flush_denormals,
     restore_denormals,
 )
+from w2vcli.training._merging cimport SAMPLE_ROWS, Curvature, measure
 from w2vcli.training._windows cimport Piece, WindowSampler
 
 import numpy as np
 
 cdef enum:
     INPUTS_AHEAD = 6  # how far past the widest window the input row to prefetch is
-    WINDOWS_PER_HOT_ROW = 8  # between exchanges, which then take a few percent of the time
 
 
 cdef struct TableView:
@@ -36,12 +38,30 @@ cdef inline float *row_at(const TableView *table, int64_t offset) noexcept nogil
     return table.bases[offset < table.hot_floats] + offset
 
 
-cdef TableView view_table(float[:, ::1] table, int hot_rows, list owner) except *:
-    cdef TableView view
-    view.hot_floats = hot_rows * table.shape[1]
-    view.bases[0] = &table[0, 0]
-    view.bases[1] = <float *>scratch(owner, 2 * view.hot_floats * sizeof(float))
-    return view
+@cython.final
+cdef class SharedTable:
+    """A table, and what is needed to merge the threads' copies of its hot rows."""
+
+    cdef float[:, ::1] rows
+    cdef int hot_rows
+    cdef const float[::1] pairs
+    cdef const int64_t[::1] partners
+    cdef float along, across
+
+    def __init__(self, rows, hot):
+        self.rows, self.hot_rows = rows, len(hot.pairs)
+        self.pairs, self.partners, self.along, self.across = hot
+
+    cdef TableView view(self, list owner) except *:
+        cdef TableView view
+        view.hot_floats = self.hot_rows * self.rows.shape[1]
+        cdef size_t size = view.hot_floats * sizeof(float)
+        view.bases[0] = &self.rows[0, 0]
+        view.bases[1] = <float *>scratch(owner, 2 * size)
+        with nogil:
+            memcpy(view.bases[1], view.bases[0], size)
+            memcpy(view.bases[1] + view.hot_floats, view.bases[1], size)
+        return view
 
 
 cdef struct Worker:
@@ -56,42 +76,57 @@ cdef struct Worker:
     float **parts  # the rows of one word's subwords
     TableView input_table, target_table
     int opened, closed  # with subwords, the words closed..opened have a mean
+    float *axes  # (2, stride) scratch of the exchange
     int64_t unshared_windows  # trained since the last exchange of hot rows
+    double unshared_rates  # the sum of the learning rates of the tokens since then
     double loss
     int64_t pairs
+
+
+@cython.final
+cdef class Thread:
+    cdef Worker worker
+    cdef list buffers
 
 
 @cython.final
 cdef class Word2VecLoop:
     cdef const W2VKernels *kernels
     cdef WindowSampler sampler
-    cdef float[:, ::1] input_table, target_table
+    cdef SharedTable input_table, target_table
     cdef int dim, stride
     cdef int cbow_targets  # the most that one step of CBOW takes; 0 for skip-gram
     # With subwords, word w is the mean of the input rows parts[part_starts[w]:part_starts[w + 1]].
     cdef const int64_t[::1] part_starts
     cdef const uint32_t[::1] parts
+    cdef const float[::1] part_shares  # how much of the mean's change each of those rows gets
     cdef int most_parts, open_slots
-    cdef int hot_inputs, hot_targets, windows_per_exchange
-    cdef float share
+    cdef int windows_per_exchange
 
     def __init__(
         self, Kernels kernels, sampler, input_table, target_table, dim, cbow_targets, subwords, hot
     ):
         self.kernels, self.sampler = kernels.calls, sampler
-        self.input_table, self.target_table = input_table, target_table
+        self.input_table = SharedTable(input_table, hot.input)
+        self.target_table = SharedTable(target_table, hot.target)
         self.dim, self.stride, self.cbow_targets = dim, input_table.shape[1], cbow_targets
-        self.part_starts, self.parts = subwords or (None, None)
-        self.hot_inputs, self.hot_targets, self.share = hot
-        self.windows_per_exchange = WINDOWS_PER_HOT_ROW * (self.hot_inputs + self.hot_targets)
+        self.part_starts, self.parts, self.part_shares = subwords or (None, None, None)
+        self.windows_per_exchange = hot.windows_per_exchange
         if subwords:
             self.most_parts = np.diff(subwords[0]).max()
             self.open_slots = 2 * self.sampler.window + W2V_MEANS_WINDOWS
 
     def run(self, const Chunk[::1] chunks, int64_t[::1] counter):
         """Trains chunks claimed from `counter` until none is left. Returns (loss, pairs)."""
-        cdef Worker worker
-        owner = self.sampler.allocate(&worker.piece)
+        thread = self.start()
+        self.train(thread, chunks, counter)
+        return self.finish(thread)
+
+    def start(self):
+        """One thread's buffers, and its copies of the hot rows."""
+        cdef Thread thread = Thread()
+        cdef Worker *worker = &thread.worker
+        thread.buffers = owner = self.sampler.allocate(&worker.piece)
         cdef size_t words = self.sampler.piece_tokens + 2 * self.sampler.margin
         cdef size_t targets = self.sampler.most_targets + W2V_LOOKAHEAD
         cdef size_t row_bytes = self.stride * sizeof(float)
@@ -102,33 +137,60 @@ cdef class Word2VecLoop:
         worker.sums = <float *>scratch(owner, W2V_MEANS_TARGETS * 16 * sizeof(float))
         worker.open_words = <float *>scratch(owner, self.open_slots * 2 * row_bytes)
         worker.parts = <float **>scratch(owner, self.most_parts * sizeof(float *))
-        worker.loss = worker.pairs = 0
-        worker.input_table = view_table(self.input_table, self.hot_inputs, owner)
-        worker.target_table = view_table(self.target_table, self.hot_targets, owner)
+        worker.axes = <float *>scratch(owner, 2 * row_bytes)
+        worker.input_table = self.input_table.view(owner)
+        worker.target_table = self.target_table.view(owner)
+        return thread
 
+    def train(self, Thread thread, const Chunk[::1] chunks, int64_t[::1] counter):
         cdef int64_t index
         cdef unsigned long mode = flush_denormals()
         try:
             with nogil:
-                self.exchange(&worker)
                 index = claim(&counter[0])
                 while index < chunks.shape[0]:
-                    self.train_chunk(&worker, chunks[index])
+                    self.train_chunk(&thread.worker, chunks[index])
                     index = claim(&counter[0])
-                self.exchange(&worker)
         finally:
             restore_denormals(mode)
-        return worker.loss, worker.pairs
+
+    def finish(self, Thread thread):
+        """Passes on the thread's last changes to the hot rows. Returns (loss, pairs)."""
+        with nogil:
+            self.exchange(&thread.worker)
+        return thread.worker.loss, thread.worker.pairs
 
     cdef void exchange(self, Worker *worker) noexcept nogil:
-        self.exchange_table(worker.input_table)
-        self.exchange_table(worker.target_table)
-        worker.unshared_windows = 0
+        if not self.windows_per_exchange or not worker.unshared_windows:
+            return
+        cdef W2VExchange inputs = self.plan_exchange(
+            worker, self.input_table, worker.input_table, &worker.target_table, worker.axes
+        )
+        cdef W2VExchange targets = self.plan_exchange(
+            worker, self.target_table, worker.target_table, &worker.input_table,
+            worker.axes + self.stride,
+        )
+        self.kernels.exchange(&inputs)
+        self.kernels.exchange(&targets)
+        worker.unshared_windows, worker.unshared_rates = 0, 0
 
-    cdef void exchange_table(self, TableView table) noexcept nogil:
-        cdef float *own = table.bases[1]
-        cdef int64_t size = table.hot_floats
-        self.kernels.exchange(table.bases[0], own, own + size, size, self.share)
+    cdef W2VExchange plan_exchange(
+        self, Worker *worker, SharedTable table, TableView view, TableView *other, float *axis
+    ) noexcept nogil:
+        """Measures the pull on a table's rows, from the rows of the other that they meet."""
+        cdef float *partners[SAMPLE_ROWS]
+        cdef int index
+        for index in range(SAMPLE_ROWS):
+            partners[index] = row_at(other, table.partners[index] * self.stride)
+        cdef Curvature curvature = measure(partners, self.stride, axis)
+        cdef W2VExchange rows
+        rows.shared, rows.own = view.bases[0], view.bases[1]
+        rows.start = rows.own + view.hot_floats
+        rows.count, rows.stride, rows.axis = table.hot_rows, self.stride, axis
+        rows.pairs = &table.pairs[0] if table.hot_rows else NULL
+        rows.along = worker.unshared_rates * table.along * curvature.along
+        rows.across = worker.unshared_rates * table.across * curvature.across
+        return rows
 
     cdef int train_chunk(self, Worker *worker, Chunk chunk) except -1 nogil:
         cdef uint64_t random = chunk.seed
@@ -144,6 +206,7 @@ cdef class Word2VecLoop:
                     slope * (stop - start) / worker.piece.window_count,
                 )
             worker.unshared_windows += worker.piece.window_count
+            worker.unshared_rates += (stop - start) * chunk.first_rate
             if worker.unshared_windows > self.windows_per_exchange:
                 self.exchange(worker)
             start = stop
@@ -248,10 +311,12 @@ cdef class Word2VecLoop:
         its subwords after that. Each is then visited twice a token, and not twice a pair.
         """
         cdef float *mean
+        cdef float share
         cdef int count
         while worker.closed < min(first, worker.opened):
             count, mean = self.find_parts(worker, worker.closed), worker.inputs[worker.closed]
-            self.kernels.scatter(worker.parts, count, self.dim, mean, mean + self.stride)
+            share = self.part_shares[worker.piece.words[worker.closed]]
+            self.kernels.scatter(worker.parts, count, self.dim, mean, mean + self.stride, share)
             worker.closed += 1
         if worker.opened < first:
             worker.closed = worker.opened = first
@@ -269,6 +334,7 @@ cdef class Word2VecLoop:
         prefetch(&self.parts[self.part_starts[words[3]]])
         prefetch(&self.parts[self.part_starts[words[3] + 1] - 1])
         prefetch(&self.part_starts[words[4]])
+        prefetch(&self.part_shares[words[0]])
 
     cdef int find_parts(self, Worker *worker, int position) noexcept nogil:
         cdef int64_t word = worker.piece.words[position], stride = self.stride

@@ -21,9 +21,15 @@ from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats.tensors import CHECKPOINT_KEY, WORDS, read_tensors, write_tensors
 from w2vcli.vectors.word_index import WordIndex
 
-VERSION = "1"
+VERSION = "2"
 _TABLE = "table."
 _START = f'{{"__metadata__":{{"{CHECKPOINT_KEY}":'.encode()  # after the 8 bytes of a header's size
+
+_FORMAT_1_DEFAULTS = {
+    **{"model": "cbow", "dim": 100, "window": 5, "ns_exponent": 0.65, "hs": False, "sample": None},
+    **{"epochs": 5, "alpha": None, "seed": 0, "min_count": 5, "max_vocab": None, "x_max": 10.0},
+    **{"subwords": False, "min_n": 3, "max_n": 6, "buckets": 2_000_000},
+}
 
 
 @dataclass(frozen=True)
@@ -54,23 +60,25 @@ class Checkpoint:
     def least_size(self) -> int:
         return sum(tensor.nbytes for tensor in self._tensors().values())
 
-    def differences(self, run: "Checkpoint") -> list[str]:
-        """Why `run`, the state of a run about to start, cannot continue from this checkpoint."""
-        saved, wanted = (asdict(c.weights.settings) | c.reading for c in (self, run))
+    def differences(
+        self, settings: Settings, reading: dict[str, Any], earlier: Vectors | None
+    ) -> list[str]:
+        """Why a command with these options is not the one that began this run.
+
+        A default that both commands leave alone is no difference, even if it has been retuned.
+        """
+        own = self.weights.settings
+        chosen = sorted({*own.given, *settings.given})
+        saved = {name: getattr(own, name) for name in chosen} | self.reading
+        wanted = {name: getattr(settings, name) for name in chosen} | reading
         found = [
             f"it has {describe_setting(name, saved.get(name))} where this run has "
             f"{describe_setting(name, value)}"
             for name, value in wanted.items()
             if saved.get(name) != value
         ]
-        if not _same_vectors(self.earlier, run.earlier):
+        if not _same_vectors(self.earlier, earlier):
             found.append("its --init-from vectors differ from this run's")
-        if not found and self.corpus_digest != run.corpus_digest:
-            sizes = [
-                f"{c.weights.tokens:,} tokens, {len(c.weights.vocabulary):,} words"
-                for c in (self, run)
-            ]
-            found.append(f"its corpus ({sizes[0]}) is another text than this one ({sizes[1]})")
         return found
 
     def _tensors(self) -> dict[str, NDArray[Any]]:
@@ -100,13 +108,13 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
     except W2VError as error:
         raise W2VError(f"{damaged}\n{error}") from error
     version, text = metadata.get(CHECKPOINT_KEY, VERSION), str(metadata.get("state"))
-    if version != VERSION:
+    if version not in ("1", VERSION):
         raise W2VError(f"{path} is a checkpoint of format {version}; it needs a newer w2v")
     if CHECKPOINT_KEY not in metadata or metadata.get("crc32") != _checksum(text, tensors):
         raise W2VError(f"{damaged}\nits checksum does not match")
     state = json.loads(text)
     weights = Weights(
-        Settings(**state["settings"]),
+        _format_1_settings(state["settings"]) if version == "1" else Settings(**state["settings"]),
         Vocabulary(tensors[WORDS].tobytes(), tensors["counts"]),
         state["tokens"],
         {name.removeprefix(_TABLE): t for name, t in tensors.items() if name.startswith(_TABLE)},
@@ -118,6 +126,14 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
     return Checkpoint(
         weights, position, state["reading"], state["corpus_digest"], earlier, state["is_finished"]
     )
+
+
+def _format_1_settings(stored: dict[str, Any]) -> Settings:
+    """They do not say which were given, so those are taken to be the ones that are not defaults."""
+    stored = {name: value for name, value in stored.items() if name != "classic"}
+    defaults = _FORMAT_1_DEFAULTS | {"negative": 0 if stored["hs"] else 5}
+    given = tuple(name for name, value in stored.items() if value != defaults[name])
+    return Settings(**stored, recipe="format 1", given=given)
 
 
 def mark_finished(path: StrPath) -> None:

@@ -5,7 +5,9 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from enum import Enum, auto
 from pathlib import Path
+from typing import Any
 
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath
@@ -14,7 +16,17 @@ from w2vcli.reporting import Reporter
 from w2vcli.system.signals import signals_deferred
 from w2vcli.training.checkpoint import Checkpoint, is_checkpoint, load_checkpoint, mark_finished
 from w2vcli.training.resuming import restore
+from w2vcli.training.settings import Settings
 from w2vcli.training.trainer import Position
+from w2vcli.vectors import Vectors
+
+
+class Resume(Enum):
+    """Which saved runs a job goes on from."""
+
+    NEVER = auto()
+    UNFINISHED = auto()
+    ANY = auto()
 
 
 class CheckpointFile:
@@ -25,23 +37,36 @@ class CheckpointFile:
         self._target = Path(os.path.realpath(path))
         self._own: os.stat_result | None = None  # of the last file that held this run
         self._is_behind = False  # the last save failed
+        self._to_keep = ""  # why the file is worth keeping, if this run does not go on from it
 
-    def start(self, run: Checkpoint, resume: bool, reuse_finished: bool) -> Position:
-        """Where `run` starts. If that is not the beginning, its weights are loaded."""
-        self._run = run
+    def find_run(
+        self, settings: Settings, reading: dict[str, Any], earlier: Vectors | None, resume: Resume
+    ) -> Checkpoint | None:
+        """The saved run that this command may go on with, if its corpus proves the same."""
         try:
             saved = load_checkpoint(self.path) if _size(self._target) else None
         except W2VError as error:
-            self._set_aside(str(error).partition("\n")[0])
-            return Position()
+            self._to_keep = str(error).partition("\n")[0]
+            return None
+        if saved is None:
+            return None
+        reasons = saved.differences(settings, reading, earlier)
+        if resume is Resume.NEVER:
+            reasons = ["this run has no --resume"]
+        if not saved.is_finished:
+            size = f"{saved.weights.tokens:,} tokens"
+            reason = "; ".join(reasons) or f"its corpus ({size}) is another text than this one"
+            self._to_keep = f"{self.path} is unfinished, but {reason}"
+        return None if reasons or (saved.is_finished and resume is not Resume.ANY) else saved
+
+    def start(self, run: Checkpoint, saved: Checkpoint | None, resume: Resume) -> Position:
+        """Where `run` starts. If it goes on from `saved`, its weights are loaded."""
+        self._run = run
         if saved is not None:
-            reasons = saved.differences(run) if resume else ["this run has no --resume"]
-            if not reasons and (reuse_finished or not saved.is_finished):
-                return self._resume(saved)
-            if not saved.is_finished:
-                self._set_aside(f"{self.path} is unfinished, but {'; '.join(reasons)}")
-                return Position()
-        if resume:
+            return self._resume(saved)
+        if self._to_keep:
+            self._set_aside(self._to_keep)
+        elif resume is not Resume.NEVER:
             self._reporter.note(f"{self.path} holds no unfinished run; starting afresh")
         return Position()
 

@@ -1,5 +1,6 @@
 """GloVe: weighted least squares on the logarithms of co-occurrence counts."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,11 +12,11 @@ from w2vcli.reporting import Reporter
 from w2vcli.training._glove import GloveLoop
 from w2vcli.training.cooccurrence import Band, map_bands
 from w2vcli.training.protocols import Weights
+from w2vcli.training.recipe import RECIPES
 from w2vcli.training.schedule import Schedule, chunk_bounds
 from w2vcli.training.settings import Settings
 from w2vcli.training.simd import chosen_kernels
 from w2vcli.training.tables import (
-    INITIAL_SPREAD,
     Table,
     allocate_tables,
     fill_randomly,
@@ -31,7 +32,6 @@ CELL = np.dtype([("row", "u4"), ("column", "u4"), ("log_count", "f4"), ("weight"
 # in cache. The order of the tiles is shuffled as well.
 TILE_CELLS = 8192
 WEIGHT_EXPONENT = 0.75
-DEFAULT_RATE = 0.1
 
 
 class Glove:
@@ -42,23 +42,28 @@ class Glove:
     def __init__(
         self, corpus: EncodedCorpus, settings: Settings, threads: int, reporter: Reporter
     ) -> None:
+        recipe = RECIPES[settings.recipe]
+        settings = replace(settings, alpha=(alpha := settings.alpha or recipe.glove.usual))
         dim, stride = settings.dim, padded(settings.dim)
         tables = allocate_tables(2 * stride + 16, records=len(corpus.vocabulary))
         records = tables["records"]
-        fill_randomly(records, stride + dim, INITIAL_SPREAD / dim, settings.seed)
+        fill_randomly(records, stride + dim, recipe.initial_spread / dim, settings.seed)
         records[:, dim:stride] = 0
         records[:, 2 * stride : 2 * stride + 8] = [0, 1, 1, 0] * 2
         self.weights = Weights(settings, corpus.vocabulary, corpus.tokens_read, tables)
 
         self._cells = ScratchFile()
-        largest = 1.0
+        largest, untrained_loss, pairs = 1.0, 0.0, 0
         to_cells = partial(_cells, settings.x_max)
         for cells in map_bands(to_cells, corpus, settings.window, threads, reporter):
             self._cells.append(cells)
             largest = np.abs(cells["log_count"]).max(initial=largest)
+            uses = np.where(cells["row"] == cells["column"], np.float32(1), np.float32(2))
+            untrained_loss += float((uses * cells["weight"]) @ cells["log_count"] ** 2) / 2
+            pairs += int(uses.sum(dtype=float))
+        self.chance_loss = 0.99 * untrained_loss / pairs
         self.loss_limit = float(largest) ** 2  # twice the most that any cell loses untrained
         bounds = chunk_bounds(self._cells.size // CELL.itemsize, TILE_CELLS)
-        alpha = settings.alpha or DEFAULT_RATE
         self.schedule = Schedule(bounds, settings.epochs, settings.seed, alpha)
 
     def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:

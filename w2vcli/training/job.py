@@ -6,13 +6,14 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from w2vcli.corpus.counting import count_vocabulary
-from w2vcli.corpus.encoded import EncodedCorpus, check_corpus, encode_corpus
+import numpy as np
+
+from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.corpus.sources import Sentences, Source, describe_sources, find_sources
 from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.errors import UsageError
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs
 from w2vcli.files.room import check_room
@@ -21,12 +22,13 @@ from w2vcli.reporting import SILENT, Reporter
 from w2vcli.system.threads import thread_count
 from w2vcli.training import preflight, update
 from w2vcli.training.checkpoint import Checkpoint
-from w2vcli.training.checkpoint_file import CheckpointFile, claim_checkpoint
+from w2vcli.training.checkpoint_file import CheckpointFile, Resume, claim_checkpoint
 from w2vcli.training.cpu import Cpu
 from w2vcli.training.cuda.gpu import Gpu
 from w2vcli.training.models import model_class
+from w2vcli.training.preparation import Preparation, Prepared, report_corpus
 from w2vcli.training.resuming import final_vectors, load_earlier
-from w2vcli.training.settings import Settings, make_settings
+from w2vcli.training.settings import Settings, describe_run, make_settings
 from w2vcli.training.simd import chosen_kernels
 from w2vcli.training.trainer import Position, Trainer
 from w2vcli.vectors import Vectors
@@ -79,23 +81,47 @@ def _learn(
         earlier = load_earlier(job.init_from, job.options.get("dim"), reporter)
         settings = replace(settings, dim=earlier.dim)
 
-    with ScratchFile() as file:
-        corpus = _read_corpus(job, sources, settings, earlier, file, hardware, reporter)
-        check_corpus(corpus, describe_sources(sources), reporter)
+    reading, resume, name = asdict(job.reading), _resume(job), describe_sources(sources)
+    saved = checkpoint.find_run(settings, reading, earlier, resume) if checkpoint else None
+    prepared, saved = _read_corpus(job, sources, settings, saved, earlier, hardware, reporter)
+    corpus, settings = prepared.corpus, prepared.settings
+
+    with corpus.file:
+        report_corpus(prepared, name, reporter)
         sizes = _check_results(job, corpus, settings, earlier)
         model = model_class(settings)(corpus, settings, hardware.threads, reporter)
         if earlier and job.init_from is not None:
             update.start_from(model, earlier, input_name(job.init_from))
         position, save = Position(), None
         if checkpoint:
-            run = Checkpoint(model.weights, position, asdict(job.reading), corpus.digest(), earlier)
-            # With no output, the caller may have failed to save what a finished run returned.
-            position = checkpoint.start(run, job.resume, reuse_finished=job.output is None)
-            save = checkpoint.save
-            check_room(sizes | {checkpoint.path: checkpoint.growth()}, file)
+            digest = saved.corpus_digest if saved else corpus.digest()
+            run = Checkpoint(model.weights, position, reading, digest, earlier)
+            position, save = checkpoint.start(run, saved, resume), checkpoint.save
+            check_room(sizes | {checkpoint.path: checkpoint.growth()}, corpus.file)
+        reporter.note(describe_run(model.weights.settings, earlier is not None))
         with hardware.backend(model) as backend:
-            Trainer(model, backend, corpus.tokens_read, reporter, position, save).run()
-    return final_vectors(model.weights, earlier), corpus.vocabulary
+            trainer = Trainer(model, backend, corpus.tokens_read, reporter, position, save)
+            trainer.run()
+    if earlier is None:
+        trainer.check_learning()
+    vectors = final_vectors(model.weights, earlier)
+    if earlier is None and not settings.subwords:
+        vectors = _zero_untrained(vectors, corpus)
+    return vectors, corpus.vocabulary.select(corpus.vocabulary.counts > 0)
+
+
+def _zero_untrained(vectors: Vectors, corpus: EncodedCorpus) -> Vectors:
+    """Words of --read-vocab keep their rows, but must not pass for each other's neighbours."""
+    if corpus.context_counts.all():
+        return vectors
+    return Vectors(vectors.index, np.where(corpus.context_counts[:, None] > 0, vectors.matrix, 0))
+
+
+def _resume(job: Job) -> Resume:
+    if not job.resume:
+        return Resume.NEVER
+    # With no output, the caller may have failed to save what a finished run returned.
+    return Resume.ANY if job.output is None else Resume.UNFINISHED
 
 
 def _own_hardware(job: Job) -> Cpu:
@@ -128,30 +154,25 @@ def _read_corpus(
     job: Job,
     sources: list[Source],
     settings: Settings,
+    saved: Checkpoint | None,
     earlier: Vectors | None,
-    file: ScratchFile,
     hardware: Cpu,
     reporter: Reporter,
-) -> EncodedCorpus:
-    name = describe_sources(sources)
-    vocabulary = None
+) -> tuple[Prepared, Checkpoint | None]:
+    """The corpus under the saved run's settings if it is that run's, and else under the job's."""
+    listed = None
     if job.read_vocab is not None:
-        vocabulary = read_vocabulary(job.read_vocab, settings.min_count, settings.max_vocab)
+        listed = read_vocabulary(job.read_vocab, settings.min_count, settings.max_vocab)
     with ScratchFile() as blocks:
         spool = TokenSpool(hardware.read(sources, job.reading, reporter), blocks)
-        if not spool.tokens:
-            raise W2VError(f"the corpus {name} is empty")
-        if vocabulary is None:
-            known = update.as_vocabulary(earlier).table() if earlier else None
-            vocabulary = count_vocabulary(
-                spool, settings.min_count, settings.max_vocab, reporter, known
-            )
-        if not len(vocabulary):
-            raise W2VError(
-                f"no word of {name} ({spool.tokens:,} tokens) reaches "
-                f"--min-count {settings.min_count}; lower it, or give more text"
-            )
-        return encode_corpus(spool, vocabulary, file, hardware.threads, reporter)
+        name = describe_sources(sources)
+        preparation = Preparation(spool, name, listed, earlier, hardware.threads, reporter)
+        if saved and saved.weights.tokens == spool.tokens:
+            prepared = preparation.prepare(saved.weights.settings, is_resolved=True)
+            if prepared.corpus.digest() == saved.corpus_digest:
+                return prepared, saved
+            prepared.corpus.file.close()
+        return preparation.prepare(settings), None
 
 
 def _check_results(

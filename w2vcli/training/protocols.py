@@ -19,7 +19,7 @@ from w2vcli.vectors import Vectors
 class Weights:
     """All that a model's vectors are made from, and so what a checkpoint holds of it."""
 
-    settings: Settings
+    settings: Settings  # with every default resolved
     vocabulary: Vocabulary
     tokens: int  # in the corpus
     tables: dict[str, Table]  # all that training changes
@@ -41,6 +41,7 @@ class Model(Protocol):
     weights: Weights
     schedule: Schedule
     loss_limit: float  # a mean loss above this shows divergence
+    chance_loss: float  # a run that ends above this has learned nothing
 
     def __init__(
         self, corpus: EncodedCorpus, settings: Settings, threads: int, reporter: Reporter

@@ -16,14 +16,14 @@ def sample_threshold(given: float | None, counts: NDArray[np.int64]) -> float:
 
     In a small vocabulary every word is frequent, and a fixed threshold would drop most of the text.
     """
-    return max(STANDARD_SAMPLE, 1 / len(counts)) if given is None else given
+    return max(STANDARD_SAMPLE, 1 / int(np.count_nonzero(counts))) if given is None else given
 
 
 def keep_thresholds(counts: NDArray[np.int64], sample: float) -> NDArray[np.uint32]:
     """A token is kept when a random uint32 is at most its word's threshold."""
     if not sample:
         return np.full(len(counts), _ALWAYS, np.uint32)
-    ratio = sample * counts.sum(dtype=float) / counts
+    ratio = sample * counts.sum(dtype=float) / np.maximum(counts, 1)
     return np.array(np.minimum(np.sqrt(ratio) + ratio, 1) * _ALWAYS, np.uint32)
 
 

@@ -1,10 +1,12 @@
 """Everything besides the corpus that decides which vectors come out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 from w2vcli.errors import UsageError
+from w2vcli.training.recipe import DEFAULT, RECIPES
 
 MODELS = ("cbow", "sg", "glove")
 
@@ -35,20 +37,21 @@ class Settings:
     dim: int = 100
     window: int = 5
     negative: int = 5
-    ns_exponent: float = 0.65
+    ns_exponent: float = DEFAULT.ns_exponent
     hs: bool = False
     sample: float | None = None  # None suits the threshold to the vocabulary
     epochs: int = 5
     alpha: float | None = None  # None suits the rate to the model and the length of the run
     seed: int = 0
-    min_count: int = 5
+    min_count: int = 5  # an update may lower it, where it was not given
     max_vocab: int | None = None
     subwords: bool = False
     min_n: int = 3
     max_n: int = 6
     buckets: int = 2_000_000
     x_max: float = 10.0
-    classic: bool = False  # the C tool's initial weights, rates, noise and output
+    recipe: str = "default"  # a key of RECIPES
+    given: Sequence[str] = ()  # the names of those above that the user chose
 
 
 def option_name(setting: str) -> str:
@@ -64,16 +67,26 @@ def describe_setting(setting: str, value: object) -> str:
     return f"{option_name(setting)} {value}"
 
 
+def describe_run(settings: Settings, is_update: bool) -> str:
+    """The settings whose defaults depend on the corpus, as a user would give them."""
+    names = ["epochs", "alpha", "sample", *["min_count"] * is_update]
+    values = {name: getattr(settings, name) for name in names}
+    options = [f"{option_name(n)} {value:g}" for n, value in values.items() if value is not None]
+    return f"training with {' '.join(options)}"
+
+
 def make_settings(**options: Any) -> Settings:
     """Settings from the options given; None stands for one that was not."""
-    given = {name: value for name, value in options.items() if value is not None}
+    given = {
+        name: value for name, value in options.items() if value is not None and value is not False
+    }
     for name in LIMITS.keys() & given.keys():
         given[name] = _checked_number(name, given[name])
-    settings = Settings(**_defaults(Settings(**given)) | given)
+    settings = Settings(**_defaults(Settings(**given)) | given, given=tuple(sorted(given)))
     if settings.model not in MODELS:
         raise UsageError(f"the model must be one of {', '.join(MODELS)}, not {settings.model}")
     for name, reason in _inapplicable(settings).items():
-        if given.get(name, False) is not False:
+        if name in given:
             raise UsageError(f"{option_name(name)} {reason}")
     if not settings.negative and not settings.hs:
         raise UsageError("--negative 0 leaves nothing to learn from; raise it, or add --hs")
@@ -84,9 +97,10 @@ def make_settings(**options: Any) -> Settings:
 
 def _defaults(settings: Settings) -> dict[str, Any]:
     """The defaults that depend on other settings."""
-    if settings.classic:
-        return {"ns_exponent": 0.75}
-    return {"negative": 0} if settings.hs else {}
+    recipe = RECIPES[settings.recipe]
+    if settings.model == "glove":
+        return {"window": recipe.glove_window, "epochs": recipe.glove_epochs}
+    return {"ns_exponent": recipe.ns_exponent, "negative": 0 if settings.hs else Settings.negative}
 
 
 def _inapplicable(settings: Settings) -> dict[str, str]:
@@ -95,7 +109,7 @@ def _inapplicable(settings: Settings) -> dict[str, str]:
     if not settings.subwords:
         reasons |= dict.fromkeys(("min_n", "max_n", "buckets"), "applies only with --subwords")
     if settings.model == "glove":
-        word2vec_only = ("negative", "ns_exponent", "hs", "sample", "subwords", "classic")
+        word2vec_only = ("negative", "ns_exponent", "hs", "sample", "subwords")
         reasons |= dict.fromkeys(word2vec_only, "does not apply to --glove")
     else:
         reasons["x_max"] = "applies only with --glove"

@@ -11,8 +11,6 @@ from w2vcli.vectors.rows import blocks
 
 Table = NDArray[np.float32]
 
-INITIAL_SPREAD = 4.0  # over dim; wider than the papers' 0.5, so learning starts sooner
-
 _HUGE_PAGE = 2 << 20
 _BLOCK_VALUES = 1 << 19
 

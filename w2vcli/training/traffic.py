@@ -1,62 +1,57 @@
-"""How busy each row of a word2vec model is, which decides how parallel changes to it combine.
+"""How busy each row of a word2vec model is, which decides how parallel changes to it combine."""
 
-Training closes 1 - exp(-pull) of the gap between a row and where the data would have it. The pull
-is the row's pairs, times their learning rate, times the loss's curvature (its stiffness).
-"""
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from w2vcli.training.word2vec import Word2Vec
+from w2vcli.corpus.encoded import EncodedCorpus
+from w2vcli.training.settings import Settings
 
 Rates = NDArray[np.float64]
+# (starts, rows): word w has the rows `rows[starts[w]:starts[w + 1]]`.
+RowLists = tuple[NDArray[np.int64], NDArray[np.integer]]
 
 
-def windows_per_token(model: Word2Vec, words: int | None = None) -> dict[str, Rates]:
-    """By table, how many windows are expected to have each row as centre or target, for each token.
-
-    To save time, only the first `words` words may be followed to their subwords and paths.
-    """
-    settings, counts = model.weights.settings, model.corpus.vocabulary.counts
-    centres = counts * kept_shares(model) / counts.sum()
-
-    def through(starts: NDArray[np.int64], rows: NDArray[np.integer]) -> Rates:
-        """For rows that each word reaches by a list of its own."""
-        weights = np.repeat(centres[:words], np.diff(starts)[:words])
-        return np.asarray(np.bincount(rows[: len(weights)], weights), float)
-
-    targets = np.zeros(len(model.weights.tables["target"]))
-    spacing = 2 if settings.negative and settings.hs else 1
-    if settings.negative:
-        noise = counts.astype(float) ** settings.ns_exponent
-        targets[::spacing] = centres + noise * (settings.negative * centres.sum() / noise.sum())
-    if model.huffman:
-        nodes = through(model.huffman[0], model.huffman[1] >> 1)
-        targets[spacing - 1 :: spacing][: len(nodes)] = nodes
-    inputs = through(model.parts.starts, model.parts.rows) if model.parts else centres
-    return {"input": inputs, "target": targets}
+@dataclass(frozen=True)
+class Traffic:
+    windows_per_token: float  # the share of tokens that subsampling keeps
+    context_words: float  # about how many a window has beside its centre
+    pairs: dict[str, Rates]  # by table: how many are expected to move each row, for each token
 
 
-def pairs_per_token(model: Word2Vec) -> dict[str, Rates]:
-    """By table, how many pairs are expected to move each row for each token trained."""
-    windows, contexts = windows_per_token(model), mean_contexts(model)
-    centres = np.average(kept_shares(model), weights=model.corpus.vocabulary.counts)
-    return {
-        "input": windows["input"] * contexts * windows["target"].sum() / centres,
-        "target": windows["target"] * (1 if model.weights.settings.model == "cbow" else contexts),
+def estimate_traffic(
+    corpus: EncodedCorpus,
+    settings: Settings,
+    keep: NDArray[np.uint32],
+    noise: Rates | None,
+    huffman: RowLists | None,
+    subwords: RowLists | None,
+) -> Traffic:
+    """`noise` is each word's weight as a negative, and `huffman` is as from `huffman_paths`."""
+    kept = (keep.astype(float) + 1) / 2**32
+    centres = kept * corpus.context_counts / len(corpus)  # windows on each word, for each token
+    windows = float(centres.sum())
+    # Lines of one token have no window, so they do not make the others shorter.
+    line_tokens = corpus.context_counts.sum() / (corpus.sentences - corpus.lone_counts.sum())
+    context_words = float(min(settings.window + 1, line_tokens - 1))
+
+    spacing = 2 if noise is not None and huffman else 1
+    targets = np.zeros(spacing * len(centres) - bool(huffman))
+    if noise is not None:
+        targets[::spacing] = centres + noise * (settings.negative * windows / noise.sum())
+    if huffman:
+        starts, steps = huffman
+        targets[spacing - 1 :: spacing] = _spread(centres, (starts, steps >> 1))
+    inputs = _spread(centres, subwords) if subwords else centres
+    pairs = {
+        "input": inputs * (context_words * targets.sum() / windows),
+        "target": targets * (1 if settings.model == "cbow" else context_words),
     }
+    return Traffic(windows, context_words, pairs)
 
 
-def kept_shares(model: Word2Vec) -> Rates:
-    """The chance that subsampling keeps each word, which is never quite 0."""
-    return np.asarray((model.keep.astype(float) + 1) / 2**32, float)
-
-
-def mean_contexts(model: Word2Vec) -> float:
-    """About how many words a window has beside its centre."""
-    return min(model.weights.settings.window + 1, len(model.corpus) / model.corpus.sentences - 1)
+def _spread(by_word: Rates, lists: RowLists) -> Rates:
+    """For each row, the sum over the words that list it."""
+    starts, rows = lists
+    return np.asarray(np.bincount(rows, np.repeat(by_word, np.diff(starts))), float)

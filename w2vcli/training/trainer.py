@@ -16,6 +16,7 @@ from w2vcli.training.tables import row_blocks
 ROUND_SECONDS = 0.15  # between chances to report progress and to obey a signal
 CHECKPOINT_SECONDS = 300.0
 _PAIRS_TO_JUDGE = 100_000  # the loss of fewer says too little
+_TOKENS_TO_JUDGE = 1_000  # fewer are a trial of the command, which should go through
 
 
 @dataclass
@@ -69,6 +70,20 @@ class Trainer:
                 "no two words ever shared a window, so nothing was learned; "
                 "give more text, longer lines or a higher --sample"
             )
+
+    def check_learning(self) -> None:
+        """Refuses a run from random weights that ended no better than it began."""
+        loss, schedule = self.position.losses[-1], self.model.schedule
+        if loss < self.model.chance_loss:
+            return
+        problem = f"the loss ended at {loss:.4f}, no better than chance, so the vectors are noise"
+        if self.words < _TOKENS_TO_JUDGE:
+            return self.reporter.note(f"{problem}; {self.words:,} tokens are too few to learn from")
+        raise W2VError(
+            f"{problem}\nwords must occur often, on lines with related words; "
+            f"give more text, or raise --epochs from {schedule.epochs} or --alpha from "
+            f"{schedule.alpha:g}"
+        )
 
     def _run_epoch(self) -> None:
         position, epochs = self.position, self.model.schedule.epochs

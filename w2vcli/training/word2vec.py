@@ -1,6 +1,7 @@
 """Skip-gram and CBOW: their weights, their sampling, and the vectors that come of them."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,24 +14,24 @@ from w2vcli.training.hot_rows import hot_rows
 from w2vcli.training.huffman import huffman_paths
 from w2vcli.training.protocols import Weights
 from w2vcli.training.rates import cbow_targets, first_rate
+from w2vcli.training.recipe import RECIPES
 from w2vcli.training.sampling import keep_thresholds, noise_table, sample_threshold
 from w2vcli.training.schedule import Schedule, chunk_bounds
 from w2vcli.training.settings import Settings
 from w2vcli.training.simd import chosen_kernels
 from w2vcli.training.subwords import SubwordParts, subword_result
 from w2vcli.training.tables import (
-    INITIAL_SPREAD,
     Table,
     allocate_tables,
     centre,
     fill_randomly,
     row_blocks,
 )
+from w2vcli.training.traffic import Traffic, estimate_traffic
 from w2vcli.vectors import Vectors
 
-_CLASSIC_SPREAD = 0.5
-_TRAINED_LENGTH = 2.0  # of a typical row
-_CENTRING_EXPONENT = 0.25  # of the counts; less favours analogies, and more favours similarity
+COIN_TOSS = math.log(2)  # the loss of a pair before any training
+_TRAINED_LENGTH = 1.7  # of a typical row
 
 
 class Word2Vec:
@@ -40,33 +41,50 @@ class Word2Vec:
     softmax, or both in turn. In either table the busiest rows come first.
     """
 
-    loss_limit = 3 * math.log(2)  # a coin toss loses log(2) a pair
+    loss_limit = 3 * COIN_TOSS
 
     def __init__(
         self, corpus: EncodedCorpus, settings: Settings, threads: int, reporter: Reporter
     ) -> None:
-        vocabulary, dim = corpus.vocabulary, settings.dim
+        recipe, vocabulary, dim = RECIPES[settings.recipe], corpus.vocabulary, settings.dim
         words, counts = len(vocabulary), vocabulary.counts
-        self.corpus = corpus
+        self.corpus, self._threads = corpus, threads
         self.parts = SubwordParts(vocabulary, settings) if settings.subwords else None
         tables = allocate_tables(
             dim,
             input=words + (len(self.parts.buckets) if self.parts else 0),
             target=words * bool(settings.negative) + (words - 1) * settings.hs,
         )
-        spread = _CLASSIC_SPREAD if settings.classic else INITIAL_SPREAD
-        fill_randomly(tables["input"], dim, spread / dim, settings.seed)
-        self.weights = Weights(settings, vocabulary, corpus.tokens_read, tables)
-        self.keep = keep_thresholds(counts, sample_threshold(settings.sample, counts))
+        fill_randomly(tables["input"], dim, recipe.initial_spread / dim, settings.seed)
+
+        sample = sample_threshold(settings.sample, counts)
+        self.keep = keep_thresholds(counts, sample)
+        if corpus.old_counts is not None:
+            counts = counts + corpus.old_counts
+        self.huffman = huffman_paths(counts, recipe.huffman_prefers_leaves) if settings.hs else None
+        if recipe.drops_lone_words:
+            # As negatives, words that are mostly alone would all be pushed the same way.
+            counts = np.maximum(counts - corpus.lone_counts, 1)
+        self._noise_weights = counts.astype(float) ** settings.ns_exponent
         self.noise = noise_table(counts, settings.ns_exponent) if settings.negative else None
-        self.huffman = huffman_paths(counts) if settings.hs else None
         self.sampler = WindowSampler(
             corpus, settings.window, self.keep, settings.negative, self.noise, self.huffman
         )
+
         alpha = first_rate(settings, corpus, self.sampler, self.parts)
         self.schedule = Schedule(chunk_bounds(len(corpus)), settings.epochs, settings.seed, alpha)
-        self.cbow_targets = cbow_targets(settings, counts)
-        self.hot_rows = hot_rows(self, threads)
+        self.cbow_targets = cbow_targets(settings, self._noise_weights)
+        resolved = replace(settings, sample=sample, alpha=alpha)
+        self.weights = Weights(resolved, vocabulary, corpus.tokens_read, tables)
+        # Where the two answers are equally common, even sound training ends near a coin toss.
+        is_even = settings.hs or settings.negative == 1
+        self.chance_loss = COIN_TOSS * (0.999 if is_even else 0.99)
+
+    def traffic(self) -> Traffic:
+        settings = self.weights.settings
+        noise = self._noise_weights if settings.negative else None
+        subwords = (self.parts.starts, self.parts.rows) if self.parts else None
+        return estimate_traffic(self.corpus, settings, self.keep, noise, self.huffman, subwords)
 
     def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:
         tables, dim = self.weights.tables, self.weights.settings.dim
@@ -76,6 +94,7 @@ class Word2Vec:
 
     def loop(self) -> Word2VecLoop:
         settings, tables = self.weights.settings, self.weights.tables
+        run_tokens, row_bytes = len(self.corpus) * settings.epochs, tables["input"][0].nbytes
         return Word2VecLoop(
             chosen_kernels(),
             self.sampler,
@@ -83,8 +102,8 @@ class Word2Vec:
             tables["target"],
             settings.dim,
             self.cbow_targets,
-            (self.parts.starts, self.parts.rows) if self.parts else None,
-            self.hot_rows,
+            (self.parts.starts, self.parts.rows, self.parts.shares) if self.parts else None,
+            hot_rows(self.traffic(), run_tokens, row_bytes, self._threads),
         )
 
     @staticmethod
@@ -93,11 +112,11 @@ class Word2Vec:
         if settings.subwords:
             return subword_result(weights, _word_targets(weights))
         matrix = weights.tables["input"]
-        if not settings.classic:
+        if (recipe := RECIPES[settings.recipe]).sums_tables:
             if settings.negative:
                 for block in row_blocks(matrix):
                     matrix[block] += _word_targets(weights)[block]
-            centre(matrix, weights.vocabulary.counts**_CENTRING_EXPONENT)
+            centre(matrix, weights.vocabulary.counts**recipe.centring_exponent)
         return Vectors(weights.vocabulary.words(), matrix[:, : settings.dim])
 
 

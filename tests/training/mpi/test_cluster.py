@@ -17,6 +17,7 @@ from w2vcli.cli.app import run
 from w2vcli.errors import W2VError
 from w2vcli.training.checkpoint import load_checkpoint
 from w2vcli.training.job import Job, run_job
+from w2vcli.training.merging import summed_share
 from w2vcli.training.mpi._changes import merge_changes, pack_changes
 from w2vcli.vectors.formats import load_vectors
 
@@ -152,6 +153,7 @@ def test_merged_changes_equal_those_of_one_process(dose):
     for shares in [[1 / 4, 0, 1 / 3]] * 3 + [[1 / 4, 0, 0]]:
         pack_changes(relaxed(shares), rows, agreed, packed)
         summed += packed
-    merge_changes(table, rows, agreed, summed, np.full(2, dose, "f4"), axes[0].copy(), 5, 0.2)
+    shares = (summed_share(np.full(2, dose * s, "f4"), summed[:, -1]) for s in (5, 0.2))
+    merge_changes(table, rows, agreed, summed, axes[0].copy(), *shares)
     np.testing.assert_allclose(table, expected, atol=1e-5)
     np.testing.assert_array_equal(agreed, table[rows, :dim])

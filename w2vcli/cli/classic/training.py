@@ -23,7 +23,7 @@ from w2vcli.system.machine import usable_cpus
 from w2vcli.system.threads import thread_count
 from w2vcli.training.cpu import CpuBackend
 from w2vcli.training.mpi.launcher import refuse_copies
-from w2vcli.training.rates import classic_rate
+from w2vcli.training.rates import model_rate
 from w2vcli.training.schedule import FINAL_RATE
 from w2vcli.training.settings import Settings, make_settings
 from w2vcli.training.trainer import Trainer
@@ -88,7 +88,7 @@ def _settings(flags: dict[str, Any]) -> Settings:
     if flags["classes"] < 0:
         raise UsageError(f"-classes must be 0 or more, not {flags['classes']}")
     return make_settings(
-        classic=True,
+        recipe="classic",
         model="cbow" if flags["cbow"] else "sg",
         dim=flags["size"],
         window=flags["window"],
@@ -102,7 +102,7 @@ def _settings(flags: dict[str, Any]) -> Settings:
 
 
 def _run(flags: dict[str, Any], settings: Settings, threads: int) -> None:
-    log = _Log(flags, settings.alpha or classic_rate(settings), threads)
+    log = _Log(flags, settings.alpha or model_rate(settings).usual, threads)
     output, save_vocab, read_vocab = flags["output"], flags["save-vocab"], flags["read-vocab"]
     sources = find_sources([flags["train"]], [output, save_vocab], [read_vocab], log)
     name = describe_sources(sources)
@@ -120,7 +120,7 @@ def _run(flags: dict[str, Any], settings: Settings, threads: int) -> None:
         if output is not None:
             corpus = encode_corpus(spool, vocabulary, encoded, threads, log)
             blocks.close()
-            check_corpus(corpus, name, log)
+            check_corpus(corpus, name)
             vectors = _train(corpus, settings, threads, log)
     with saving_vocabulary(Vocabulary(END_TOKEN + vocabulary.spellings, counts), save_vocab):
         if output is not None:

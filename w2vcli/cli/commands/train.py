@@ -5,7 +5,7 @@ import typer
 
 from w2vcli.cli import options
 from w2vcli.cli.results import leave_stdout_to_json
-from w2vcli.cli.terminal import TerminalReporter, abbreviate
+from w2vcli.cli.terminal import TerminalReporter, abbreviate, print_log
 from w2vcli.errors import UsageError
 from w2vcli.reporting import Epoch
 
@@ -30,7 +30,7 @@ class _TrainingReporter(TerminalReporter):
     def epoch(self, epoch: Epoch) -> None:
         if self._as_json:
             self.clear()
-            print(json.dumps(epoch._asdict()), flush=True)
+            print_log(json.dumps(epoch._asdict()) + "\n")
         else:
             self.note(
                 f"epoch {epoch.epoch}/{epoch.epochs}: loss {epoch.loss:.4f}, "
@@ -45,7 +45,10 @@ def train(
     tokenize: options.Tokenize = "whitespace",
     encoding: options.Encoding = "utf-8",
     min_count: Annotated[
-        int | None, _option("Vocabulary", "Drop words that occur fewer times.", default=5)
+        int | None,
+        _option(
+            "Vocabulary", "Drop words that occur fewer times.", default="5; from 2 in an update"
+        ),
     ] = None,
     max_vocab: Annotated[
         int | None, _option("Vocabulary", "Keep only this many of the most frequent words.")
@@ -73,7 +76,8 @@ def train(
     ] = None,
     dim: Annotated[int | None, _option("Model", "Numbers in a vector.", default=100)] = None,
     window: Annotated[
-        int | None, _option("Model", "The farthest context word, on each side.", default=5)
+        int | None,
+        _option("Model", "The farthest context word, on each side.", default="5; 15 with --glove"),
     ] = None,
     negative: Annotated[
         int | None, _option("Objective", "Noise words per example.", default="5; 0 with --hs")
@@ -95,7 +99,9 @@ def train(
     x_max: Annotated[
         float | None, _option("Objective", "GloVe: the count that gets full weight.", default=10)
     ] = None,
-    epochs: Annotated[int | None, _option("Schedule", "Passes over the corpus.", default=5)] = None,
+    epochs: Annotated[
+        int | None, _option("Schedule", "Passes over the corpus.", default="5; 15 with --glove")
+    ] = None,
     alpha: Annotated[
         float | None, _option("Schedule", "The first learning rate.", default="suits the model")
     ] = None,

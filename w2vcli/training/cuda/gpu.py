@@ -14,7 +14,6 @@ from w2vcli.training.cuda.corpus import DeviceCorpus
 from w2vcli.training.protocols import Backend, Loss, Model
 from w2vcli.training.schedule import Chunks
 from w2vcli.training.settings import Settings
-from w2vcli.training.traffic import kept_shares, pairs_per_token
 from w2vcli.training.word2vec import Word2Vec
 
 # Warps do not see each other's unfinished changes, so a small job gets few of them.
@@ -22,7 +21,7 @@ WARPS_A_PROCESSOR = 16
 WORDS_A_WARP = 16  # of the vocabulary
 CHUNKS_A_WARP = 16  # of the whole run
 
-STIFFNESS = 0.2  # the pull (see traffic.py) of a pair at a learning rate of 1, where it is hardest
+STIFFNESS = 0.2  # the pull (see merging.py) of a pair at a learning rate of 1, where it is hardest
 USABLE_MEMORY = 0.8  # of what is free: a launch needs some, and so may the kernel's own stack
 
 
@@ -73,12 +72,12 @@ class CudaBackend:
             self._tables[name] = cupy.empty(table.shape, table.dtype)
             self._tables[name].set(table)
         # A warp holds a target for one window, and an input for a whole ring of them.
-        counts = model.corpus.vocabulary.counts
-        unseen_tokens = (warps - 1) / np.average(kept_shares(model), weights=counts)
+        traffic = model.traffic()
+        unseen_tokens = (warps - 1) / traffic.windows_per_token
         held = {"input": 2 * settings.window + 1, "target": 1}
         self._crowding = {
             name: cupy.asarray((STIFFNESS * pairs * unseen_tokens * held[name]).astype(np.float32))
-            for name, pairs in pairs_per_token(model).items()
+            for name, pairs in traffic.pairs.items()
         }
 
     def train(self, chunks: Chunks) -> Loss:

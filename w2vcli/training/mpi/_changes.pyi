@@ -5,12 +5,11 @@ from w2vcli.training.tables import Table
 
 def pack_changes(table: Table, rows: NDArray[np.int64], agreed: Table, packed: Table) -> None: ...
 def merge_changes(
-    table: Table,
+    table: NDArray[np.float32],
     rows: NDArray[np.int64],
-    agreed: Table,
-    summed: Table,
-    doses: NDArray[np.float32],
+    agreed: NDArray[np.float32],
+    summed: NDArray[np.float32],
     axis: NDArray[np.float32],
-    along: float,
-    across: float,
+    along: NDArray[np.float32],
+    across: NDArray[np.float32],
 ) -> None: ...

@@ -1,0 +1,91 @@
+"""Chooses the words that a run trains, and encodes its corpus for them."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from w2vcli.corpus.counting import count_vocabulary
+from w2vcli.corpus.encoded import EncodedCorpus, check_corpus, encode_corpus
+from w2vcli.corpus.spool import TokenSpool
+from w2vcli.corpus.vocabulary import Vocabulary
+from w2vcli.errors import W2VError
+from w2vcli.files.scratch import ScratchFile
+from w2vcli.reporting import Reporter
+from w2vcli.training import update
+from w2vcli.training.recipe import RECIPES
+from w2vcli.training.settings import Settings
+from w2vcli.vectors import Vectors
+
+
+class Prepared(NamedTuple):
+    corpus: EncodedCorpus
+    settings: Settings  # with the minimum count that was used
+    lone_words: int  # left out, since each was always alone on its line
+
+
+@dataclass(frozen=True)
+class Preparation:
+    spool: TokenSpool
+    name: str  # of the corpus
+    listed: Vocabulary | None  # from --read-vocab
+    earlier: Vectors | None  # from --init-from
+    threads: int
+    reporter: Reporter
+
+    def prepare(self, settings: Settings, is_resolved: bool = False) -> Prepared:
+        """The caller closes the corpus's file."""
+        recipe = RECIPES[settings.recipe]
+        vocabulary, min_count = self._vocabulary(settings, is_resolved)
+        corpus = self._encode(vocabulary)
+        check_corpus(corpus, self.name)
+        has_context = corpus.context_counts > 0
+        # A listed vocabulary fixes the rows of the output, unless those are an update's.
+        may_drop = recipe.drops_lone_words and (self.listed is None or self.earlier is not None)
+        if may_drop and not has_context.all():
+            corpus.file.close()
+            corpus = self._encode(vocabulary.select(has_context))
+        lone_words = len(vocabulary) - len(corpus.vocabulary)
+        if self.earlier and recipe.keeps_old_words_in_play and settings.model != "glove":
+            corpus = update.add_old_words(corpus, self.earlier)
+        return Prepared(corpus, replace(settings, min_count=min_count), lone_words)
+
+    def _vocabulary(self, settings: Settings, is_resolved: bool) -> tuple[Vocabulary, int]:
+        if not self.spool.tokens:
+            raise W2VError(f"the corpus {self.name} is empty")
+        min_count = settings.min_count
+        if self.listed is not None:
+            return self.listed, min_count
+        known = update.as_vocabulary(self.earlier).table() if self.earlier else None
+        may_lower = known is not None and "min_count" not in settings.given and not is_resolved
+        if may_lower:
+            min_count = RECIPES[settings.recipe].least_update_count
+        vocabulary = count_vocabulary(
+            self.spool, min_count, settings.max_vocab, self.reporter, known
+        )
+        if may_lower and known is not None:
+            is_known = known.find(vocabulary.spellings) >= 0
+            min_count = update.lowest_min_count(vocabulary.counts[~is_known], known.size, settings)
+            vocabulary = vocabulary.select(is_known | (vocabulary.counts >= min_count))
+        if not len(vocabulary):
+            raise W2VError(
+                f"no word of {self.name} ({self.spool.tokens:,} tokens) reaches "
+                f"--min-count {min_count}; lower it, or give more text"
+            )
+        return vocabulary, min_count
+
+    def _encode(self, vocabulary: Vocabulary) -> EncodedCorpus:
+        return encode_corpus(self.spool, vocabulary, ScratchFile(), self.threads, self.reporter)
+
+
+def report_corpus(prepared: Prepared, name: str, reporter: Reporter) -> None:
+    corpus = prepared.corpus
+    is_trained = corpus.vocabulary.counts > 0
+    words = np.count_nonzero(is_trained)
+    reporter.note(f"{name}: {corpus.tokens_read:,} tokens, {words:,} words in the vocabulary")
+    if prepared.lone_words:
+        reporter.note(
+            f"left out {prepared.lone_words:,} words that never share a line with another"
+        )
+    if idle := np.count_nonzero(is_trained & (corpus.context_counts == 0)):
+        reporter.warn(f"{idle:,} words never share a line with another, so they are not trained")

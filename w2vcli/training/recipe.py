@@ -1,0 +1,100 @@
+"""The tuned numbers of training, and what each was measured on.
+
+"wiki100" is the benchmark's corpus, and "sessions" are its item sessions (docs/benchmarks.md).
+"Noisy sessions" are those of tests/training/test_quality.py.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The first learning rate of one model, where --alpha is not given."""
+
+    usual: float
+    # Many changes leave a row noisy. With n changes a word, the rate is at most `noise / sqrt(n)`,
+    # though never under `least` for that reason.
+    noise: float = math.inf
+    least: float = 0.0
+    # A row that is in a step r times gets its change r times, so the rate is at most `stable / r`.
+    stable: float = math.inf
+    # An update's rate is this much lower, or it would scatter the words of a narrow text's topic.
+    in_update: float = 1.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides the vectors and is no option. The defaults are those of `w2v train`."""
+
+    # CBOW's `usual` and all of skip-gram's are from wiki100. `noise` and `least` are from sessions
+    # for CBOW, and from noisy sessions for skip-gram. `stable` is from logs of a few event types,
+    # and `in_update` from one-topic updates of wiki100 and daily updates of sessions.
+    cbow: Rate = Rate(0.08, noise=5.4, least=0.05, stable=0.2, in_update=0.8)
+    skip_gram: Rate = Rate(0.055, noise=5.4, least=0.015, stable=0.08, in_update=0.55)
+    subword_skip_gram: Rate = Rate(0.035, noise=5.4, least=0.015, stable=0.08)
+    # Hierarchical softmax takes about twice as many steps a word.
+    cbow_hs: Rate = Rate(0.04, noise=1.5, least=0.04, stable=0.2, in_update=0.65)
+    skip_gram_hs: Rate = Rate(0.0275, noise=2.7, least=0.01, stable=0.08, in_update=0.55)
+    subword_skip_gram_hs: Rate = Rate(0.0175, noise=2.7, least=0.01, stable=0.08)
+    glove: Rate = Rate(0.1)
+
+    # A short run ends undertrained at the rate that suits a long one. It starts higher by this
+    # root of its shortfall in tokens, up to `most_boost`. From the first 1 to 17M of wiki100.
+    long_run_tokens: float = 80e6
+    boost_exponent: float = 0.25
+    most_boost: float = 1.6
+
+    # The papers' window and epochs. At word2vec's, GloVe cannot tell 30 items apart.
+    glove_window: int = 15
+    glove_epochs: int = 15
+
+    # From wiki100.
+    ns_exponent: float = 0.65
+    initial_spread: float = 4.0  # over dim; the wider it is, the sooner learning starts
+    # Whether a word's vector is its input row plus its target row, less the mean of those.
+    sums_tables: bool = True
+    # That mean is weighted by the counts to this power. Less favours analogies; more, similarity.
+    centring_exponent: float = 0.25
+
+    # Whether a word that is always alone on its line is left out. It has nothing to learn from.
+    drops_lone_words: bool = True
+    # Whether an update is also trained against the old words that its text lacks.
+    keeps_old_words_in_play: bool = True
+    # A nightly update never sees a slow seller --min-count times. So by default it takes new words
+    # down to this count, as far as they number at most `rare_words`, or that share of the old ones.
+    least_update_count: int = 2
+    rare_words: int = 1_000
+    rare_share: float = 0.05
+    # Whether a Huffman tree takes a leaf before an inner node of the same weight. fastText, which
+    # builds the tree again from a model's counts, does not.
+    huffman_prefers_leaves: bool = False
+
+
+DEFAULT = Recipe()
+
+CLASSIC = Recipe(
+    cbow=Rate(0.05),
+    skip_gram=Rate(0.025),
+    cbow_hs=Rate(0.05),
+    skip_gram_hs=Rate(0.025),
+    most_boost=1.0,
+    ns_exponent=0.75,
+    initial_spread=0.5,
+    sums_tables=False,
+    drops_lone_words=False,
+)
+
+# A checkpoint of format 1 does not hold its rate, so its run goes on by the recipe that began it.
+FORMAT_1 = replace(
+    DEFAULT,
+    skip_gram=Rate(0.055, stable=0.08),
+    subword_skip_gram=Rate(0.035, stable=0.08),
+    skip_gram_hs=Rate(0.0275, stable=0.08),
+    subword_skip_gram_hs=Rate(0.0175, stable=0.08),
+    drops_lone_words=False,
+    keeps_old_words_in_play=False,
+    huffman_prefers_leaves=True,
+)
+
+RECIPES = {"default": DEFAULT, "classic": CLASSIC, "format 1": FORMAT_1}
