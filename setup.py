@@ -8,15 +8,29 @@ from setuptools import Extension, find_packages, setup
 
 # W2V_CHECKED=1 turns Cython's bounds checks on, for debugging.
 CHECKED = os.environ.get("W2V_CHECKED") == "1"
+# The extensions that hold C kernels, each with its folder of csrc/.
+KERNEL_FOLDERS = {"_kernels.pyx": "train", "_arithmetic.pyx": "search"}
+
+
+def kernel_sources(source: Path) -> list[str]:
+    folder = KERNEL_FOLDERS.get(source.name)
+    return sorted(map(str, Path("csrc", folder).glob("*.c"))) if folder else []
+
+
+def compiler_flags(source: Path) -> list[str]:
+    """There is no -march: csrc/ marks the functions that may use more than the baseline."""
+    # Only training fuses multiplications with additions. The rest gives the same bits on any CPU.
+    fusing = "fast" if "training" in source.parts else "off"
+    return ["-O3", "-g0", "-fno-math-errno", f"-ffp-contract={fusing}"]
+
 
 extensions = [
     Extension(
         ".".join(source.with_suffix("").parts),
-        [str(source)],
+        [str(source), *kernel_sources(source)],
         include_dirs=["csrc"],
-        depends=sorted(str(path) for path in Path("csrc").glob("*.h")),
-        # No -march: csrc/ marks the functions that may use more than the baseline.
-        extra_compile_args=["-O3", "-g0", "-fno-math-errno", "-ffp-contract=fast"],
+        depends=sorted(str(path) for path in Path("csrc").rglob("*.h")),
+        extra_compile_args=compiler_flags(source),
     )
     for source in sorted(Path("w2vcli").rglob("*.pyx"))
 ]

@@ -5,12 +5,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
 
 from tests.vectors.samples import MATRIX, WORDS, binary_file, in_gensim, random_vectors
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.vectors import Vectors
-from w2vcli.vectors.formats import load_vectors
+from w2vcli.training._kernels import available_kernels
+from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.queries import Lookup, Question, UnknownWordError
+from w2vcli.vectors.search import product_threads
 from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import pack_words
 
@@ -61,17 +63,19 @@ def test_a_batch_gives_the_answers_of_single_queries(method, threads, monkeypatc
         assert_same_answers(answers[at], vectors.analogy(*asked[at], top=3, method=method))
 
 
-@pytest.mark.parametrize("blas_threads", ["1", "2"])  # with one, AVX-512 has a kernel of its own
+@pytest.mark.parametrize("simd", available_kernels())
+@pytest.mark.parametrize("blas_threads", [1, 2])  # with one, the kernels do the product
 @pytest.mark.parametrize(("count", "dim", "top"), [(64, 1, 70), (131, 5, 3), (1501, 100, 10)])
 @pytest.mark.parametrize("scale", [1, 2.0**120])
-def test_a_batch_ranks_as_brute_force_does(blas_threads, count, dim, top, scale, monkeypatch):
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", blas_threads)
+def test_a_batch_ranks_as_brute_force_does(simd, blas_threads, count, dim, top, scale, monkeypatch):
+    monkeypatch.setenv("W2V_SIMD", simd)
     words, matrix = random_vectors(count, dim)
     matrix[7], matrix[20:30] = 0, matrix[3]
     lookup = Lookup(Vectors(words, matrix * np.float32(scale)))
     units = matrix / np.linalg.norm(matrix.astype(float), axis=1, keepdims=True).clip(1e-9)
     questions = [lookup.question([word]) for word in words]
-    answers = list(lookup.neighbours(questions, top, include_inputs=True))
+    with threadpool_limits(blas_threads, "blas"):
+        answers = list(lookup.neighbours(questions, top, include_inputs=True))
     for found, cosines in zip(answers, units @ units.T, strict=True):
         rows, scores = [int(word[1:]) for word, _ in found], [score for _, score in found]
         np.testing.assert_allclose(
@@ -79,6 +83,27 @@ def test_a_batch_ranks_as_brute_force_does(blas_threads, count, dim, top, scale,
         )
         assert len(set(rows)) == len(rows)
     assert [word for word, _ in answers[7]] == words[:top]  # all tie at 0
+
+
+def test_every_build_of_the_kernels_gives_the_same_scores(monkeypatch):
+    vectors = Vectors(*random_vectors(700, 53))
+    answers = []
+    for simd in available_kernels():
+        monkeypatch.setenv("W2V_SIMD", simd)
+        answers.append([vectors.analogy("w1", "w2", "w3", method=way) for way in ("add", "mul")])
+    assert answers == [answers[0]] * len(answers)
+    monkeypatch.setenv("W2V_SIMD", "mmx")
+    with pytest.raises(UsageError, match="W2V_SIMD is mmx"):
+        vectors.neighbours("w1")
+
+
+@pytest.mark.parametrize(("blas_threads", "own_threads"), [(1, 6), (2, 1)])
+def test_products_run_side_by_side_unless_blas_has_threads(blas_threads, own_threads, monkeypatch):
+    monkeypatch.setattr("w2vcli.vectors.search.usable_cpus", lambda: 6)
+    with threadpool_limits(blas_threads, "blas") as limits:
+        if limits.get_original_num_threads()["blas"] is None:
+            pytest.skip("threadpoolctl cannot set the threads of this BLAS")
+        assert product_threads() == own_threads
 
 
 def test_a_long_question_does_not_swell_the_search_of_short_ones():

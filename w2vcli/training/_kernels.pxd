@@ -1,4 +1,4 @@
-cdef extern from "kernels.h" nogil:
+cdef extern from "train/kernels.h" nogil:
     enum:
         W2V_BLOCK_INPUTS
         W2V_BLOCK_TARGETS

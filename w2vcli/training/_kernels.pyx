@@ -1,9 +1,8 @@
-# distutils: sources = csrc/dispatch.c csrc/avx512.c csrc/avx2.c csrc/avx2_haswell.c csrc/baseline.c
 """The builds of the C kernels that this CPU can run."""
 
 from libc.stdint cimport int64_t
 
-cdef extern from "kernels.h" nogil:
+cdef extern from "train/kernels.h" nogil:
     const W2VKernels *w2v_kernels(int rank)
     unsigned long w2v_flush_denormals()
     void w2v_restore_denormals(unsigned long mode)

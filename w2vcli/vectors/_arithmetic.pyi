@@ -34,7 +34,8 @@ def keep_best(
     of `terms[starts[q]:starts[q + 1]]`, with their `weights`.
     """
 
-PANEL_QUERIES: int  # 0 on a CPU that cannot run `keep_nearest`
+def panel_queries() -> int:
+    """How many queries `keep_nearest` multiplies at a time, or 0 if this CPU cannot run it."""
 
 def keep_nearest(
     matrix: NDArray[np.float32],
@@ -44,4 +45,4 @@ def keep_nearest(
     best_scores: NDArray[np.float32],
     best_rows: NDArray[np.int64],
 ) -> None:
-    """`keep_best` for plain queries, in panels x dim x PANEL_QUERIES, with the product built in."""
+    """`keep_best` for queries of one vector each, given as panels, with the product built in."""

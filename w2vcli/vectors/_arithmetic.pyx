@@ -5,10 +5,11 @@ from libc.stdint cimport int64_t, uint8_t
 
 import numpy as np
 
-cdef extern from "search.h" nogil:
-    enum: RUN, PANEL
-    bint HAS_AVX512
-    ctypedef float loose_float
+from w2vcli.system.simd import choose_build
+
+cdef extern from "search/kernels.h" nogil:
+    enum: W2V_WIDTH_MULTIPLE
+    ctypedef float unaligned_float
     void prefetch_row(const uint8_t *row, Py_ssize_t dim)
     ctypedef struct Heap:
         float *scores
@@ -24,17 +25,31 @@ cdef extern from "search.h" nogil:
         const float *scales
         Py_ssize_t width
         int64_t first_row
-    void measure_rows(
-        const uint8_t *data, const int64_t *offsets, Py_ssize_t rows, Py_ssize_t dim,
-        const float *vectors, Py_ssize_t count, double *lengths, float *products,
-    )
-    void offer_block(Block block, Query query, Heap heap)
-    void offer_rows(
-        const float *matrix, const float *scales, Py_ssize_t rows, Py_ssize_t dim,
-        int64_t first_row, const float *panel, Py_ssize_t count, Heap heaps,
-    )
+    ctypedef struct W2VSearchKernels:
+        const char *name
+        void (*measure_rows)(
+            const uint8_t *data, const int64_t *offsets, Py_ssize_t rows, Py_ssize_t dim,
+            const float *vectors, Py_ssize_t count, double *lengths, float *products,
+        ) noexcept nogil
+        void (*offer_block)(Block block, Query query, Heap heap) noexcept nogil
+        void (*offer_rows)(
+            const float *matrix, const float *scales, Py_ssize_t rows, Py_ssize_t dim,
+            int64_t first_row, const float *panel, Py_ssize_t count, Heap heaps,
+        ) noexcept nogil
+        int panel_queries
+    const W2VSearchKernels *w2v_search_kernels(int rank)
 
-PANEL_QUERIES = PANEL if HAS_AVX512 else 0
+# Asking the CPU what it can run is slow in a virtual machine, so it is asked once.
+cdef const W2VSearchKernels *builds[4]
+cdef dict ranks = {}
+while w2v_search_kernels(len(ranks)) != NULL:
+    rank = len(ranks)
+    builds[rank] = w2v_search_kernels(rank)
+    ranks[builds[rank].name.decode()] = rank
+
+
+cdef const W2VSearchKernels *chosen_kernels() except NULL:
+    return builds[choose_build(ranks)]
 
 
 def measure(const uint8_t[::1] data, const int64_t[::1] offsets, const float[:, ::1] vectors):
@@ -42,8 +57,9 @@ def measure(const uint8_t[::1] data, const int64_t[::1] offsets, const float[:, 
     found = np.empty(rows), np.empty((count, rows), np.float32)
     cdef double[::1] lengths = found[0]
     cdef float[:, ::1] products = found[1]
+    cdef const W2VSearchKernels *kernels = chosen_kernels()
     with nogil:
-        measure_rows(
+        kernels.measure_rows(
             &data[0], &offsets[0], rows, vectors.shape[1], &vectors[0, 0] if count else NULL,
             count, &lengths[0], &products[0, 0] if count else NULL,
         )
@@ -57,7 +73,7 @@ def add_rows(
     const int64_t[::1] rows,
 ):
     cdef Py_ssize_t word, at, i, dim = sums.shape[1]
-    cdef const loose_float *row
+    cdef const unaligned_float *row
     cdef floating *total
     with nogil:
         for word in range(sums.shape[0]):
@@ -66,7 +82,7 @@ def add_rows(
                 if at + 8 < rows.shape[0] and rows[at + 8] >= 0:
                     prefetch_row(&table[rows[at + 8], 0], dim)
                 if rows[at] >= 0:
-                    row = <const loose_float *>&table[rows[at], 0]
+                    row = <const unaligned_float *>&table[rows[at], 0]
                     for i in range(dim):
                         total[i] += row[i]
 
@@ -82,20 +98,26 @@ def keep_best(
     float[:, ::1] best_scores,
     int64_t[:, ::1] best_rows,
 ):
-    cdef Py_ssize_t padding = (RUN - products.shape[1] % RUN) % RUN
-    if padding:
+    cdef Py_ssize_t left_over = products.shape[1] % W2V_WIDTH_MULTIPLE
+    if left_over:
+        padding = W2V_WIDTH_MULTIPLE - left_over
         products = np.hstack([products, np.zeros((products.shape[0], padding), np.float32)])
         scales = np.hstack([scales, np.full(padding, np.nan, np.float32)])
     cdef Block block = Block(&products[0, 0], &scales[0], products.shape[1], first_row)
+    cdef const W2VSearchKernels *kernels = chosen_kernels()
     cdef Py_ssize_t q, at
     with nogil:
         for q in range(starts.shape[0] - 1):
             at = starts[q]
-            offer_block(
+            kernels.offer_block(
                 block,
                 Query(&terms[at], &weights[at], starts[q + 1] - at, multiply),
                 Heap(&best_scores[q, 0], &best_rows[q, 0], best_rows.shape[1]),
             )
+
+
+def panel_queries():
+    return chosen_kernels().panel_queries
 
 
 def keep_nearest(
@@ -106,11 +128,12 @@ def keep_nearest(
     float[:, ::1] best_scores,
     int64_t[:, ::1] best_rows,
 ):
+    cdef const W2VSearchKernels *kernels = chosen_kernels()
     cdef Py_ssize_t panel, q
     with nogil:
         for panel in range(panels.shape[0]):
-            q = panel * PANEL
-            offer_rows(
+            q = panel * kernels.panel_queries
+            kernels.offer_rows(
                 &matrix[0, 0], &scales[0], matrix.shape[0], matrix.shape[1], first_row,
                 &panels[panel, 0, 0], best_rows.shape[0] - q,
                 Heap(&best_scores[q, 0], &best_rows[q, 0], best_rows.shape[1]),

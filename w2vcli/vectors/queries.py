@@ -157,13 +157,14 @@ class Lookup:
         index = self.vectors.index
         limit = min(restrict or len(index), len(index))
         batches = list(_search_batches(questions, top, limit))
-        candidates, threads = self._candidates(limit, len(batches)), product_threads()
+        candidates = self._candidates(limit, len(batches))
 
         def search(batch: list[Question]) -> tuple[list[set[Term]], Indices, Floats]:
             inputs = [set() if include_inputs else question.terms for question in batch]
             wanted = top + max(map(len, inputs))
-            queries, share = self._queries(batch, method), max(1, threads // len(batches))
-            return inputs, *best_rows(candidates, queries, wanted, limit, share)
+            queries = self._queries(batch, method)
+            threads = max(1, product_threads() // len(batches)) if queries.needs_blas else 1
+            return inputs, *best_rows(candidates, queries, wanted, limit, threads)
 
         for inputs, rows, scores in map_products(search, batches):
             for asked, own_rows, own_scores in zip(

@@ -1,16 +1,17 @@
 """Exact nearest-neighbour search for many queries at once, as matrix products in blocks."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from functools import cache
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
 from w2vcli.system.machine import usable_cpus
-from w2vcli.vectors._arithmetic import PANEL_QUERIES, keep_best, keep_nearest
+from w2vcli.vectors._arithmetic import keep_best, keep_nearest, panel_queries
 from w2vcli.vectors.rows import (
     MAX_THREADS,
     Floats,
@@ -46,10 +47,14 @@ class Queries:
     terms: Indices
     weights: Floats  # "mul" reads only their signs
     method: Method = "add"
-    is_plain: bool = False
+    is_plain: bool = False  # each query is one vector
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    @property
+    def needs_blas(self) -> bool:
+        return len(self.vectors) > _FEW_VECTORS
 
     @classmethod
     def plain(cls, vectors: Floats) -> "Queries":
@@ -59,17 +64,26 @@ class Queries:
 
 
 def product_threads() -> int:
-    """How many matrix products to run side by side."""
+    """How many matrix products to run side by side: one, if BLAS has threads of its own."""
     return 1 if _blas_has_threads() else min(usable_cpus(), MAX_THREADS)
 
 
-def map_products(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_products(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """`map` for work that multiplies matrices: on every CPU, unless BLAS uses them already."""
-    return in_threads(work, items) if product_threads() > 1 else map(work, items)
+    if len(items) > 1 and product_threads() > 1:
+        return in_threads(work, items)
+    return map(work, items)
 
 
 def _blas_has_threads() -> bool:
-    return os.environ.get("OPENBLAS_NUM_THREADS") != "1"
+    return any(library.num_threads > 1 for library in _blas_libraries())
+
+
+@cache
+def _blas_libraries() -> list[Any]:
+    from threadpoolctl import ThreadpoolController  # slow to import, and one query needs no BLAS
+
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 def best_rows(
@@ -80,8 +94,10 @@ def best_rows(
     Of two rows with one score, the earlier comes first.
     """
     top = min(top, limit)
-    shares = blocks(slice(0, limit), 1, -(-limit // threads))
-    runs = spans(rows, limit) if len(queries.vectors) <= _FEW_VECTORS else shares
+    if queries.needs_blas:
+        runs = blocks(slice(0, limit), 1, math.ceil(limit / threads))
+    else:
+        runs = spans(rows, limit)
     parts = list(in_threads(lambda span: _search_span(rows, queries, top, span), runs))
     found = np.hstack([part_rows for part_rows, _ in parts])
     scores = np.hstack([part_scores for _, part_scores in parts])
@@ -92,8 +108,8 @@ def best_rows(
 def _search_span(rows: Rows, queries: Queries, top: int, span: slice) -> tuple[Indices, Floats]:
     shape = len(queries), min(top, span.stop - span.start)
     found, scores = np.zeros(shape, np.int64), np.full(shape, -np.inf, np.float32)
-    if queries.is_plain and 0 < PANEL_QUERIES <= len(queries) and not _blas_has_threads():
-        panels = as_panels(queries.vectors, PANEL_QUERIES)
+    if queries.is_plain and 0 < panel_queries() <= len(queries) and not _blas_has_threads():
+        panels = as_panels(queries.vectors, panel_queries())
         for block in blocks(span, rows.shape[1]):
             matrix = take(rows, block)
             scales, fits = _scales(lengths(matrix), block)

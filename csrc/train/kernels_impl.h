@@ -1,8 +1,7 @@
-/* The kernels of kernels.h, written once. The including file defines LANES, TARGET, KERNELS, NAME. */
+/* The kernels of kernels.h, written once. The including file chooses a build from ../simd. */
 #include <string.h>
 
 #include "kernels.h"
-#include "vector.h"
 
 #include "step_means.h"
 #include "step_pairs.h"
@@ -59,4 +58,6 @@ static TARGET float fit(float *word, W2VScalars *word_scalars, float *context,
     return 0.5f * slope * error;
 }
 
-const W2VKernels KERNELS = {NAME, step_pairs, step_means, gather, scatter, prefetch, exchange, fit};
+const W2VKernels THIS_BUILD(w2v_kernels) = {
+    NAME, step_pairs, step_means, gather, scatter, prefetch, exchange, fit,
+};

@@ -1,7 +1,6 @@
-#ifdef __x86_64__
+/* x86-64 with AVX2. */
 #define LANES 8
 #define TARGET __attribute__((target("avx2,fma,prfchw")))
-#define KERNELS w2v_avx2
 #define NAME "avx2"
-#include "kernels_impl.h"
-#endif
+#define THIS_BUILD(table) table##_avx2
+#include "vector.h"

@@ -1,7 +1,6 @@
-#ifdef __x86_64__
+/* x86-64 with AVX-512. */
 #define LANES 16
 #define TARGET __attribute__((target("avx512f,avx2,fma,prfchw")))
-#define KERNELS w2v_avx512
 #define NAME "avx512"
-#include "kernels_impl.h"
-#endif
+#define THIS_BUILD(table) table##_avx512
+#include "vector.h"
