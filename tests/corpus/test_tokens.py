@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from tests.support import Recorder, encode
 from w2vcli.corpus import counting
+from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.encoded import STARTS_SENTENCE
-from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import TextOptions, read_tokens
 from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
@@ -93,8 +93,8 @@ def test_counts_stay_exact_past_the_memory_budget(monkeypatch, max_vocab):
     Path("text").write_text(" ".join(tokens))
     monkeypatch.setattr("w2vcli.corpus.text.BLOCK_BYTES", 20_000)
     monkeypatch.setattr(counting, "MAX_WORDS_A_PASS", 1500)
-    spool = TokenSpool(read_tokens(["text"], TextOptions(), 2, SILENT), ScratchFile())
-    vocabulary = counting.count_vocabulary(spool, 2, max_vocab, SILENT)
+    store = BlockStore(read_tokens(["text"], TextOptions(), 2, SILENT), ScratchFile())
+    vocabulary = counting.count_vocabulary(store, 2, max_vocab, SILENT)
     counts = Counter(tokens)
     assert len(counts) > 5 * 1500
     assert vocabulary.counts.tolist() == [n for _, n in counts.most_common(max_vocab) if n >= 2]

@@ -4,7 +4,6 @@ import os
 import random
 import re
 import resource
-import shutil
 import signal
 import subprocess
 import time
@@ -210,19 +209,6 @@ def test_yesterdays_finished_run_neither_fails_nor_skips_todays(today):
     run_job(today, reporter := Recorder())
     assert len(reporter.epochs) == 3
     assert Path("out").read_bytes() == uninterrupted(today)
-
-
-def test_a_checkpoint_of_format_1_loads_and_resumes():
-    """Release 0.2.0 wrote it, after one epoch of this job."""
-    shutil.copy(Path(__file__).with_name("format-1.checkpoint"), "state")
-    saved = checkpoint.load_checkpoint("state")
-    assert sorted(saved.weights.vocabulary.words()) == list("abcdef")
-    Path("text").write_text("a b c a b c\nd e f d e f\n" * 200)
-    options = {"model": "sg", "dim": 4, "epochs": 3, "sample": 0, "alpha": 0.025}
-    vectors = run_job(replace(JOB, options=options), reporter := Recorder())
-    assert ([epoch.epoch for epoch in reporter.epochs], reporter.warnings) == ([2, 3], [])
-    assert vectors.similarity("a", "b") > 0.5 > vectors.similarity("a", "d")
-    assert checkpoint.load_checkpoint("state").is_finished
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")

@@ -11,7 +11,7 @@ from tests.training.cuda.emulator import emulate_gpu, needs_compiler
 from tests.training.mpi.ranks import needs_mpi, served_jobs
 from w2vcli.errors import W2VError
 from w2vcli.training.job import Job, run_job
-from w2vcli.vectors.formats import load_vectors
+from w2vcli.vectors import load_vectors
 
 MODELS = [
     *(

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import w2vcli
 from tests.support import Recorder, topic_sentences, write_lines
+from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.counting import count_vocabulary
 from w2vcli.corpus.encoded import encode_corpus
-from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import TokenBlock, split_tokens
 from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
@@ -27,11 +27,11 @@ ALONE = [[f"alone{item}"] for item in range(10)] * 8
 def test_lone_tokens_are_counted_across_blocks(texts):
     texts = ["a a "] + [" ".join(text) for text in texts]
     split = [split_tokens(text.encode()) for text in texts]
-    spool = TokenSpool(
+    store = BlockStore(
         (TokenBlock(i, t.spellings(), t.counts()) for i, t, _ in split), ScratchFile()
     )
-    vocabulary = count_vocabulary(spool, 2, None, SILENT)
-    corpus, words = encode_corpus(spool, vocabulary, ScratchFile(), 1, SILENT), vocabulary.words()
+    vocabulary = count_vocabulary(store, 2, None, SILENT)
+    corpus, words = encode_corpus(store, vocabulary, ScratchFile(), 1, SILENT), vocabulary.words()
     lines = [[w for w in line.split() if w in words] for line in " ".join(texts).split("\n")]
     alone = Counter(line[0] for line in lines if len(line) == 1)
     assert corpus.lone_counts.tolist() == [alone[word] for word in words]

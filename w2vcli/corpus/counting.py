@@ -7,7 +7,7 @@ counted in a pass of its own over the blocks' word lists.
 from collections.abc import Iterator
 
 from w2vcli.corpus._words import WordTable
-from w2vcli.corpus.spool import TokenSpool
+from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.vocabulary import Vocabulary, most_frequent
 from w2vcli.reporting import Reporter
 from w2vcli.system.machine import require_memory
@@ -20,7 +20,7 @@ _BYTES_A_WORD = 100  # what a word costs in the hash table and in the arrays tha
 
 
 def count_vocabulary(
-    spool: TokenSpool,
+    store: BlockStore,
     min_count: int,
     max_vocab: int | None,
     reporter: Reporter,
@@ -28,7 +28,7 @@ def count_vocabulary(
 ) -> Vocabulary:
     """The words that reach `min_count` or are `known`, most frequent first."""
     kept = WordTable()
-    for table in _count_partitions(spool, 0, 1, reporter):
+    for table in _count_partitions(store, 0, 1, reporter):
         eligible = table.counts() >= min_count
         if known is not None:
             eligible |= known.find(table.spellings()) >= 0
@@ -45,7 +45,7 @@ def count_vocabulary(
 
 
 def _count_partitions(
-    spool: TokenSpool, partition: int, partitions: int, reporter: Reporter
+    store: BlockStore, partition: int, partitions: int, reporter: Reporter
 ) -> Iterator[WordTable]:
     """Counts the words whose hash is `partition` modulo `partitions`.
 
@@ -53,12 +53,12 @@ def _count_partitions(
     """
     table = WordTable()
     phase = "counting" if partitions == 1 else f"counting part {partition + 1} of {partitions}"
-    for index in range(len(spool)):
-        table.add(*spool.words(index), partition, partitions)
-        reporter.progress(phase, index + 1, len(spool), "blocks")
+    for index in range(len(store)):
+        table.add(*store.words(index), partition, partitions)
+        reporter.progress(phase, index + 1, len(store), "blocks")
         if table.size > MAX_WORDS_A_PASS or table.spelling_bytes > MAX_SPELLING_BYTES_A_PASS:
             del table
             for smaller in range(partition, partitions * _SPLIT, partitions):
-                yield from _count_partitions(spool, smaller, partitions * _SPLIT, reporter)
+                yield from _count_partitions(store, smaller, partitions * _SPLIT, reporter)
             return
     yield table

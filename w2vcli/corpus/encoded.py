@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus._tokens import renumber
-from w2vcli.corpus.spool import TokenSpool
+from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.tokens import MAX_READER_THREADS
 from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import W2VError
@@ -55,20 +55,20 @@ class _EncodedBlock(NamedTuple):
 
 
 def encode_corpus(
-    spool: TokenSpool, vocabulary: Vocabulary, file: ScratchFile, threads: int, reporter: Reporter
+    store: BlockStore, vocabulary: Vocabulary, file: ScratchFile, threads: int, reporter: Reporter
 ) -> EncodedCorpus:
     table = vocabulary.table()
     counts = np.zeros(len(vocabulary) + 1, np.int64)  # the extra place takes the -1 of other words
     lone_counts = np.zeros(len(vocabulary), np.int64)
 
     def encode_block(index: int) -> _EncodedBlock:
-        block = spool[index]
+        block = store[index]
         numbers = table.find(block.spellings)
         return _EncodedBlock(*renumber(block.ids, numbers), numbers, block.counts)
 
     sentences, line_ended = 0, True
     last = np.zeros(1, np.uint32)  # the token before this block
-    encoded = map_in_order(encode_block, range(len(spool)), min(threads, MAX_READER_THREADS))
+    encoded = map_in_order(encode_block, range(len(store)), min(threads, MAX_READER_THREADS))
     for done, block in enumerate(encoded, 1):
         counts[block.numbers] += block.counts
         if len(tokens := block.tokens):
@@ -80,10 +80,10 @@ def encode_corpus(
             line_ended, last = False, tokens[-1:]
             file.append(tokens)
         line_ended |= block.ends_line
-        reporter.progress("encoding", done, len(spool), "blocks")
+        reporter.progress("encoding", done, len(store), "blocks")
     _count_lone(last, lone_counts)
     context_counts = counts[:-1] - lone_counts
-    return EncodedCorpus(vocabulary, file, spool.tokens, sentences, context_counts, lone_counts)
+    return EncodedCorpus(vocabulary, file, store.tokens, sentences, context_counts, lone_counts)
 
 
 def _count_lone(sentence_ends: NDArray[np.uint32], counts: NDArray[np.int64]) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.corpus.sources import Sentences, Source, describe_sources, find_sources
-from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
 from w2vcli.errors import UsageError
@@ -164,10 +164,10 @@ def _read_corpus(
     if job.read_vocab is not None:
         listed = read_vocabulary(job.read_vocab, settings.min_count, settings.max_vocab)
     with ScratchFile() as blocks:
-        spool = TokenSpool(hardware.read(sources, job.reading, reporter), blocks)
+        store = BlockStore(hardware.read(sources, job.reading, reporter), blocks)
         name = describe_sources(sources)
-        preparation = Preparation(spool, name, listed, earlier, hardware.threads, reporter)
-        if saved and saved.weights.tokens == spool.tokens:
+        preparation = Preparation(store, name, listed, earlier, hardware.threads, reporter)
+        if saved and saved.weights.tokens == store.tokens:
             prepared = preparation.prepare(saved.weights.settings, is_resolved=True)
             if prepared.corpus.digest() == saved.corpus_digest:
                 return prepared, saved

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.counting import count_vocabulary
 from w2vcli.corpus.encoded import EncodedCorpus, check_corpus, encode_corpus
-from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
@@ -26,7 +26,7 @@ class Prepared(NamedTuple):
 
 @dataclass(frozen=True)
 class Preparation:
-    spool: TokenSpool
+    store: BlockStore
     name: str  # of the corpus
     listed: Vocabulary | None  # from --read-vocab
     earlier: Vectors | None  # from --init-from
@@ -51,7 +51,7 @@ class Preparation:
         return Prepared(corpus, replace(settings, min_count=min_count), lone_words)
 
     def _vocabulary(self, settings: Settings, is_resolved: bool) -> tuple[Vocabulary, int]:
-        if not self.spool.tokens:
+        if not self.store.tokens:
             raise W2VError(f"the corpus {self.name} is empty")
         min_count = settings.min_count
         if self.listed is not None:
@@ -61,7 +61,7 @@ class Preparation:
         if may_lower:
             min_count = RECIPES[settings.recipe].least_update_count
         vocabulary = count_vocabulary(
-            self.spool, min_count, settings.max_vocab, self.reporter, known
+            self.store, min_count, settings.max_vocab, self.reporter, known
         )
         if may_lower and known is not None:
             is_known = known.find(vocabulary.spellings) >= 0
@@ -69,13 +69,13 @@ class Preparation:
             vocabulary = vocabulary.select(is_known | (vocabulary.counts >= min_count))
         if not len(vocabulary):
             raise W2VError(
-                f"no word of {self.name} ({self.spool.tokens:,} tokens) reaches "
+                f"no word of {self.name} ({self.store.tokens:,} tokens) reaches "
                 f"--min-count {min_count}; lower it, or give more text"
             )
         return vocabulary, min_count
 
     def _encode(self, vocabulary: Vocabulary) -> EncodedCorpus:
-        return encode_corpus(self.spool, vocabulary, ScratchFile(), self.threads, self.reporter)
+        return encode_corpus(self.store, vocabulary, ScratchFile(), self.threads, self.reporter)
 
 
 def report_corpus(prepared: Prepared, name: str, reporter: Reporter) -> None:

@@ -10,8 +10,7 @@ from w2vcli.training.checkpoint import Checkpoint, is_checkpoint, load_checkpoin
 from w2vcli.training.models import model_class
 from w2vcli.training.protocols import Weights
 from w2vcli.training.tables import row_blocks
-from w2vcli.vectors import Vectors
-from w2vcli.vectors.formats import load_vectors
+from w2vcli.vectors import Vectors, load_vectors
 
 
 def load_earlier(path: StrPath, dim: int | None, reporter: Reporter) -> Vectors:

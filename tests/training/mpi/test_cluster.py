@@ -19,7 +19,7 @@ from w2vcli.training.checkpoint import load_checkpoint
 from w2vcli.training.job import Job, run_job
 from w2vcli.training.merging import summed_share
 from w2vcli.training.mpi._changes import merge_changes, pack_changes
-from w2vcli.vectors.formats import load_vectors
+from w2vcli.vectors import load_vectors
 
 pytestmark = needs_mpi
 JOB = Job(["text"], {"dim": 12, "epochs": 2}, output="out", checkpoint="state", threads=1)

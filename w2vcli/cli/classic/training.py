@@ -10,10 +10,10 @@ from w2vcli.analysis.clusters import cluster_words
 from w2vcli.cli.classic import console
 from w2vcli.cli.classic._decimals import format_rows
 from w2vcli.cli.classic.console import Flag
+from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.counting import count_vocabulary
 from w2vcli.corpus.encoded import EncodedCorpus, check_corpus, encode_corpus
 from w2vcli.corpus.sources import describe_sources, find_sources
-from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import LINE_END, TextOptions, TokenBlock, read_tokens
 from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
 from w2vcli.errors import UsageError, W2VError
@@ -111,14 +111,14 @@ def _run(flags: dict[str, Any], settings: Settings, threads: int) -> None:
     with ScratchFile() as blocks, ScratchFile() as encoded:
         lines: list[int] = []
         tokens = read_tokens(sources, TextOptions(), threads, log)
-        spool = TokenSpool(_with_line_ends(tokens, lines), blocks)
-        if not spool.tokens:
+        store = BlockStore(_with_line_ends(tokens, lines), blocks)
+        if not store.tokens:
             raise W2VError(f"the corpus {name} is empty")
-        vocabulary = listed or count_vocabulary(spool, settings.min_count, None, log)
+        vocabulary = listed or count_vocabulary(store, settings.min_count, None, log)
         counts = np.append(sum(lines), vocabulary.counts)
         log.say(1, f"Vocab size: {len(counts)}\nWords in train file: {counts.sum()}\n")
         if output is not None:
-            corpus = encode_corpus(spool, vocabulary, encoded, threads, log)
+            corpus = encode_corpus(store, vocabulary, encoded, threads, log)
             blocks.close()
             check_corpus(corpus, name)
             vectors = _train(corpus, settings, threads, log)

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.phrases._pairs import PairJoiner
 from w2vcli.corpus.phrases.passes import (
     Phrases,
@@ -17,7 +18,6 @@ from w2vcli.corpus.phrases.passes import (
 from w2vcli.corpus.phrases.scoring import Rule
 from w2vcli.corpus.phrases.table import MAX_PASSES, read_table, write_table
 from w2vcli.corpus.sources import describe_sources, find_sources
-from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import TextOptions, read_tokens
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath
@@ -62,20 +62,20 @@ def run_phrase_job(job: PhraseJob, reporter: Reporter = SILENT) -> list[PassResu
     blocks = read_tokens(sources, job.text_options, threads, reporter)
     learned: list[ScoredPhrases] = []
     passes = []
-    with ExitStack() as stack, ExitStack() as spools:
+    with ExitStack() as stack, ExitStack() as stores:
         for number, step in enumerate(steps, 1):
             tokens = 0
             if isinstance(step, Rule):
                 file = stack.enter_context(ScratchFile())
-                spool = TokenSpool(blocks, file)
-                spools.close()  # the pass before has been read to its end
-                spools.enter_context(file)
-                tokens = spool.tokens
+                store = BlockStore(blocks, file)
+                stores.close()  # the pass before has been read to its end
+                stores.enter_context(file)
+                tokens = store.tokens
                 if not tokens:
                     raise W2VError(f"the corpus {describe_sources(sources)} is empty")
-                step = find_phrases(spool, step, threads, reporter)
+                step = find_phrases(store, step, threads, reporter)
                 learned.append(step)
-                blocks = replay(spool, f"joining, pass {number}", reporter)
+                blocks = replay(store, f"joining, pass {number}", reporter)
             joiner = PairJoiner(step.pairs, job.indent)
             passes.append((PassResult(tokens, step.words.size, len(step)), joiner))
             text = join_phrases(blocks, step.words, joiner, threads)

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from w2vcli.corpus._tokens import split_tokens
 from w2vcli.corpus._words import WordTable
+from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.counting import count_vocabulary
 from w2vcli.corpus.phrases._pairs import PairJoiner, PairLister
 from w2vcli.corpus.phrases.counting import Counts, Pairs, count_pairs
 from w2vcli.corpus.phrases.scoring import Rule
-from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import MAX_READER_THREADS, TokenBlock
 from w2vcli.reporting import Reporter
 from w2vcli.system.machine import require_memory
@@ -42,21 +42,21 @@ def split_pairs(pairs: Pairs) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     return pairs.view(np.int64) >> 32, pairs.view(np.int64) & 0xFFFFFFFF
 
 
-def find_phrases(spool: TokenSpool, rule: Rule, threads: int, reporter: Reporter) -> ScoredPhrases:
-    vocabulary = count_vocabulary(spool, rule.min_count, None, reporter)
+def find_phrases(store: BlockStore, rule: Rule, threads: int, reporter: Reporter) -> ScoredPhrases:
+    vocabulary = count_vocabulary(store, rule.min_count, None, reporter)
     words, word_counts = vocabulary.table(), vocabulary.counts
-    candidates = np.flatnonzero(rule.may_join(word_counts, spool.tokens))
+    candidates = np.flatnonzero(rule.may_join(word_counts, store.tokens))
     # Maps a word's number to itself if it may be part of a phrase, and otherwise to -1.
     # A word outside the vocabulary has the number -1, and so reads the extra last entry.
     if_candidate = np.full(len(vocabulary) + 1, -1, np.int32)
     if_candidate[candidates] = candidates
     lister = PairLister(rule.across_lines)
-    blocks = _numbered(replay(spool, "counting pairs", reporter), words, threads)
+    blocks = _numbered(replay(store, "counting pairs", reporter), words, threads)
     lists = (lister.pairs(block.ids, if_candidate[numbers]) for block, numbers in blocks)
     accepted, found = [], 0
-    for pairs, counts in count_pairs(lists, spool.tokens, rule.min_count, threads, reporter):
+    for pairs, counts in count_pairs(lists, store.tokens, rule.min_count, threads, reporter):
         first, second = split_pairs(pairs)
-        scores = rule.scores(counts, word_counts[first], word_counts[second], spool.tokens)
+        scores = rule.scores(counts, word_counts[first], word_counts[second], store.tokens)
         kept = rule.accepts(scores)
         accepted.append((pairs[kept], scores[kept], counts[kept]))
         found += int(kept.sum())
@@ -91,10 +91,10 @@ def tokenize_again(blocks: Iterable[bytes], threads: int) -> Iterator[TokenBlock
     return map_in_order(tokenize, blocks, min(threads, MAX_READER_THREADS))
 
 
-def replay(spool: TokenSpool, phase: str, reporter: Reporter) -> Iterator[TokenBlock]:
-    for index in range(len(spool)):
-        yield spool[index]
-        reporter.progress(phase, index + 1, len(spool), "blocks")
+def replay(store: BlockStore, phase: str, reporter: Reporter) -> Iterator[TokenBlock]:
+    for index in range(len(store)):
+        yield store[index]
+        reporter.progress(phase, index + 1, len(store), "blocks")
 
 
 def _numbered(

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.corpus.sources import Source
-from w2vcli.corpus.spool import TokenSpool
 from w2vcli.corpus.tokens import TextOptions, TokenBlock, tokenize_sources
 from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
@@ -66,13 +66,13 @@ class Worker:
         self._blocks = self._cleanup.enter_context(ScratchFile())
         try:
             blocks = tokenize_sources(share, reading, self._threads, SILENT, invalid)
-            self._spool = TokenSpool(blocks, self._blocks)
+            self._store = BlockStore(blocks, self._blocks)
         except W2VError as error:
             return error
-        return len(self._spool), invalid
+        return len(self._store), invalid
 
     def block(self, index: int) -> TokenBlock:
-        return self._spool[index]
+        return self._store[index]
 
     def load(self, settings: Settings, facts: dict[str, Any], tokens: int, threads: int) -> None:
         """Receives the encoded corpus, whose other fields are `facts`, and the leader's weights."""

@@ -7,12 +7,10 @@ from w2vcli.vectors.formats.saving import (
     output_paths,
     save_vectors,
 )
-from w2vcli.vectors.loading import load_vectors
 
 __all__ = [
     "check_words",
     "least_size",
-    "load_vectors",
     "output_format",
     "output_paths",
     "save_vectors",

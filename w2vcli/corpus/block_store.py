@@ -17,7 +17,7 @@ class _Stored(NamedTuple):
     ids: int
 
 
-class TokenSpool:
+class BlockStore:
     def __init__(self, blocks: Iterable[TokenBlock], scratch: ScratchFile) -> None:
         self._scratch = scratch
         self._stored: list[_Stored] = []
