@@ -6,6 +6,7 @@ import pty
 import signal
 import socket
 import subprocess
+import sys
 import tarfile
 import threading
 import zipfile
@@ -234,6 +235,22 @@ def test_a_log_on_a_full_disk_stops_nothing(line):
     result = subprocess.run(f"{W2V} {line}", shell=True, capture_output=True, text=True)
     assert (result.returncode, os.path.exists("out")) == (0, True)
     assert result.stderr.count("cannot write the log") == ("2>" not in line)
+
+
+def test_a_signal_that_a_library_swallows_still_ends_the_job():
+    script = """
+import contextlib, signal
+from w2vcli.cli.app import main
+from w2vcli.cli.terminal import TerminalReporter
+def swallow(*_):
+    with contextlib.suppress(BaseException):
+        signal.raise_signal(signal.SIGTERM)
+    TerminalReporter.note = lambda *_: None
+TerminalReporter.note = swallow
+main()
+"""
+    line = [sys.executable, "-c", script, "train", "--corpus", "text", "--epochs", "1000000"]
+    assert subprocess.run(line, timeout=60).returncode == -signal.SIGTERM
 
 
 def test_ctrl_c_stops_the_script_around_it():

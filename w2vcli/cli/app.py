@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 import signal
 import sys
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
@@ -100,6 +101,7 @@ def main() -> NoReturn:
         # Under MPI, a rank that crashed alone would wait for the others, and they for it.
         abort_other_ranks(1)
         raise
+    signal.signal(signal.SIGALRM, signal.SIG_IGN)  # see _repeated_if_lost
     if status:
         discard_stdout()
         abort_other_ranks(status)
@@ -146,4 +148,15 @@ def _fail(message: str, status: int) -> int:
 
 
 def _raise_signalled(number: int, frame: FrameType | None) -> None:
-    raise Signalled(number)
+    raise _repeated_if_lost(Signalled(number))
+
+
+def _repeated_if_lost(signalled: Signalled) -> Signalled:
+    """Python drops an exception that is raised in a finaliser, and so do some libraries' imports.
+
+    The signal then comes again a moment later, or the job would run on.
+    """
+    number = signalled.number
+    signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(number))
+    weakref.finalize(signalled, signal.setitimer, signal.ITIMER_REAL, 0.1)
+    return signalled
