@@ -14,7 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.harness import W2V, Bench, Run, command, print_line, python
-from w2vcli.training.sampling import STANDARD_SAMPLE
+from w2vcli.training.word2vec.sampling import STANDARD_SAMPLE
 
 TOP = 10
 MIN_COUNT = 5  # the default of every program here

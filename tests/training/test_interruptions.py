@@ -16,8 +16,9 @@ from tests.support import W2V, Recorder, topic_sentences, write_lines
 from w2vcli.cli.app import run
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import W2VError
-from w2vcli.training import checkpoint, recipe, sampling, trainer
+from w2vcli.training import checkpoint, recipe, trainer
 from w2vcli.training.job import Job, run_job
+from w2vcli.training.word2vec import sampling
 from w2vcli.vectors import Vectors
 
 OPTIONS = {"dim": 12, "epochs": 3}

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tests.support import Recorder, topic_purity, topic_sentences, write_lines
-from tests.training.cuda.emulator import emulate_gpu, needs_compiler
-from tests.training.mpi.ranks import needs_mpi, served_jobs
+from tests.training.backends.cuda.emulator import emulate_gpu, needs_compiler
+from tests.training.backends.mpi.ranks import needs_mpi, served_jobs
 from w2vcli.errors import W2VError
 from w2vcli.training.job import Job, run_job
 from w2vcli.vectors import load_vectors

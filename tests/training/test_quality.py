@@ -15,7 +15,7 @@ import w2vcli
 from tests.support import encode, topic_purity
 from w2vcli.reporting import SILENT
 from w2vcli.training.settings import make_settings
-from w2vcli.training.word2vec import Word2Vec
+from w2vcli.training.word2vec.model import Word2Vec
 
 WIKIPEDIA = datapath("head500.noblanks.cor")  # 250 articles, stemmed
 

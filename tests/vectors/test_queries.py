@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from tests.vectors.samples import MATRIX, WORDS, binary_file, in_gensim, random_vectors
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.training._kernels import available_kernels
+from w2vcli.training.kernels._kernels import available_kernels
 from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.queries import Lookup, Question, UnknownWordError
 from w2vcli.vectors.search import product_threads

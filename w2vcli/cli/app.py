@@ -20,7 +20,7 @@ from w2vcli.cli.streams import prepare_streams
 from w2vcli.cli.terminal import discard_stdout, print_message
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.system.signals import ENDING_SIGNALS
-from w2vcli.training.mpi.launcher import abort_other_ranks
+from w2vcli.training.backends.mpi.launcher import abort_other_ranks
 
 _SIGNALLED = 128  # plus the signal's number is the status that a shell shows
 
@@ -51,7 +51,7 @@ class _Commands(TyperGroup):
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from w2vcli.training.simd import chosen_kernels
+        from w2vcli.training.kernels.simd import chosen_kernels
 
         print(f"w2v {w2vcli.__version__} (SIMD: {chosen_kernels().name})")
         raise typer.Exit

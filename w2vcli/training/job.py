@@ -20,16 +20,16 @@ from w2vcli.files.room import check_room
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.system.threads import thread_count
-from w2vcli.training import preflight, update
+from w2vcli.training import preflight, warm_start
+from w2vcli.training.backends.cpu import Cpu
+from w2vcli.training.backends.cuda.gpu import Gpu
 from w2vcli.training.checkpoint import Checkpoint
 from w2vcli.training.checkpoint_file import CheckpointFile, Resume, claim_checkpoint
-from w2vcli.training.cpu import Cpu
-from w2vcli.training.cuda.gpu import Gpu
+from w2vcli.training.kernels.simd import chosen_kernels
 from w2vcli.training.models import model_class
 from w2vcli.training.preparation import Preparation, Prepared, report_corpus
 from w2vcli.training.resuming import final_vectors, load_earlier
 from w2vcli.training.settings import Settings, describe_run, make_settings
-from w2vcli.training.simd import chosen_kernels
 from w2vcli.training.trainer import Position, Trainer
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import output_format, output_paths, save_vectors
@@ -91,7 +91,7 @@ def _learn(
         sizes = _check_results(job, corpus, settings, earlier)
         model = model_class(settings)(corpus, settings, hardware.threads, reporter)
         if earlier and job.init_from is not None:
-            update.start_from(model, earlier, input_name(job.init_from))
+            warm_start.start_from(model, earlier, input_name(job.init_from))
         position, save = Position(), None
         if checkpoint:
             digest = saved.corpus_digest if saved else corpus.digest()

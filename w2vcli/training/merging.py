@@ -31,7 +31,7 @@ oscillate, so the constants err on the high side.
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.training._merging import CURVATURE_ROWS
+from w2vcli.training.kernels._curvature import CURVATURE_ROWS
 
 SLOPE = 0.2  # the sigmoid's, at a typical pair
 

@@ -1,9 +1,9 @@
 """The class that trains each model."""
 
-from w2vcli.training.glove import Glove
+from w2vcli.training.glove.model import Glove
 from w2vcli.training.protocols import Model
 from w2vcli.training.settings import Settings
-from w2vcli.training.word2vec import Word2Vec
+from w2vcli.training.word2vec.model import Word2Vec
 
 
 def model_class(settings: Settings) -> type[Model]:

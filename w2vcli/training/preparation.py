@@ -12,7 +12,7 @@ from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
-from w2vcli.training import update
+from w2vcli.training import warm_start
 from w2vcli.training.recipe import RECIPES
 from w2vcli.training.settings import Settings
 from w2vcli.vectors import Vectors
@@ -47,7 +47,7 @@ class Preparation:
             corpus = self._encode(vocabulary.select(has_context))
         lone_words = len(vocabulary) - len(corpus.vocabulary)
         if self.earlier and recipe.keeps_old_words_in_play and settings.model != "glove":
-            corpus = update.add_old_words(corpus, self.earlier)
+            corpus = warm_start.add_old_words(corpus, self.earlier)
         return Prepared(corpus, replace(settings, min_count=min_count), lone_words)
 
     def _vocabulary(self, settings: Settings, is_resolved: bool) -> tuple[Vocabulary, int]:
@@ -56,7 +56,7 @@ class Preparation:
         min_count = settings.min_count
         if self.listed is not None:
             return self.listed, min_count
-        known = update.as_vocabulary(self.earlier).table() if self.earlier else None
+        known = warm_start.as_vocabulary(self.earlier).table() if self.earlier else None
         may_lower = known is not None and "min_count" not in settings.given and not is_resolved
         if may_lower:
             min_count = RECIPES[settings.recipe].least_update_count
@@ -65,7 +65,9 @@ class Preparation:
         )
         if may_lower and known is not None:
             is_known = known.find(vocabulary.spellings) >= 0
-            min_count = update.lowest_min_count(vocabulary.counts[~is_known], known.size, settings)
+            min_count = warm_start.lowest_min_count(
+                vocabulary.counts[~is_known], known.size, settings
+            )
             vocabulary = vocabulary.select(is_known | (vocabulary.counts >= min_count))
         if not len(vocabulary):
             raise W2VError(

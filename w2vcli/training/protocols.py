@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.reporting import Reporter
+from w2vcli.training.kernels.tables import Table
 from w2vcli.training.schedule import Chunks, Schedule
 from w2vcli.training.settings import Settings
-from w2vcli.training.tables import Table
 from w2vcli.vectors import Vectors
 
 

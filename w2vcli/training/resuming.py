@@ -5,11 +5,11 @@ import os
 from w2vcli.errors import UsageError
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.reporting import Reporter
-from w2vcli.training import update
+from w2vcli.training import warm_start
 from w2vcli.training.checkpoint import Checkpoint, is_checkpoint, load_checkpoint
+from w2vcli.training.kernels.tables import row_blocks
 from w2vcli.training.models import model_class
 from w2vcli.training.protocols import Weights
-from w2vcli.training.tables import row_blocks
 from w2vcli.vectors import Vectors, load_vectors
 
 
@@ -33,4 +33,4 @@ def restore(run: Checkpoint, saved: Checkpoint) -> None:
 
 def final_vectors(weights: Weights, earlier: Vectors | None) -> Vectors:
     trained = model_class(weights.settings).finish(weights)
-    return update.merge(earlier, trained, weights.vocabulary) if earlier else trained
+    return warm_start.merge(earlier, trained, weights.vocabulary) if earlier else trained

@@ -9,9 +9,9 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.reporting import Epoch, Reporter
 from w2vcli.system.signals import signals_deferred
+from w2vcli.training.kernels.tables import row_blocks
 from w2vcli.training.protocols import Backend, Model
 from w2vcli.training.schedule import Chunks
-from w2vcli.training.tables import row_blocks
 
 ROUND_SECONDS = 0.15  # between chances to report progress and to obey a signal
 CHECKPOINT_SECONDS = 300.0

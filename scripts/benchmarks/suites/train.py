@@ -57,7 +57,7 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 
 def has_avx2() -> bool:
-    from w2vcli.training._kernels import available_kernels
+    from w2vcli.training.kernels._kernels import available_kernels
 
     return "avx2" in available_kernels()
 

@@ -21,13 +21,13 @@ from w2vcli.files.outputs import open_output
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.system.machine import usable_cpus
 from w2vcli.system.threads import thread_count
-from w2vcli.training.cpu import CpuBackend
-from w2vcli.training.mpi.launcher import refuse_copies
-from w2vcli.training.rates import model_rate
+from w2vcli.training.backends.cpu import CpuBackend
+from w2vcli.training.backends.mpi.launcher import refuse_copies
 from w2vcli.training.schedule import FINAL_RATE
 from w2vcli.training.settings import Settings, make_settings
 from w2vcli.training.trainer import Trainer
-from w2vcli.training.word2vec import Word2Vec
+from w2vcli.training.word2vec.model import Word2Vec
+from w2vcli.training.word2vec.rates import model_rate
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import save_vectors
 from w2vcli.vectors.formats.header import format_header

@@ -141,8 +141,8 @@ def train(
 ) -> None:
     """Learn vectors from a corpus, in which a newline ends a sentence."""
     from w2vcli.corpus.tokens import TextOptions
+    from w2vcli.training.backends.mpi.launcher import refuse_copies
     from w2vcli.training.job import Job, run_job
-    from w2vcli.training.mpi.launcher import refuse_copies
 
     if not mpi:
         refuse_copies("add --mpi")
@@ -185,7 +185,7 @@ def train(
     )
     with _TrainingReporter(quiet, as_json) as reporter:
         if mpi:
-            from w2vcli.training.mpi.cluster import run_mpi_job
+            from w2vcli.training.backends.mpi.cluster import run_mpi_job
 
             vectors = run_mpi_job(job, reporter)
         else:

@@ -1,0 +1,194 @@
+"""The CUDA kernel and its back end, with no GPU: compiled by nvcc, and run by an emulator."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support import encode, topic_purity, topic_sentences, write_lines
+from tests.training.backends.cuda.emulator import emulate_gpu, needs_compiler
+from w2vcli.cli.app import run
+from w2vcli.errors import W2VError
+from w2vcli.reporting import SILENT
+from w2vcli.training.backends.cuda import gpu, kernel
+from w2vcli.training.job import Job, run_job
+from w2vcli.training.schedule import Schedule
+from w2vcli.training.settings import make_settings
+from w2vcli.training.word2vec.model import Word2Vec
+
+
+def draw(seed, index):
+    bits = (int(seed) + (index + 1) * 0x9E3779B97F4A7C15) % 2**64
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ bits >> shift) * factor % 2**64
+    return bits ^ bits >> 31
+
+
+def noise_word(noise, bits):
+    column, fraction = divmod((bits >> 32) * len(noise), 2**32)
+    threshold, starts, sizes = noise[column].item()
+    run = int(fraction >= threshold)
+    return int(starts[run]) + (bits % 2**32 * int(sizes[run]) >> 32)
+
+
+def reference(model, tables, chunk, block_size):
+    """Trains one chunk in float64, with the kernel's draws. Returns each pair's loss."""
+    settings, losses = model.weights.settings, []
+    start, stop, seed, first_rate, last_rate = chunk.item()
+    origin = max(start - 16 * settings.window, 0)
+    tokens = model.corpus.read(origin, stop + 16 * settings.window)
+    words, sentences = tokens & 2**31 - 1, np.cumsum(tokens >> 31)
+    kept = [p for p, word in enumerate(words) if draw(seed, 2 * p) % 2**32 <= model.keep[word]]
+    ring, opened = {}, 0  # number: (the row as trained, and as loaded)
+
+    def close(number):
+        now, loaded = ring.pop(number)
+        tables["input"][words[kept[number]]] += now - loaded
+
+    for centre, position in enumerate(kept):
+        sentence = [n for n, p in enumerate(kept) if sentences[p] == sentences[position]]
+        for number in range(opened, opened := min(centre + settings.window, sentence[-1]) + 1):
+            if len(ring) > 2 * settings.window:
+                close(min(ring))
+            ring[number] = np.tile(tables["input"][words[kept[number]]], (2, 1))
+        if origin + position >= stop:
+            break
+        draws = 2 * position * (settings.negative + 1) + 1
+        radius = 1 + (draw(seed, draws) % 2**32 * settings.window >> 32)
+        context = [n for n in sentence if 0 < abs(n - centre) <= radius]
+        if origin + position < start or not context:
+            continue
+        rate = np.interp(origin + position, [start, stop], [first_rate, last_rate])
+        noise = [
+            noise_word(model.noise, draw(seed, draws + 2 + 2 * k)) for k in range(settings.negative)
+        ]
+        drawn = list(enumerate([words[position], *noise]))
+        before = np.array([ring[n][0] for n in context])
+        before = before.mean(axis=0, keepdims=True) if settings.model == "cbow" else before
+        inputs = before.copy()
+        for done in range(0, len(drawn), block_size):
+            block = [(k, w) for k, w in drawn[done:][:block_size] if not k or w != words[position]]
+            rows, labels = [w for _, w in block], np.array([k == 0 for k, _ in block])
+            targets = tables["target"][rows]
+            errors = labels - 1 / (1 + np.exp(-inputs @ targets.T))
+            losses += (-np.log1p(-abs(errors))).ravel().tolist()
+            np.add.at(tables["target"], rows, rate * errors.T @ inputs)
+            inputs += rate * errors @ targets
+        changes = np.broadcast_to(inputs - before, (len(context), inputs.shape[1]))
+        for number, change in zip(context, changes, strict=True):
+            ring[number][0] += change
+    for number in list(ring):
+        close(number)
+    return losses
+
+
+def small_model(**options):
+    """Lines of 1 to 30 words, and chunks whose windows reach into their neighbours."""
+    corpus = encode(topic_sentences(12, topics=3, words=5, lengths=(1, 30)))
+    model = Word2Vec(corpus, make_settings(**options), 1, SILENT)
+    model.schedule = Schedule(np.array([0, 1, 70, 150, len(corpus)]), 1, 7, 0.1)
+    dim = model.weights.settings.dim
+    for seed, table in enumerate(model.weights.tables.values()):
+        table[:, :dim] = np.random.default_rng(seed).normal(0, dim**-0.25, (len(table), dim))
+    return model
+
+
+@needs_compiler
+@pytest.mark.parametrize(
+    ("options", "block_size"),
+    [
+        ({"model": "sg", "sample": 0.01, "window": 2}, 6),
+        ({"model": "cbow", "sample": 0.0, "dim": 130, "negative": 8}, 6),
+        ({"model": "sg", "sample": 0.001, "dim": 600, "negative": 3}, 3),  # its ring is off chip
+    ],
+    ids=str,
+)
+def test_a_warp_trains_as_numpy_does(monkeypatch, options, block_size):
+    model = small_model(**options)
+    expected = {name: table.astype(float) for name, table in model.weights.tables.items()}
+    chunks = model.schedule.epoch(0)
+    losses = [loss for chunk in chunks for loss in reference(model, expected, chunk, block_size)]
+    backend = gpu.CudaBackend(emulate_gpu(monkeypatch, lanes=32), model)
+    loss = backend.train(chunks)
+    backend.flush()
+    assert loss.pairs == len(losses) > 100
+    assert loss.total == pytest.approx(sum(losses), rel=1e-4)
+    for name, table in model.weights.tables.items():
+        np.testing.assert_allclose(table, expected[name], atol=1e-4)
+
+
+JOB = Job(["text"], {"model": "sg", "epochs": 1}, device="cuda")
+
+
+@needs_compiler
+def test_a_corpus_too_large_for_the_gpu_is_streamed_to_the_same_result(monkeypatch):
+    write_lines("text", topic_sentences(words=2))  # 60 kB encoded, and so few words get one warp
+    emulate_gpu(monkeypatch, lanes=1)
+    whole = run_job(JOB).matrix
+    emulate_gpu(monkeypatch, lanes=1, free_bytes=40_000)
+    np.testing.assert_array_equal(run_job(JOB).matrix, whole)
+    emulate_gpu(monkeypatch, lanes=1, free_bytes=10_000)
+    with pytest.raises(W2VError, match=r"needs .* of GPU memory .* lower --dim"):
+        run_job(JOB)
+
+
+@needs_compiler
+def test_crowded_rows_do_not_diverge(monkeypatch):
+    write_lines("text", topic_sentences(4000, topics=2, words=4, lengths=(50, 60)))
+    emulate_gpu(monkeypatch, lanes=1)
+    monkeypatch.setattr(gpu, "warp_count", lambda *_: 200)
+    assert topic_purity(run_job(JOB)) == 1
+    monkeypatch.setattr(gpu, "STIFFNESS", 0)
+    with pytest.raises(W2VError, match="diverged"):
+        run_job(JOB)
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+@pytest.mark.parametrize(
+    ("architecture", "options"), [("sm_90", {"model": "sg"}), ("sm_75", {"dim": 10_000})]
+)
+def test_nvcc_compiles_the_kernel(architecture, options):
+    Path("kernel.cu").write_text(kernel.kernel_source())
+    flags = [*kernel.kernel_options(make_settings(**options)), "-Werror=all-warnings"]
+    subprocess.run(["nvcc", "-cubin", f"-arch={architecture}", *flags, "kernel.cu"], check=True)
+    assert Path("kernel.cubin").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "message"),
+    [
+        ("cuda --glove", 2, "not --glove"),
+        ("cuda --hs --negative 5", 2, "not --hs"),
+        ("cuda --subwords", 2, "not --subwords"),
+        ("cuda --mpi", 2, "cannot go with --device cuda"),
+        ("tpu", 2, "--device must be cpu or cuda"),
+        ("cuda", 1, "pip install '.[cuda]'"),
+    ],
+)
+def test_it_never_falls_back_to_the_cpu(monkeypatch, capsys, options, status, message):
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    assert run(f"train --corpus sample --device {options}".split()) == status
+    assert message in capsys.readouterr().err
+    assert not Path("vectors.bin").exists()
+
+
+def test_a_missing_gpu_is_found_before_the_corpus_is_read(monkeypatch):
+    def no_device():
+        raise RuntimeError("cudaErrorNoDevice")
+
+    emulate_gpu(monkeypatch, lanes=1).cuda.Device = no_device
+    with pytest.raises(W2VError, match="no usable GPU: cudaErrorNoDevice"):
+        run_job(replace(JOB, corpus=["absent"]))
+
+
+def test_a_missing_compiler_is_found_before_the_corpus_is_read(monkeypatch):
+    def no_compiler(*_):
+        raise RuntimeError("failed to load libnvrtc")
+
+    emulate_gpu(monkeypatch, lanes=1).RawKernel = no_compiler
+    with pytest.raises(W2VError, match="cannot compile its kernel: failed to load libnvrtc"):
+        run_job(replace(JOB, corpus=["absent"]))

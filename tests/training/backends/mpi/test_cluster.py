@@ -1,0 +1,159 @@
+"""Real jobs under mpiexec."""
+
+import gzip
+import json
+import os
+import signal
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support import W2V, Recorder, topic_purity, topic_sentences, write_lines
+from tests.training.backends.mpi.ranks import needs_mpi, served_jobs, start
+from w2vcli.cli.app import run
+from w2vcli.errors import W2VError
+from w2vcli.training.backends.mpi._changes import merge_changes, pack_changes
+from w2vcli.training.checkpoint import load_checkpoint
+from w2vcli.training.job import Job, run_job
+from w2vcli.training.merging import summed_share
+from w2vcli.vectors import load_vectors
+
+pytestmark = needs_mpi
+JOB = Job(["text"], {"dim": 12, "epochs": 2}, output="out", checkpoint="state", threads=1)
+TRAIN = [W2V, "train", "--mpi", "--corpus", "text", "-o", "out", "--json"]
+
+
+@pytest.fixture(autouse=True)
+def text(empty_folder):
+    write_lines("text", topic_sentences())
+
+
+@pytest.fixture(scope="module")
+def on_three_ranks():
+    with served_jobs(3) as run:
+        yield run
+
+
+def test_the_ranks_read_the_corpus_that_one_process_reads(on_three_ranks):
+    text = Path("text").read_bytes().replace(b"t1w1", b"t1w\xff")
+    Path("one line").write_bytes(text.replace(b"\n", b" "))
+    Path("packed").write_bytes(gzip.compress(text))
+    Path("windows").write_bytes(text.replace(b"\n", b"\r\n"))
+    job = replace(JOB, corpus=[os.path.realpath(n) for n in ("one line", "packed", "windows")])
+    run_job(replace(job, checkpoint="alone"), alone := Recorder())
+    on_three_ranks(job, shared := Recorder())
+    assert load_checkpoint("state").corpus_digest == load_checkpoint("alone").corpus_digest
+    assert (shared.notes, shared.warnings) == (alone.notes, alone.warnings)
+    assert len(shared.warnings) == 1
+
+
+def test_bad_text_in_the_last_share_is_reported_with_its_place(on_three_ranks):
+    Path("text").write_bytes((text := Path("text").read_bytes()) + b"\0")
+    with pytest.raises(W2VError, match=f"NUL at byte {len(text):,}"):
+        on_three_ranks(JOB, Recorder())
+    assert not os.path.exists("out")
+
+
+def test_every_rank_starts_from_the_leaders_weights(on_three_ranks):
+    run_job(replace(JOB, options={"dim": 12}, output="earlier"))
+    job = replace(JOB, options={"alpha": 1e-9, "epochs": 1}, init_from="earlier")  # nothing moves
+    on_three_ranks(job, shared := Recorder())
+    run_job(job, alone := Recorder())
+    assert shared.epochs[0].loss == pytest.approx(alone.epochs[0].loss, rel=1e-5)
+
+
+def test_two_ranks_train_piped_text_and_one_reports():
+    with start("-n", 2, *TRAIN, "--corpus", "-") as job:
+        out, err = job.communicate("t0w0 t0w1\n" * 100)
+    assert job.returncode == 0, err
+    assert [json.loads(line)["epoch"] for line in out.splitlines()] == [1, 2, 3, 4, 5]
+    assert err.count("wrote 80 vectors") == 1
+    assert topic_purity(load_vectors("out")) > 0.98
+
+
+@pytest.mark.parametrize(("rank", "number"), [(1, signal.SIGKILL), (1, signal.SIGTERM)])
+def test_the_end_of_one_rank_ends_the_job_which_then_resumes(capsys, rank, number):
+    train = [*TRAIN, "--epochs", "60", "--checkpoint", "state", "--resume"]
+    with start("-n", 2, "sh", "-c", 'echo $$ > pid$PMI_RANK; exec "$@"', "sh", *train) as job:
+        assert job.stdout.readline()
+        os.kill(int(Path(f"pid{rank}").read_text()), number)
+        job.communicate()
+    assert job.returncode == 143 if number == signal.SIGTERM else job.returncode
+    assert not os.path.exists("out")
+    if number == signal.SIGTERM:  # any number of ranks can take over
+        assert run([word for word in train[1:] if word != "--mpi"]) == 0
+        err = capsys.readouterr().err
+    else:
+        with start("-n", 2, *train) as job:
+            err = job.communicate()[1]
+        assert job.returncode == 0, err
+    assert "resuming" in err
+    assert topic_purity(load_vectors("out")) > 0.98
+
+
+def test_an_error_in_one_rank_aborts_the_others():
+    cramped = ["sh", "-c", 'exec "$@" --threads 0', "sh"]
+    with start("-n", 1, *TRAIN, ":", "-n", 1, *cramped, *TRAIN) as job:
+        err = job.communicate()[1]
+    assert job.returncode == 2
+    assert "--threads must be" in err
+    assert not os.path.exists("out")
+
+
+def test_an_unforeseen_error_in_one_rank_aborts_the_others():
+    script = """
+from w2vcli.cli.app import main
+from w2vcli.training.backends.mpi.worker import Worker
+Worker.flush = lambda _: 1 / 0
+main()
+"""
+    with start("-n", 1, *TRAIN, ":", "-n", 1, sys.executable, "-c", script, *TRAIN[1:]) as job:
+        err = job.communicate()[1]
+    assert job.returncode == 1
+    assert "ZeroDivisionError" in err
+    assert not os.path.exists("out")
+
+
+def test_glove_is_refused(on_three_ranks):
+    with pytest.raises(W2VError, match="not --glove"):
+        on_three_ranks(replace(JOB, options={"model": "glove"}), Recorder())
+
+
+def test_mpiexec_without_the_option_runs_no_copies():
+    with start("-n", 2, W2V, "train", "--corpus", "text") as job:
+        assert "add --mpi" in job.communicate()[1]
+    assert job.returncode == 2
+    assert os.listdir() == ["text"]
+
+
+def test_a_missing_extra_is_named(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "mpi4py.MPI", None)
+    assert run(TRAIN[1:]) == 1
+    assert "pip install '.[mpi]'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("dose", [0, 0.01, 1, 50])
+def test_merged_changes_equal_those_of_one_process(dose):
+    """Rows that relax towards a goal, on 4 ranks of which one never meets row 2."""
+    dim, rng = 11, np.random.default_rng(0)
+    table, goal = rng.normal(size=(2, 3, 16)).astype("f4")
+    axes = np.linalg.qr(rng.normal(size=(dim, dim)))[0].astype("f4")
+    stiffness = np.array([5] + [0.2] * (dim - 1))
+
+    def relaxed(shares):
+        result, gaps = table.copy(), (goal - table)[:, :dim] @ axes.T
+        result[:, :dim] -= (np.expm1(-dose * np.outer(shares, stiffness)) * gaps) @ axes
+        return result
+
+    rows, (summed, packed) = np.array([2, 0]), np.zeros((2, 2, dim + 1), "f4")
+    agreed, expected = table[rows, :dim].copy(), relaxed([1, 0, 1])
+    for shares in [[1 / 4, 0, 1 / 3]] * 3 + [[1 / 4, 0, 0]]:
+        pack_changes(relaxed(shares), rows, agreed, packed)
+        summed += packed
+    shares = (summed_share(np.full(2, dose * s, "f4"), summed[:, -1]) for s in (5, 0.2))
+    merge_changes(table, rows, agreed, summed, axes[0].copy(), *shares)
+    np.testing.assert_allclose(table, expected, atol=1e-5)
+    np.testing.assert_array_equal(agreed, table[rows, :dim])

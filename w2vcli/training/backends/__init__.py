@@ -1,0 +1,1 @@
+"""The hardware that trains a model: threads, a GPU, or MPI ranks."""

@@ -1,0 +1,133 @@
+"""The GPU as a job's hardware. The CPU still reads the text and writes the results."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+
+import numpy as np
+
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.system.extras import require_extra
+from w2vcli.training.backends.cpu import Cpu
+from w2vcli.training.backends.cuda import kernel
+from w2vcli.training.backends.cuda.corpus import DeviceCorpus
+from w2vcli.training.protocols import Backend, Loss, Model
+from w2vcli.training.schedule import Chunks
+from w2vcli.training.settings import Settings
+from w2vcli.training.word2vec.model import Word2Vec
+
+# Warps do not see each other's unfinished changes, so a small job gets few of them.
+WARPS_A_PROCESSOR = 16
+WORDS_A_WARP = 16  # of the vocabulary
+CHUNKS_A_WARP = 16  # of the whole run
+
+STIFFNESS = 0.2  # the pull (see merging.py) of a pair at a learning rate of 1, where it is hardest
+USABLE_MEMORY = 0.8  # of what is free: a launch needs some, and so may the kernel's own stack
+
+
+class Gpu(Cpu):
+    def check(self, settings: Settings) -> None:
+        others = {"glove": settings.model == "glove", "hs": settings.hs}
+        for name, is_chosen in (others | {"subwords": settings.subwords}).items():
+            if is_chosen:
+                raise UsageError(
+                    f"--device cuda trains --sg and --cbow with negative sampling, not --{name}"
+                )
+        self._cupy = require_extra("cupy", "cuda", "--device cuda")
+        with _naming_failures(self._cupy, "--device cuda found no usable GPU"):
+            self._cupy.cuda.Device().synchronize()
+        with _naming_failures(self._cupy, "--device cuda cannot compile its kernel"):
+            kernel.compile_kernel(self._cupy, settings)  # CuPy keeps the result
+
+    @contextmanager
+    def backend(self, model: Model) -> Iterator[Backend]:
+        assert isinstance(model, Word2Vec)
+        with _naming_failures(self._cupy, "training on the GPU failed"):
+            yield CudaBackend(self._cupy, model)
+
+
+class CudaBackend:
+    def __init__(self, cupy: ModuleType, model: Word2Vec) -> None:
+        assert model.noise is not None
+        settings, device = model.weights.settings, cupy.cuda.Device()
+        self._cupy, self._host_tables = cupy, model.weights.tables
+        self._kernel = kernel.compile_kernel(cupy, settings)
+
+        ring = kernel.ring_bytes(settings)
+        self._on_chip, off_chip = (ring, 0) if kernel.is_ring_on_chip(settings) else (0, ring)
+        chunk = 4 * (int(model.schedule.bounds[1]) + 2 * model.sampler.margin)
+        spare = _spare_memory(model, chunk + off_chip, device.mem_info[0])
+        warps = warp_count(model, device.attributes["MultiProcessorCount"])
+        self.width = warps = min(warps, 1 + spare // 2 // ring) if off_chip else warps
+        self._rings = cupy.empty(max(1, warps * off_chip), np.uint8)
+        self._corpus = DeviceCorpus(
+            cupy, model.corpus, model.sampler.margin, chunk + spare - (warps - 1) * off_chip
+        )
+
+        self._keep = cupy.asarray(model.keep)
+        self._noise = cupy.asarray(model.noise.view(np.uint8)), np.uint32(len(model.noise))
+        self._tables = {}
+        for name, table in self._host_tables.items():
+            # `asarray` would keep a second copy on the host, in pinned memory.
+            self._tables[name] = cupy.empty(table.shape, table.dtype)
+            self._tables[name].set(table)
+        # A warp holds a target for one window, and an input for a whole ring of them.
+        traffic = model.traffic()
+        unseen_tokens = (warps - 1) / traffic.windows_per_token
+        held = {"input": 2 * settings.window + 1, "target": 1}
+        self._crowding = {
+            name: cupy.asarray((STIFFNESS * pairs * unseen_tokens * held[name]).astype(np.float32))
+            for name, pairs in traffic.pairs.items()
+        }
+
+    def train(self, chunks: Chunks) -> Loss:
+        cupy, loss, pairs = self._cupy, 0.0, 0
+        for tasks in self._corpus.load(chunks):
+            claimed, totals = cupy.zeros(1, np.int32), cupy.zeros(2, np.float64)
+            arguments = (
+                *(cupy.asarray(tasks.view(np.uint8)), np.int32(len(tasks))),
+                *(self._corpus.tokens, self._keep, *self._noise),
+                *(self._tables["input"], self._crowding["input"]),
+                *(self._tables["target"], self._crowding["target"]),
+                *(self._rings, claimed, totals),
+            )
+            grid = (min(self.width, len(tasks)),)
+            self._kernel(grid, (kernel.LANES,), arguments, shared_mem=self._on_chip)
+            more_loss, more_pairs = totals.get().tolist()  # waits for the kernel
+            loss, pairs = loss + more_loss, pairs + int(more_pairs)
+        return Loss(loss, pairs)
+
+    def flush(self) -> None:
+        for name, table in self._tables.items():
+            table.get(out=self._host_tables[name])
+
+
+def warp_count(model: Word2Vec, processors: int) -> int:
+    chunks = (len(model.schedule.bounds) - 1) * model.schedule.epochs
+    words = len(model.corpus.vocabulary)
+    return max(
+        1, min(WARPS_A_PROCESSOR * processors, words // WORDS_A_WARP, chunks // CHUNKS_A_WARP)
+    )
+
+
+def _spare_memory(model: Word2Vec, working_bytes: int, free: int) -> int:
+    tables = sum(table.nbytes + 8 * len(table) for table in model.weights.tables.values())
+    needed, usable = tables + working_bytes, int(free * USABLE_MEMORY)
+    if needed > usable:
+        raise W2VError(
+            f"the model needs {needed / 1e9:,.1f} GB of GPU memory and {usable / 1e9:,.1f} GB is "
+            "usable; lower --dim, raise --min-count or set --max-vocab"
+        )
+    return usable - needed
+
+
+@contextmanager
+def _naming_failures(cupy: ModuleType, what: str) -> Iterator[None]:
+    try:
+        yield
+    except (
+        RuntimeError,
+        cupy.cuda.memory.OutOfMemoryError,
+        cupy.cuda.compiler.CompileException,
+    ) as error:
+        raise W2VError(f"{what}: {error}") from error

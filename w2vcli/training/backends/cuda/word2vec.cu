@@ -1,0 +1,1 @@
+../../../../csrc/train/word2vec.cu

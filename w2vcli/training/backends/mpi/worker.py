@@ -1,0 +1,93 @@
+"""What every rank but the leader does: it carries out orders, and answers each."""
+
+import os
+import signal
+from collections import Counter
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from w2vcli.corpus.block_store import BlockStore
+from w2vcli.corpus.encoded import EncodedCorpus
+from w2vcli.corpus.sources import Source
+from w2vcli.corpus.tokens import TextOptions, TokenBlock, tokenize_sources
+from w2vcli.errors import W2VError
+from w2vcli.files.scratch import ScratchFile
+from w2vcli.reporting import SILENT
+from w2vcli.system.signals import ENDING_SIGNALS
+from w2vcli.training.backends.cpu import CpuBackend
+from w2vcli.training.backends.mpi.replica import Replica
+from w2vcli.training.backends.mpi.world import LEADER, World
+from w2vcli.training.protocols import Loss
+from w2vcli.training.schedule import Chunks
+from w2vcli.training.settings import Settings
+from w2vcli.training.word2vec.model import Word2Vec
+
+CORPUS_PIECE = 4 << 20  # tokens
+
+
+class Answer(NamedTuple):
+    value: Any
+    signal: int | None  # that this rank has had; the leader obeys it, and so saves a checkpoint
+
+
+class Worker:
+    """An order is a method's name and its arguments."""
+
+    def __init__(self, world: World, threads: int) -> None:
+        self._world, self._threads = world, threads
+        self._cleanup = ExitStack()
+        self._signal: int | None = None
+
+    def serve(self) -> None:
+        for number in ENDING_SIGNALS:
+            if callable(signal.getsignal(number)):
+                signal.signal(number, lambda number, _: setattr(self, "_signal", number))
+        with self._cleanup:
+            while order := self._world.receive(LEADER):
+                name, *arguments = order
+                self._world.send(Answer(getattr(self, name)(*arguments), self._signal), LEADER)
+
+    def thread_count(self) -> int:
+        return self._threads
+
+    def read(
+        self, share: list[Source], sizes: dict[str, int], reading: TextOptions
+    ) -> tuple[int, Counter[str]] | W2VError:
+        """The number of blocks and the invalid bytes, or the error for the leader to report."""
+        for path, size in sizes.items():
+            if not os.path.isfile(path) or os.path.getsize(path) != size:
+                return W2VError(
+                    f"rank {self._world.rank} does not see the same {path} as rank {LEADER}; "
+                    "put the corpus at one path on every host, or give it through a named pipe"
+                )
+        invalid: Counter[str] = Counter()
+        self._blocks = self._cleanup.enter_context(ScratchFile())
+        try:
+            blocks = tokenize_sources(share, reading, self._threads, SILENT, invalid)
+            self._store = BlockStore(blocks, self._blocks)
+        except W2VError as error:
+            return error
+        return len(self._store), invalid
+
+    def block(self, index: int) -> TokenBlock:
+        return self._store[index]
+
+    def load(self, settings: Settings, facts: dict[str, Any], tokens: int, threads: int) -> None:
+        """Receives the encoded corpus, whose other fields are `facts`, and the leader's weights."""
+        self._blocks.close()
+        file = self._cleanup.enter_context(ScratchFile())
+        for start in range(0, tokens, CORPUS_PIECE):
+            piece = np.empty(min(CORPUS_PIECE, tokens - start), np.uint32)
+            self._world.broadcast(piece)
+            file.append(piece)
+        model = Word2Vec(EncodedCorpus(file=file, **facts), settings, self._threads, SILENT)
+        local = self._cleanup.enter_context(CpuBackend(model, self._threads))
+        self._replica = Replica(self._world, model, local, threads)
+
+    def train(self, chunks: Chunks) -> Loss:
+        return self._replica.train(chunks)
+
+    def flush(self) -> None:
+        self._replica.flush()

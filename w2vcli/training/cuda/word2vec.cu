@@ -1,1 +1,0 @@
-../../../csrc/word2vec.cu

@@ -1,0 +1,1 @@
+"""The C kernels, and the tables and chunks as they need them."""

@@ -1,0 +1,8 @@
+"""Which build of the kernels trains."""
+
+from w2vcli.system.simd import choose_build
+from w2vcli.training.kernels._kernels import Kernels, available_kernels
+
+
+def chosen_kernels() -> Kernels:
+    return choose_build(available_kernels())

@@ -1,8 +1,0 @@
-"""Which build of the kernels trains."""
-
-from w2vcli.system.simd import choose_build
-from w2vcli.training._kernels import Kernels, available_kernels
-
-
-def chosen_kernels() -> Kernels:
-    return choose_build(available_kernels())

@@ -1,0 +1,89 @@
+"""How much a step may change: the default learning rate, and the targets trained at once."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.corpus.encoded import EncodedCorpus
+from w2vcli.training.kernels._kernels import BLOCK_INPUTS, BLOCK_TARGETS, MEANS_TARGETS
+from w2vcli.training.recipe import RECIPES, Rate
+from w2vcli.training.settings import Settings
+from w2vcli.training.word2vec._windows import WindowSampler
+from w2vcli.training.word2vec.subwords import SubwordParts
+
+_MOST_TWINS = 0.1  # a negative's expected repeats within its step
+_STRETCHES, _STRETCH_TOKENS = 64, 16  # of the corpus, whose windows are looked at
+_MOST_ROWS = 200  # that are looked at, of a window's words and of a word's n-grams
+
+
+def model_rate(settings: Settings) -> Rate:
+    recipe = RECIPES[settings.recipe]
+    if settings.model == "glove":
+        return recipe.glove
+    if settings.model == "cbow":
+        return recipe.cbow_hs if settings.hs else recipe.cbow
+    if settings.subwords:
+        return recipe.subword_skip_gram_hs if settings.hs else recipe.subword_skip_gram
+    return recipe.skip_gram_hs if settings.hs else recipe.skip_gram
+
+
+def first_rate(
+    settings: Settings, corpus: EncodedCorpus, sampler: WindowSampler, parts: SubwordParts | None
+) -> float:
+    if settings.alpha is not None:
+        return settings.alpha
+    recipe, rate = RECIPES[settings.recipe], model_rate(settings)
+    tokens = len(corpus) * settings.epochs
+    boost = np.clip(
+        (recipe.long_run_tokens / tokens) ** recipe.boost_exponent, 1, recipe.most_boost
+    )
+    contexts, context_words_a_token = _some_contexts(len(corpus), sampler)
+    words = np.count_nonzero(corpus.vocabulary.counts)
+    changes_a_word = max(context_words_a_token * tokens / words, 1)
+    quiet = max(rate.noise / changes_a_word**0.5, rate.least)
+    stable = rate.stable / _repeats(settings, contexts, parts)
+    usual = rate.usual * (1 if corpus.old_counts is None else rate.in_update)
+    return float(f"{min(usual * boost, quiet, stable):.3g}")
+
+
+def cbow_targets(settings: Settings, noise: NDArray[np.float64]) -> int:
+    """The most targets in a step of CBOW, or 0 for skip-gram.
+
+    All are scored before any is changed, so among a few words, where they repeat, many would
+    overshoot.
+    """
+    if settings.model != "cbow":
+        return 0
+    twin_chance = np.square(noise / noise.sum()).sum()
+    return int(np.clip(_MOST_TWINS / twin_chance, BLOCK_TARGETS, MEANS_TARGETS))
+
+
+def _some_contexts(tokens: int, sampler: WindowSampler) -> tuple[list[list[int]], float]:
+    """Windows' words from all over the corpus, and how many such words a token brings."""
+    starts = np.linspace(0, tokens, _STRETCHES, endpoint=False, dtype=np.int64)
+    stops = np.minimum(starts + _STRETCH_TOKENS, tokens)
+    contexts = [
+        context
+        for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)
+        for context, *_ in sampler.examples(start, stop, start)
+    ]
+    return contexts, sum(map(len, contexts)) / (stops - starts).sum()
+
+
+def _repeats(settings: Settings, contexts: list[list[int]], parts: SubwordParts | None) -> float:
+    """How many times a step's typical input row is in that step, and so gets its change.
+
+    It is about 1 in prose, and far more among a few events, or ids that share their n-grams.
+    """
+    found = []
+    together = BLOCK_INPUTS if settings.model == "sg" and not parts else None
+    for context in contexts:
+        words = context[:together]
+        rows = np.array(words[:_MOST_ROWS])
+        if parts:
+            # A row that one word has many times is already allowed for in that word's share.
+            lists = (parts.rows[parts.starts[w] : parts.starts[w + 1]] for w in rows)
+            rows = np.concatenate([np.unique(own[:_MOST_ROWS]) for own in lists])
+        repeats = np.unique(rows, return_counts=True)[1]
+        others = (repeats**2).sum() / len(rows) - 1
+        found.append(1 + others * max(len(words) / _MOST_ROWS, 1))
+    return float(np.mean(found or [1]))

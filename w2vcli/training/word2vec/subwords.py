@@ -1,0 +1,95 @@
+"""Which input rows make up each word of a subword model."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.corpus.vocabulary import Vocabulary
+from w2vcli.training.kernels.tables import Table
+from w2vcli.training.protocols import Weights
+from w2vcli.training.settings import Settings
+from w2vcli.training.word2vec.sampling import sample_threshold
+from w2vcli.vectors import Vectors
+from w2vcli.vectors.subwords import Subwords, TrainingRecord, ngram_buckets, subword_vectors
+
+# A word of about 16 letters has this many rows. One with more, such as a URL or a blob of base64,
+# shares them mostly by chance, and would fill other words' n-grams with noise.
+_MOST_ROWS = 64
+
+
+class SubwordParts:
+    """Word w is the mean of the input rows `rows[starts[w]:starts[w + 1]]`.
+
+    Only the `buckets` that some word uses have rows, busiest first. The words' own rows follow.
+    Each of a word's rows gets `shares[w]` of the change to its mean.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, settings: Settings) -> None:
+        starts, buckets = ngram_buckets(
+            vocabulary.words(), settings.min_n, settings.max_n, settings.buckets
+        )
+        used, places = _distinct(buckets)
+        order = np.argsort(
+            -np.bincount(places, np.repeat(vocabulary.counts, np.diff(starts))), kind="stable"
+        )
+        self.buckets = used[order]
+        own_rows = len(used) + np.arange(len(vocabulary))
+        self.rows = np.insert(np.argsort(order).astype(np.uint32)[places], starts[:-1], own_rows)
+        self.starts = starts + np.arange(len(starts))
+        sizes = np.diff(self.starts)
+        lightness = np.minimum(_MOST_ROWS / sizes, 1) ** 2
+        self.shares = (lightness / _mean_repeats(self.rows, sizes)).astype(np.float32)
+
+
+def _mean_repeats(rows: NDArray[np.uint32], sizes: NDArray[np.int64]) -> NDArray[np.float64]:
+    """How many times each word has a typical one of its rows.
+
+    That is 1 for most words, and over 1,000 for a ruler of `=`. A row gets a change that many times
+    and counts that many times in the mean, which would then move that many times too far.
+    """
+    words = np.repeat(np.arange(len(sizes), dtype=np.uint64), sizes)
+    keys = np.sort(words << np.uint64(32) | rows)
+    repeated, extra = np.unique(keys[1:][keys[1:] == keys[:-1]], return_counts=True)
+    owners = (repeated >> np.uint64(32)).astype(np.intp)
+    return np.asarray(1 + np.bincount(owners, extra * (extra + 1), len(sizes)) / sizes, float)
+
+
+def _distinct(buckets: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    """As `np.unique` with `return_inverse`, whose argsort is several times slower than a sort."""
+    pairs = np.column_stack([np.arange(len(buckets), dtype=np.uint32), buckets])
+    pairs.view(np.uint64).sort(axis=0)  # by bucket, the high half
+    origins, ascending = pairs.T
+    is_new = np.diff(ascending, prepend=~ascending[:1]) != 0
+    places = np.empty_like(buckets)
+    places[origins] = np.cumsum(is_new, dtype=np.uint32) - 1
+    return ascending[is_new], places
+
+
+def subword_result(weights: Weights, targets: Table) -> Vectors:
+    settings, vocabulary = weights.settings, weights.vocabulary
+    words = len(vocabulary)
+    inputs = weights.tables["input"][:, : settings.dim]
+    parts = SubwordParts(vocabulary, settings)
+    if not settings.negative:
+        targets = targets[::-1]  # fastText numbers the nodes from the leaves up
+    record = TrainingRecord(
+        settings.window,
+        settings.epochs,
+        settings.min_count,
+        settings.negative,
+        "ns" if settings.negative else "hs",
+        "cbow" if settings.model == "cbow" else "sg",
+        sample_threshold(settings.sample, vocabulary.counts),
+        weights.tokens,
+    )
+    subwords = Subwords(
+        settings.min_n,
+        settings.max_n,
+        settings.buckets,
+        inputs[-words:],
+        parts.buckets,
+        inputs[:-words],
+        vocabulary.counts,
+        targets[:, : settings.dim],
+        record,
+    )
+    return subword_vectors(vocabulary.words(), subwords)
