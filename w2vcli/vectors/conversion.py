@@ -11,6 +11,7 @@ from w2vcli.files.outputs import check_outputs
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats import output_format, output_paths, save_vectors
+from w2vcli.vectors.formats.registry import FORMATS
 from w2vcli.vectors.loading import read_vector_file
 from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.rows import LazyRows, take, unit
@@ -34,6 +35,7 @@ def convert(
     words: StrPath | None = None,
     normalize: bool = False,
     repair: bool = False,
+    dtype: str = "float32",
     reporter: Reporter = SILENT,
 ) -> Converted:
     """Keeps the first `limit` rows of `source` and, of those, the ones that `words` lists."""
@@ -42,7 +44,10 @@ def convert(
     if source == words == "-":
         raise UsageError("the vectors and the list of words cannot both come from standard input")
     # Only the source can tell fasttext from binary, and either one is a single file.
-    outputs = output_paths(target, output_format(target, target_format, subwords=True))
+    format = output_format(target, target_format, subwords=True)
+    if dtype not in FORMATS[format].dtypes:
+        raise UsageError(f"--dtype must be float32, or float16 for safetensors; not {dtype} here")
+    outputs = output_paths(target, format)
     check_outputs(outputs, [source, words])
     wanted = None if words is None else read_list(words)
     file = read_vector_file(source, reporter, source_format, limit, repair, low_memory=True)
@@ -51,12 +56,16 @@ def convert(
     if wanted is not None and words is not None:
         vectors = _only(vectors, wanted, input_name(words), reporter)
     if normalize:
-        rows = vectors.rows
-        shape = len(vectors), vectors.dim
-        vectors = Vectors(vectors.index, LazyRows(shape, lambda which: unit(take(rows, which))))
+        vectors = _normalized(vectors)
     format = output_format(target, target_format, vectors.subwords is not None)
-    save_vectors(vectors, target, format, reporter)
+    save_vectors(vectors, target, format, reporter, dtype)
     return Converted(list(map(str, outputs)), format, len(vectors), vectors.dim)
+
+
+def _normalized(vectors: Vectors) -> Vectors:
+    """Subwords are dropped, since their means would no longer be the words' vectors."""
+    rows = LazyRows((len(vectors), vectors.dim), lambda which: unit(take(vectors.rows, which)))
+    return Vectors(vectors.index, rows, record=vectors.record)
 
 
 def _only(vectors: Vectors, lines: list[str], name: str, reporter: Reporter) -> Vectors:

@@ -9,6 +9,7 @@ from w2vcli.files.inputs import StrPath
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.saving import save_vectors
 from w2vcli.vectors.queries import Lookup, Neighbour
+from w2vcli.vectors.record import Record
 from w2vcli.vectors.rows import Floats, LazyRows, in_memory
 from w2vcli.vectors.search import Method
 from w2vcli.vectors.subword_tables import Subwords
@@ -37,7 +38,7 @@ class Vectors(Embeddings):
         """A pickle or a deep copy holds the numbers themselves, and needs no file."""
         from_subwords = self.subwords and isinstance(self.rows, LazyRows)
         matrix = None if from_subwords else in_memory(self.rows)
-        return _unpickle, (self.index.packed, matrix, self.subwords)
+        return _unpickle, (self.index.packed, matrix, self.subwords, self.record)
 
     def neighbours(
         self,
@@ -90,8 +91,10 @@ class Vectors(Embeddings):
         return self._lookups[ignore_case]
 
 
-def _unpickle(packed: bytes, matrix: Floats | None, subwords: Subwords | None) -> Vectors:
+def _unpickle(
+    packed: bytes, matrix: Floats | None, subwords: Subwords | None, record: Record | None = None
+) -> Vectors:
     if matrix is not None:
-        return Vectors(WordIndex(packed), matrix, subwords)
+        return Vectors(WordIndex(packed), matrix, subwords, record)
     assert subwords
-    return Vectors.from_subwords(WordIndex(packed), subwords)
+    return Vectors.from_subwords(WordIndex(packed), subwords).with_record(record)

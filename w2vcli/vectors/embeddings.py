@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError
+from w2vcli.vectors.record import Record
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, in_memory, select
 from w2vcli.vectors.subword_tables import Subwords
 from w2vcli.vectors.word_index import WordIndex
@@ -17,15 +19,21 @@ class Embeddings:
     """Words, most frequent first, each with a row of float32 numbers.
 
     `index` and `rows` hold the words and the numbers without copying a mapped file. `words` and
-    `matrix` give the same as a list and an array, which are made on first use.
+    `matrix` give the same as a list and an array, which are made on first use. `record` tells
+    how they were trained, where that is known.
     """
 
     def __init__(
-        self, words: Sequence[str] | WordIndex, matrix: Rows, subwords: Subwords | None = None
+        self,
+        words: Sequence[str] | WordIndex,
+        matrix: Rows,
+        subwords: Subwords | None = None,
+        record: Record | None = None,
     ) -> None:
         self.index = words if isinstance(words, WordIndex) else WordIndex(pack_words(words))
         self.rows = matrix if isinstance(matrix, LazyRows) else np.asarray(matrix, np.float32)
         self.subwords = subwords
+        self.record = record
         shape = self.rows.shape
         if len(shape) != 2 or shape[0] != len(self.index) or 0 in shape:
             raise UsageError(
@@ -63,11 +71,23 @@ class Embeddings:
         """Read-only, so that it always agrees with queries and with `save`."""
         return self._matrix
 
+    @property
+    def counts(self) -> NDArray[np.integer] | None:
+        """How often each word occurred in training. Most formats do not keep that."""
+        if self.record and self.record.counts is not None:
+            return self.record.counts
+        return self.subwords.counts if self.subwords else None
+
+    def with_record(self, record: Record | None) -> Self:
+        return type(self)(self.index, self.rows, self.subwords, record)
+
     def select(self, rows: Indices) -> Self:
         """The words of `rows` alone, in that order. No numbers are copied."""
         rows = np.ascontiguousarray(rows, np.int64)
         subwords = self.subwords and self.subwords.select(rows)
-        return type(self)(WordIndex(self.index.pack(rows)), select(self.rows, rows), subwords)
+        record = self.record and self.record.select(rows)
+        index = WordIndex(self.index.pack(rows))
+        return type(self)(index, select(self.rows, rows), subwords, record)
 
     @cached_property
     def _words(self) -> list[str]:

@@ -60,7 +60,7 @@ def read_vector_file(
         )
         format = format or recognise(reader)
         found = READERS[format](reader)
-    vectors = Vectors(found.index, found.rows, found.subwords)
+    vectors = Vectors(found.index, found.rows, found.subwords, found.record)
     if len(vectors) > reader.limit:
         vectors = vectors.select(np.arange(reader.limit))
     # A query on a subword model checks the rows that it uses, so as not to read them all.

@@ -13,6 +13,7 @@ from w2vcli.vectors._ngrams import hash_ngrams
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, in_memory, select, take, verify
 from w2vcli.words import pack_words
 
+MAX_N = 1000  # far beyond any real model; hashing costs a word's length times this
 _SMALL_TABLE = 1 << 22  # up to so many buckets, a table of all their places costs little
 
 
@@ -38,7 +39,7 @@ class Subwords:
     max_n: int
     buckets: int
     word_rows: Rows  # words x dim: each word's own row
-    # The buckets in use, ascending, or None for all. Every other bucket is zero.
+    # The buckets in use, in any order, or None for all. Every other bucket is zero.
     used_buckets: NDArray[np.integer] | None
     bucket_rows: Floats  # a row for each bucket in use
     counts: NDArray[np.integer]  # how often each word occurred in the corpus
@@ -72,6 +73,11 @@ class Subwords:
             return rows
 
         return LazyRows((self.buckets, self.word_rows.shape[1]), fill)
+
+    def rows_in_use(self) -> tuple[NDArray[np.integer], Indices]:
+        """The buckets whose rows are not all zeros, and their places in `bucket_rows`."""
+        places = np.flatnonzero(self.bucket_rows.any(axis=1))
+        return places if self.used_buckets is None else self.used_buckets[places], places
 
     def all_output_rows(self) -> Rows | None:
         """A row for every word. A Huffman tree has one node fewer, so zeros fill the gap."""
@@ -113,8 +119,14 @@ class Subwords:
             return np.asarray(self._all_places[buckets], np.int64)
         if not len(used):
             return np.full(len(buckets), -1)
-        places = used.searchsorted(buckets.astype(used.dtype)).clip(max=len(used) - 1)
+        ranks = used.searchsorted(buckets.astype(used.dtype), sorter=self._ascending)
+        places = self._ascending[ranks.clip(max=len(used) - 1)]
         return np.where(used[places] == buckets, places, -1)
+
+    @cached_property
+    def _ascending(self) -> Indices:
+        assert self.used_buckets is not None
+        return np.argsort(self.used_buckets)
 
     @cached_property
     def _all_places(self) -> NDArray[np.int32]:

@@ -57,6 +57,14 @@ def convert(
             "--normalize", help="Scale each vector to length 1.", rich_help_panel="Output"
         ),
     ] = False,
+    dtype: Annotated[
+        str,
+        typer.Option(
+            metavar="TYPE",
+            help="float32, or float16 for a safetensors file of half the size.",
+            rich_help_panel="Output",
+        ),
+    ] = "float32",
     repair: Annotated[
         bool,
         typer.Option(
@@ -82,6 +90,7 @@ def convert(
             words=words,
             normalize=normalize,
             repair=repair,
+            dtype=dtype,
             reporter=reporter,
         )
         where = "standard output" if target == "-" else " and ".join(done.files)

@@ -11,13 +11,12 @@ from w2vcli.vectors.formats._codecs import format_records, gather, scan_records
 from w2vcli.vectors.formats.reader import VectorReader
 from w2vcli.vectors.formats.writer import VectorWriter, refuse_words
 from w2vcli.vectors.rows import finite_rows
-from w2vcli.vectors.subword_tables import Subwords, TrainingRecord
+from w2vcli.vectors.subword_tables import MAX_N, Subwords, TrainingRecord
 from w2vcli.vectors.word_index import WordIndex
 
 MAGIC = struct.pack("<i", 793712314)
 
 _VERSION = 12
-_MAX_N = 1000  # far beyond any real model; hashing costs a word's length times this
 # version; dim, ws, epoch, minCount, neg, wordNgrams, loss, model, bucket, minn, maxn,
 # lrUpdateRate; t
 _SETTINGS = struct.Struct("<13id")
@@ -78,7 +77,7 @@ def read(reader: VectorReader) -> Embeddings:
     entries, count, labels, tokens, pruned = cursor.unpack(_DICTIONARY)
     if pruned >= 0:
         raise reader.error(_QUANTISED)
-    sound = loss in _LOSSES and model in _MODELS and max_n <= _MAX_N
+    sound = loss in _LOSSES and model in _MODELS and max_n <= MAX_N
     sizes_agree = count > 0 and labels >= 0 and buckets >= 0 and entries == count + labels
     if not sound or not sizes_agree:
         raise reader.error("this fastText model is damaged: its settings make no sense")

@@ -23,6 +23,8 @@ class Format:
     # Fails if the format cannot hold one of these packed words.
     check_words: Callable[[bytes], None] = lambda packed: None
     needs_subwords: bool = False
+    keeps_record: bool = False
+    dtypes: tuple[str, ...] = ("float32",)
     # Where the words go, if they are not in the same file as the numbers.
     second_path: Callable[[StrPath], StrPath] | None = None
     # These two give a lower bound on a file's size, to check for room before training.
@@ -59,6 +61,8 @@ FORMATS = {
         safetensors.write,
         has_signature=safetensors.has_signature,
         endings=(".safetensors",),
+        keeps_record=True,
+        dtypes=("float32", "float16"),
     ),
     "projector": Format(
         write=projector.write,

@@ -1,14 +1,27 @@
-"""A safetensors file of two tensors: the matrix and the packed words."""
+"""A safetensors file: the matrix and the packed words, and whatever else the model has."""
+
+import json
+from dataclasses import asdict
+from typing import Any, get_args, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
+from w2vcli.errors import W2VError
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.reader import VectorReader
-from w2vcli.vectors.formats.tensors import CHECKPOINT_KEY, WORDS, format_layout, read_layout
-from w2vcli.vectors.formats.writer import VectorWriter
-from w2vcli.vectors.rows import LazyRows
+from w2vcli.vectors.formats.tensors import CHECKPOINT_KEY, WORDS, Tensor, format_layout, read_layout
+from w2vcli.vectors.formats.writer import Encoder, VectorWriter
+from w2vcli.vectors.record import FACT_TYPES, Record, TrainedTables
+from w2vcli.vectors.rows import Floats, LazyRows, Rows, in_memory, select
+from w2vcli.vectors.subword_tables import MAX_N, Subwords, TrainingRecord
 
 MATRIX = "weight"  # what PyTorch's embedding layer calls it
+COUNTS = "counts"
+INPUT, TARGET = "input", "target"
+WORD_ROWS, OUTPUT_ROWS = "subwords.word_rows", "subwords.output_rows"
+BUCKETS, BUCKET_ROWS = "subwords.buckets", "subwords.bucket_rows"
+RECORD_KEY, SUBWORDS_KEY = "w2v.record", "w2v.subwords"  # in the metadata; each holds JSON
 
 
 def has_signature(head: bytes) -> bool:
@@ -17,44 +30,172 @@ def has_signature(head: bytes) -> bool:
 
 
 def read(reader: VectorReader) -> Embeddings:
-    stored = reader.whole_file()
-    tensors, metadata = read_layout(stored.data, reader.source.name)
-    if CHECKPOINT_KEY in metadata:
+    file = _File(reader)
+    if CHECKPOINT_KEY in file.metadata:
         raise reader.error(
             "it is a training checkpoint, not finished vectors; "
             "finish it with `w2v train --checkpoint FILE --resume`"
         )
-    matrix, words = tensors.get(MATRIX), tensors.get(WORDS)
+    matrix, words = file.tensors.get(MATRIX), file.tensors.get(WORDS)
     if not matrix or not words or words.type_name != "U8" or len(matrix.shape) != 2:
         raise reader.error(
             f"it is a safetensors file without a matrix `{MATRIX}` and a byte tensor `{WORDS}`; "
-            f"it holds {', '.join(list(tensors)[:5]) or 'nothing'}"
+            f"it holds {', '.join(list(file.tensors)[:5]) or 'nothing'}"
         )
     count, dim = matrix.shape
     reader.check_dim(dim)
-    packed = words.array(stored.data).tobytes()
+    packed = words.array(file.stored.data).tobytes()
     if (word_count := packed.count(b"\n")) != count or packed[-1:] not in b"\n":
         raise reader.error(f"it has {count:,} rows, but {word_count:,} newline-ended words")
-    if matrix.type_name == "F32":
-        return reader.vectors(packed, stored.matrix(matrix.start, count, dim))
-    if matrix.type_name not in ("F16", "F64"):
-        raise reader.error(f"its matrix is of {matrix.type_name}; w2v reads F16, F32 and F64")
-    array = matrix.array(stored.data)
-    rows = LazyRows(
-        (count, dim), lambda which: array[which].astype(np.float32), None, stored.verify
+    plain = reader.vectors(packed, file.rows(MATRIX, count, dim))
+    subwords = _read_subwords(file, count, dim) if SUBWORDS_KEY in file.metadata else None
+    record = _read_record(file, count, dim) if RECORD_KEY in file.metadata else None
+    file.stored.verify()
+    return Embeddings(plain.index, plain.rows, subwords, record)
+
+
+class _File:
+    """Hands out a file's parts, and fails if one is not as the model needs it."""
+
+    def __init__(self, reader: VectorReader) -> None:
+        self.reader, self.stored = reader, reader.whole_file()
+        self.tensors, self.metadata = read_layout(self.stored.data, reader.source.name)
+
+    def damaged(self, part: str) -> W2VError:
+        return self.reader.error(f"its `{part}` is missing or damaged; get a sound copy")
+
+    def facts(self, key: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self.metadata[key]))
+        except (ValueError, TypeError, RecursionError) as error:
+            raise self.damaged(key) from error
+
+    def tensor(self, name: str, shape: tuple[int, ...] | None) -> Tensor:
+        if name not in self.tensors or shape not in (None, self.tensors[name].shape):
+            raise self.damaged(name)
+        return self.tensors[name]
+
+    def whole_numbers(self, name: str, count: int | None = None) -> NDArray[np.int64]:
+        tensor = self.tensor(name, None if count is None else (count,))
+        if tensor.type_name != "I64" or len(tensor.shape) != 1:
+            raise self.damaged(name)
+        numbers = tensor.array(self.stored.data).copy()
+        if (numbers < 0).any():
+            raise self.damaged(name)
+        return numbers
+
+    def rows(self, name: str, count: int, dim: int) -> Rows:
+        tensor, stored = self.tensor(name, (count, dim)), self.stored
+        if tensor.type_name == "F32":
+            return stored.matrix(tensor.start, count, dim)
+        if tensor.type_name not in ("F16", "F64"):
+            raise self.reader.error(
+                f"its matrix is of {tensor.type_name}; w2v reads F16, F32 and F64"
+            )
+        array = tensor.array(stored.data)
+        return LazyRows(
+            (count, dim), lambda which: array[which].astype(np.float32), None, stored.verify
+        )
+
+    def array(self, name: str, count: int, dim: int) -> Floats:
+        """As `rows`, for native code to read in place."""
+        tensor = self.tensor(name, (count, dim))
+        if tensor.type_name == "F32":
+            return self.stored.array(tensor.start, count, dim)
+        return in_memory(self.rows(name, count, dim))
+
+
+def _read_record(file: _File, count: int, dim: int) -> Record:
+    facts = file.facts(RECORD_KEY)
+    if not all(isinstance(facts.get(name), kind) for name, kind in FACT_TYPES.items()):
+        raise file.damaged(RECORD_KEY)
+    counts = file.whole_numbers(COUNTS, count) if COUNTS in file.tensors else None
+    tables = None
+    if INPUT in file.tensors or TARGET in file.tensors:
+        tables = TrainedTables(file.rows(INPUT, count, dim), file.rows(TARGET, count, dim))
+    known: dict[str, Any] = {name: facts.get(name) for name in FACT_TYPES}
+    return Record(**known, counts=counts, tables=tables)
+
+
+def _read_subwords(file: _File, count: int, dim: int) -> Subwords:
+    facts = file.facts(SUBWORDS_KEY)
+    hints = get_type_hints(TrainingRecord)
+    for name, hint in (hints | {"min_n": int, "max_n": int, "buckets": int}).items():
+        value, choices = facts.get(name), get_args(hint)
+        if not (value in choices if choices else type(value) is hint and 0 <= value < 2**63):
+            raise file.damaged(SUBWORDS_KEY)
+    used = file.whole_numbers(BUCKETS)
+    if max(facts["min_n"], facts["max_n"]) > MAX_N or facts["buckets"] >= 2**31:
+        raise file.damaged(SUBWORDS_KEY)
+    if (used >= facts["buckets"]).any():
+        raise file.damaged(BUCKETS)
+    return Subwords(
+        min_n=facts["min_n"],
+        max_n=facts["max_n"],
+        buckets=facts["buckets"],
+        word_rows=file.rows(WORD_ROWS, count, dim),
+        used_buckets=used,
+        bucket_rows=file.array(BUCKET_ROWS, len(used), dim),
+        counts=file.whole_numbers(COUNTS, count),
+        output_rows=file.rows(OUTPUT_ROWS, count, dim) if OUTPUT_ROWS in file.tensors else None,
+        training=TrainingRecord(**{name: facts[name] for name in hints}),
     )
-    return reader.vectors(packed, rows)
 
 
 def write(vectors: Embeddings, writer: VectorWriter) -> None:
-    packed = vectors.index.packed
-    layout = format_layout(
-        {
-            MATRIX: (np.dtype(np.float32), (len(vectors), vectors.dim)),
-            WORDS: (np.dtype(np.uint8), (len(packed),)),
-        },
-        {WORDS: "UTF-8; each word ends in a newline"},
+    whole_numbers, tables, facts = _other_parts(vectors)
+    packed, dtype = vectors.index.packed, np.dtype(writer.dtype)
+    # The widest types go first, so that every tensor is aligned.
+    shapes: dict[str, tuple[np.dtype[Any], tuple[int, ...]]] = {
+        **{name: (np.dtype(np.int64), array.shape) for name, array in whole_numbers.items()},
+        **{name: (dtype, rows.shape) for name, rows in {MATRIX: vectors.rows, **tables}.items()},
+        WORDS: (np.dtype(np.uint8), (len(packed),)),
+    }
+    metadata = {key: json.dumps(value) for key, value in facts.items()}
+    writer.stream.write(
+        format_layout(shapes, {WORDS: "UTF-8; each word ends in a newline"} | metadata)
     )
-    writer.stream.write(layout)
-    writer.write_vectors(vectors)
+    for array in whole_numbers.values():
+        writer.stream.write(array.astype(np.int64).tobytes())
+    encode = _encoder(dtype, writer.name)
+    writer.write_vectors(vectors, encode)
+    for rows in tables.values():
+        writer.write_rows(rows, encode)
     writer.stream.write(packed)
+
+
+def _other_parts(
+    vectors: Embeddings,
+) -> tuple[dict[str, NDArray[np.integer]], dict[str, Rows], dict[str, dict[str, Any]]]:
+    """The tensors of whole numbers, the tables besides the matrix, and the facts."""
+    whole_numbers: dict[str, NDArray[np.integer]] = {}
+    tables: dict[str, Rows] = {}
+    facts = {}
+    if (counts := vectors.counts) is not None:
+        whole_numbers[COUNTS] = counts
+    if record := vectors.record:
+        facts[RECORD_KEY] = record.facts()
+        if record.tables:
+            tables |= {INPUT: record.tables.input, TARGET: record.tables.target}
+    if subwords := vectors.subwords:
+        ngrams = {"min_n": subwords.min_n, "max_n": subwords.max_n, "buckets": subwords.buckets}
+        facts[SUBWORDS_KEY] = ngrams | asdict(subwords.training)
+        whole_numbers[BUCKETS], places = subwords.rows_in_use()
+        tables |= {WORD_ROWS: subwords.word_rows, BUCKET_ROWS: select(subwords.bucket_rows, places)}
+        if (output := subwords.all_output_rows()) is not None:
+            tables[OUTPUT_ROWS] = output
+    return whole_numbers, tables, facts
+
+
+def _encoder(dtype: np.dtype[Any], name: str) -> Encoder:
+    def encode(block: slice, matrix: Floats) -> memoryview:
+        try:
+            with np.errstate(over="raise"):
+                return matrix.astype(dtype, copy=False).view(np.uint8).data
+        except FloatingPointError:
+            raise W2VError(
+                f"cannot write {name}: {dtype} cannot hold a number as large as "
+                f"{np.abs(matrix).max():g}; leave out --dtype, or add --normalize"
+            ) from None
+
+    return encode

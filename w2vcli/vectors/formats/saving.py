@@ -60,9 +60,13 @@ def least_size(packed: bytes, dim: int, format: str, buckets: int = 0) -> int:
 
 
 def save_vectors(
-    vectors: Embeddings, path: StrPath, format: str | None = None, reporter: Reporter = SILENT
+    vectors: Embeddings,
+    path: StrPath,
+    format: str | None = None,
+    reporter: Reporter = SILENT,
+    dtype: str = "float32",
 ) -> None:
     format = output_format(path, format, vectors.subwords is not None)
     check_words(vectors.index.packed, format)
     with open_output(path) as stream:
-        WRITERS[format](vectors, VectorWriter(stream, os.fspath(path), reporter))
+        WRITERS[format](vectors, VectorWriter(stream, os.fspath(path), reporter, dtype))

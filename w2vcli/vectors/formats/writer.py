@@ -28,6 +28,7 @@ class VectorWriter:
     stream: IO[bytes]
     name: str
     reporter: Reporter
+    dtype: str = "float32"  # of the numbers, in a format that has a choice
 
     def write_vectors(self, vectors: Embeddings, encode: Encoder = _raw_floats) -> None:
         """As `write_rows`, but refuses a row that no reader would take."""
