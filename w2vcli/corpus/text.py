@@ -74,16 +74,16 @@ def token_too_long(source: str, start: bytes) -> W2VError:
 def _file_text(file: Input, source: str | FileRange, encoding: str) -> Iterator[bytes]:
     if isinstance(source, str):
         blocks = iter(lambda: file.read(BLOCK_BYTES), b"")
-        return _cut_between_tokens(_as_utf8(blocks, encoding, file.name), file.name)
+        return _cut_between_tokens(as_utf8(blocks, encoding, file.name), file.name)
     blocks = (
         os.pread(file.fileno(), min(BLOCK_BYTES, source.stop - start), start)
         for start in range(source.start, source.stop, BLOCK_BYTES)
     )
-    text = _as_utf8(blocks, encoding, file.name, source.start)
+    text = as_utf8(blocks, encoding, file.name, source.start)
     return _cut_between_tokens(text, file.name, ends_line=source.stop == file.size)
 
 
-def _as_utf8(blocks: Iterator[bytes], encoding: str, name: str, offset: int = 0) -> Iterator[bytes]:
+def as_utf8(blocks: Iterator[bytes], encoding: str, name: str, offset: int = 0) -> Iterator[bytes]:
     if not is_utf8(encoding):
         blocks = map(encode, codecs.iterdecode(blocks, encoding, "surrogateescape"))
     try:

@@ -1,0 +1,113 @@
+import csv
+import gzip
+import io
+import json
+import lzma
+import random
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from w2vcli.corpus.tables.reader import read_rows
+from w2vcli.errors import W2VError
+
+ROWS = [("007", 'a "b", c'), ("2", ""), ("3", "d;é\nf")]
+
+
+def rows_of(path, columns=("id", "text"), **options):
+    return [row for batch in read_rows(path, columns, threads=2, **options) for row in batch]
+
+
+def as_csv(rows=ROWS, header=("id", "text"), **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n"} | dialect).writerows([header, *rows])
+    return text.getvalue().encode()
+
+
+def as_json_lines(rows=ROWS):
+    return "".join(
+        json.dumps({"text": text or None, "id": id}) + "\n" for id, text in rows
+    ).encode()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        as_csv(),
+        as_csv(delimiter=";"),
+        as_csv(delimiter="\t"),
+        as_csv(delimiter="|", quoting=csv.QUOTE_ALL),
+        b"\xef\xbb\xbf" + as_csv(lineterminator="\r\n"),
+        as_csv().replace(b"\n", b"\r\n", 1),
+        b"Report, 2024\n\n" + as_csv(),
+        b"sep=;\n" + as_csv(delimiter=";"),
+        gzip.compress(as_csv()),
+        as_json_lines(),
+        lzma.compress(as_json_lines()),
+    ],
+    ids=lambda data: repr(data[:12]),
+)
+def test_a_table_is_known_by_its_content(tmp_path, data):
+    (tmp_path / "table").write_bytes(data)
+    assert rows_of(tmp_path / "table") == ROWS
+
+
+def test_parquet_values_become_text(tmp_path):
+    path = tmp_path / "table"
+    duckdb.sql("SELECT 'a b' AS text, 7 AS id, [1] AS tags").write_parquet(str(path))
+    assert rows_of(path, ["id", "text", "id"]) == [("7", "a b", "7")]
+    with pytest.raises(W2VError, match="holds lists"):
+        rows_of(path, ["tags"])
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(W2VError, match=f"cannot read {path}"):
+        rows_of(path)
+
+
+def test_random_rows_come_back_in_order(tmp_path):
+    rng = random.Random(0)
+    rows = [(str(n), "".join(rng.choices("ab ,;'\"\n\\#é", k=n % 30))) for n in range(20_000)]
+    (tmp_path / "table").write_bytes(as_csv(rows))
+    assert rows_of(tmp_path / "table") == rows
+
+
+def test_names_are_neither_sql_nor_patterns(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    column = "x\"'); SELECT 1 --"
+    Path("a1.csv").write_bytes(as_csv([("wrong", "file")], ["id", column]))
+    Path("a[1].csv").write_bytes(as_csv(ROWS, ["id", column]))
+    assert rows_of("a[1].csv", ["id", column]) == ROWS
+    Path("lines").write_text(json.dumps({column: "a"}))
+    assert rows_of("lines", [column]) == [("a",)]
+
+
+def test_a_tsv_may_have_bare_quotes(tmp_path):
+    (tmp_path / "table").write_text('id\ttext\n1\t"No," she said\n2\t"Yes"\n')
+    assert rows_of(tmp_path / "table") == [("1", '"No," she said'), ("2", '"Yes"')]
+
+
+def test_other_encodings(tmp_path):
+    (tmp_path / "table").write_bytes(as_csv().decode().encode("utf-16"))
+    assert rows_of(tmp_path / "table", encoding="utf-16") == ROWS
+    with pytest.raises(W2VError, match="add --encoding utf-16"):
+        rows_of(tmp_path / "table")
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"id,text\n1,a\n2,b,c\n", r"row 3 \('2,b,c'\) has more fields"),
+        (b"id,text\n1\n", "row 2 .* has fewer fields"),
+        (b'id,text\n1,"a\n2,b\n', "row 2 .* not closed"),
+        (b"id,text\n1,caf\xe9\n", "row 2 .* give --encoding"),
+        (b"id;body\n", "no column 'text'; it has 'id', 'body'"),
+        (b"id,text,text\n", "more than one column 'text'"),
+        (b"", "no column 'id'; it has none"),
+        (b'{"id": 1, "text": "a"}\n{"id": 2, oops}\n{"id": 3}\n', "row 2 is not one whole"),
+        (b'{"id": 1, "text": ["a"]}\n', "holds lists"),
+    ],
+)
+def test_bad_tables_are_named(tmp_path, data, message):
+    (tmp_path / "table").write_bytes(data)
+    with pytest.raises(W2VError, match=message):
+        rows_of(tmp_path / "table")
