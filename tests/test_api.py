@@ -46,7 +46,7 @@ def test_numbers_may_be_of_any_type_that_holds_their_value():
     )
     np.testing.assert_array_equal(first.matrix, second.matrix)
     for wrong in (8.5, "8"):
-        with pytest.raises(w2vcli.W2VError, match=f"--dim must be a whole .* not {wrong!r}"):
+        with pytest.raises(w2vcli.W2VError, match=f"^dim must be a whole .* not {wrong!r}"):
             w2vcli.train(SENTENCES, dim=wrong)
 
 

@@ -10,10 +10,11 @@ from typing import Any, Literal
 from w2vcli.corpus.sources import Sentences
 from w2vcli.corpus.text import is_utf8
 from w2vcli.corpus.tokens import TextOptions
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.errors import UsageError, W2VError, as_keyword, options_spelled
 from w2vcli.files.inputs import StrPath
 from w2vcli.reporting import Epoch, Reporter
 from w2vcli.training.job import Job, run_job
+from w2vcli.training.settings import DECLARATIONS, make_settings
 from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.queries import Neighbour, UnknownWordError
 from w2vcli.words import quote
@@ -62,40 +63,24 @@ def train(
     Each keyword is the option of `w2v train` with that name, and None is its default there.
     With `resume`, a finished `checkpoint` of the same corpus and settings gives its vectors again.
     """
-    settings = {
-        "model": model,
-        "dim": dim,
-        "window": window,
-        "min_count": min_count,
-        "max_vocab": max_vocab,
-        "negative": negative,
-        "ns_exponent": ns_exponent,
-        "hs": bool(hs),
-        "sample": sample,
-        "x_max": x_max,
-        "subwords": bool(subwords),
-        "min_n": min_n,
-        "max_n": max_n,
-        "buckets": buckets,
-        "epochs": epochs,
-        "alpha": alpha,
-        "seed": seed,
-    }
-    sources = _paths_or_sentences(corpus)
-    reading = TextOptions(bool(lowercase), tokenize, encoding)
-    if isinstance(sources, Sentences) and not is_utf8(encoding):
-        raise UsageError("encoding applies only to files, not to token lists")
-    job = Job(
-        sources,
-        settings,
-        reading,
-        checkpoint=checkpoint,
-        resume=resume,
-        init_from=init_from,
-        threads=threads,
-        device=device,
-    )
-    return run_job(job, _PythonReporter())
+    keywords = locals()
+    with options_spelled(as_keyword):
+        settings = make_settings(model=model, **{name: keywords[name] for name in DECLARATIONS})
+        sources = _paths_or_sentences(corpus)
+        reading = TextOptions(bool(lowercase), tokenize, encoding)
+        if isinstance(sources, Sentences) and not is_utf8(encoding):
+            raise UsageError("encoding applies only to files, not to token lists")
+        job = Job(
+            sources,
+            settings,
+            reading,
+            checkpoint=checkpoint,
+            resume=resume,
+            init_from=init_from,
+            threads=threads,
+            device=device,
+        )
+        return run_job(job, _PythonReporter())
 
 
 def _paths_or_sentences(corpus: StrPath | Iterable[Any]) -> list[StrPath] | Sentences:

@@ -1,4 +1,9 @@
-"""The one family of errors that the library raises."""
+"""The one family of errors that the library raises, and how their messages name an option."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from enum import Enum
 
 
 class W2VError(Exception):
@@ -7,3 +12,44 @@ class W2VError(Exception):
 
 class UsageError(W2VError):
     """The options make no sense, whatever the data."""
+
+
+class Value(Enum):
+    OMITTED = "the option is only named"
+
+
+# From an option's Python name and its value to the words that a user would type.
+Spelling = Callable[[str, object], str]
+
+
+def as_command_option(name: str, value: object) -> str:
+    if name == "model":
+        return "the model" if value is Value.OMITTED else f"--{value}"
+    flag = "--" + name.replace("_", "-")
+    if value is Value.OMITTED or value is True:
+        return flag
+    if value is None or value is False:
+        return f"no {flag}"
+    return f"{flag} {value}"
+
+
+def as_keyword(name: str, value: object) -> str:
+    return name if value is Value.OMITTED else f"{name}={value!r}"
+
+
+_spelling: ContextVar[Spelling] = ContextVar("spelling", default=as_command_option)
+
+
+def option(name: str, value: object = Value.OMITTED) -> str:
+    """An option as this user would type it, such as `--min-count 5` or `min_count=5`."""
+    return _spelling.get()(name, value)
+
+
+@contextmanager
+def options_spelled(spelling: Spelling) -> Iterator[None]:
+    """Python and the classic tools wrap their work in this, so that messages use their names."""
+    token = _spelling.set(spelling)
+    try:
+        yield
+    finally:
+        _spelling.reset(token)

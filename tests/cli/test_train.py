@@ -23,7 +23,7 @@ from gensim.models import KeyedVectors
 from tests.support import W2V, topic_purity, topic_sentences, write_lines
 from w2vcli.cli.app import build_app, run
 from w2vcli.files import datasets
-from w2vcli.training.settings import LIMITS, Settings
+from w2vcli.training.settings import DECLARATIONS, Settings
 from w2vcli.vectors import Vectors, load_vectors
 
 
@@ -291,6 +291,7 @@ def test_a_tar_archive_is_named(capsys):
 def test_help_shows_the_defaults_that_apply():
     options = typer.main.get_command(build_app("train")).commands["train"].params
     shown = {option.name: option.show_default for option in options}
-    defaults = {name: value for name, value in asdict(Settings()).items() if name in LIMITS}
+    numbers = [name for name, declared in DECLARATIONS.items() if declared.limits]
+    defaults = {name: value for name, value in asdict(Settings()).items() if name in numbers}
     for name, default in defaults.items():
         assert default is None or float(shown[name].split(";")[0]) == default, name

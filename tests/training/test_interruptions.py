@@ -18,11 +18,14 @@ from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import W2VError
 from w2vcli.training import checkpoint, recipe, trainer
 from w2vcli.training.job import Job, run_job
+from w2vcli.training.settings import make_settings
 from w2vcli.training.word2vec import sampling
 from w2vcli.vectors import Vectors
 
 OPTIONS = {"dim": 12, "epochs": 3}
-JOB = Job(["text"], OPTIONS, output="out", checkpoint="state", resume=True, threads=1)
+JOB = Job(
+    ["text"], make_settings(**OPTIONS), output="out", checkpoint="state", resume=True, threads=1
+)
 
 
 @pytest.fixture(autouse=True)
@@ -60,7 +63,7 @@ def uninterrupted(job):
 )
 def test_a_run_resumed_again_and_again_gives_the_same_bytes(monkeypatch, options):
     monkeypatch.setattr(trainer, "ROUND_SECONDS", 0)  # a chunk a round
-    job = replace(JOB, options=OPTIONS | options)
+    job = replace(JOB, settings=make_settings(**OPTIONS | options))
     interrupt(job, 1)
     interrupt(job, 1)
     assert not os.path.exists("out")
@@ -70,7 +73,13 @@ def test_a_run_resumed_again_and_again_gives_the_same_bytes(monkeypatch, options
 
 
 def test_an_update_resumes_too():
-    run_job(Job([write_lines("old", topic_sentences(seed=5))], OPTIONS, output="earlier"))
+    run_job(
+        Job(
+            [write_lines("old", topic_sentences(seed=5))],
+            make_settings(**OPTIONS),
+            output="earlier",
+        )
+    )
     job = replace(JOB, init_from="earlier")
     interrupt(job)
     run_job(JOB, reporter := Recorder())
@@ -93,8 +102,14 @@ def test_it_saves_after_each_epoch_and_by_the_clock(monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"options": OPTIONS | {"dim": 13}}, "it has --dim 12 where this run has --dim 13"),
-        ({"options": OPTIONS | {"model": "sg"}}, "it has --cbow where this run has --sg"),
+        (
+            {"settings": make_settings(**OPTIONS | {"dim": 13})},
+            "it has --dim 12 where this run has --dim 13",
+        ),
+        (
+            {"settings": make_settings(**OPTIONS | {"model": "sg"})},
+            "it has --cbow where this run has --sg",
+        ),
         ({"reading": TextOptions(True)}, "it has no --lowercase where this run has --lowercase"),
         ({"corpus": ["reversed"]}, r"its corpus \(.*\) is another text"),
         ({"resume": False}, "this run has no --resume"),
@@ -204,7 +219,9 @@ def test_damage_anywhere_in_a_checkpoint_is_refused():
     assert Path("state.previous").read_bytes() == damaged[-1]
 
 
-@pytest.mark.parametrize("today", [JOB, replace(JOB, corpus=["text"] * 2, options={"epochs": 3})])
+@pytest.mark.parametrize(
+    "today", [JOB, replace(JOB, corpus=["text"] * 2, settings=make_settings(epochs=3))]
+)
 def test_yesterdays_finished_run_neither_fails_nor_skips_todays(today):
     run_job(JOB)
     run_job(today, reporter := Recorder())
@@ -238,7 +255,9 @@ def test_real_signals_and_kills_lose_nothing():
     assert checkpoint.load_checkpoint("state").position.epoch >= 4
     assert run(COMMAND.split()) == 0
     assert sorted(os.listdir()) == ["out", "state", "text"]
-    assert Path("out").read_bytes() == uninterrupted(replace(JOB, options={"epochs": 60}))
+    assert Path("out").read_bytes() == uninterrupted(
+        replace(JOB, settings=make_settings(epochs=60))
+    )
 
 
 def test_a_signal_ends_a_wait_for_input():
@@ -273,7 +292,7 @@ def test_a_full_disk_leaves_the_old_files(room, options, message):
 
 
 def test_a_resumed_run_keeps_the_defaults_that_it_began_with(monkeypatch):
-    job = replace(JOB, options={"model": "sg", "dim": 12})
+    job = replace(JOB, settings=make_settings(model="sg", dim=12))
     expected = uninterrupted(job)
     interrupt(job)
     saved = checkpoint.load_checkpoint("state").weights.settings

@@ -11,6 +11,7 @@ from tests.training.backends.cuda.emulator import emulate_gpu, needs_compiler
 from tests.training.backends.mpi.ranks import needs_mpi, served_jobs
 from w2vcli.errors import W2VError
 from w2vcli.training.job import Job, run_job
+from w2vcli.training.settings import make_settings
 from w2vcli.vectors import load_vectors
 
 MODELS = [
@@ -50,14 +51,17 @@ def backend(request):
 def train(backend, request, monkeypatch):
     def train(sentences, threads=1, reporter=None, **options):
         corpus = sentences if sentences == "sample" else write_lines("text", sentences)
-        job, reporter = Job([corpus], options, threads=threads), reporter or Recorder()
+        job, reporter = (
+            Job([corpus], make_settings(**options), threads=threads),
+            reporter or Recorder(),
+        )
         if backend == "cpu":
             return run_job(job, reporter)
         if options.get("model") == "glove":
             pytest.skip("only the CPU trains GloVe")
         if backend == "mpi":
             if options.get("subwords"):  # the file holds every bucket
-                job = replace(job, options=options | {"buckets": 20_000})
+                job = replace(job, settings=make_settings(**options | {"buckets": 20_000}))
             request.getfixturevalue("on_two_ranks")(replace(job, output="v.bin"), reporter)
             return load_vectors("v.bin")
         if options.get("hs") or options.get("subwords"):
@@ -136,5 +140,5 @@ def test_a_model_too_large_for_memory_is_refused(monkeypatch):
     monkeypatch.setattr("w2vcli.system.machine.usable_memory", lambda: 5_000_000)
     reporter = Recorder()
     with pytest.raises(W2VError, match=r"a model of 160 rows needs .* lower --dim"):
-        run_job(Job([write_lines("text", topic_sentences())], {"dim": 10_000}), reporter)
+        run_job(Job([write_lines("text", topic_sentences())], make_settings(dim=10_000)), reporter)
     assert not reporter.epochs

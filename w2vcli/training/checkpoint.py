@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus.vocabulary import Vocabulary
-from w2vcli.errors import W2VError
+from w2vcli.errors import W2VError, option
 from w2vcli.files.inputs import StrPath, open_input
 from w2vcli.files.outputs import open_output
 from w2vcli.training.protocols import Weights
-from w2vcli.training.settings import Settings, describe_setting
+from w2vcli.training.settings import Settings
 from w2vcli.training.trainer import Position
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats.tensors import CHECKPOINT_KEY, WORDS, read_tensors, write_tensors
@@ -72,8 +72,7 @@ class Checkpoint:
         saved = {name: getattr(own, name) for name in chosen} | self.reading
         wanted = {name: getattr(settings, name) for name in chosen} | reading
         found = [
-            f"it has {describe_setting(name, saved.get(name))} where this run has "
-            f"{describe_setting(name, value)}"
+            f"it has {option(name, saved.get(name))} where this run has {option(name, value)}"
             for name, value in wanted.items()
             if saved.get(name) != value
         ]

@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -40,7 +39,7 @@ DEVICES = {"cpu": Cpu, "cuda": Gpu}
 @dataclass(frozen=True)
 class Job:
     corpus: Sequence[StrPath] | Sentences
-    options: dict[str, Any] = field(default_factory=dict)  # for `make_settings`
+    settings: Settings = field(default_factory=make_settings)
     reading: TextOptions = field(default_factory=TextOptions)
     output: StrPath | None = None
     format: str | None = None
@@ -54,7 +53,7 @@ class Job:
 
 
 def run_job(job: Job, reporter: Reporter = SILENT, hardware: Cpu | None = None) -> Vectors:
-    settings = make_settings(**job.options)
+    settings = job.settings
     hardware = hardware or _own_hardware(job)
     hardware.check(settings)
     sources = _check_job(job, settings, reporter)
@@ -78,7 +77,8 @@ def _learn(
 ) -> tuple[Vectors, Vocabulary]:
     earlier = None
     if job.init_from is not None:
-        earlier = load_earlier(job.init_from, job.options.get("dim"), reporter)
+        dim = settings.dim if "dim" in settings.given else None
+        earlier = load_earlier(job.init_from, dim, reporter)
         settings = replace(settings, dim=earlier.dim)
 
     reading, resume, name = asdict(job.reading), _resume(job), describe_sources(sources)

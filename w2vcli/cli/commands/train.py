@@ -5,15 +5,16 @@ import typer
 
 from w2vcli.cli import options
 from w2vcli.cli.results import leave_stdout_to_json
+from w2vcli.cli.setting_options import with_setting_options
 from w2vcli.cli.terminal import TerminalReporter, abbreviate, print_log
-from w2vcli.errors import UsageError
 from w2vcli.reporting import Epoch
+from w2vcli.training.settings import Settings
 
 app = typer.Typer()
 
 
 def _option(panel: str, help: str, *names: str, default: object = None, **more: Any) -> Any:
-    """`default` is only shown: the library fills it in, and so can tell what was given."""
+    """`default` is only what the help shows."""
     shown = default is not None and str(default)
     return typer.Option(*names, help=help, rich_help_panel=panel, show_default=shown, **more)
 
@@ -39,74 +40,17 @@ class _TrainingReporter(TerminalReporter):
 
 
 @app.command(epilog="Example: w2v train --corpus text8 --sg --output vectors.bin")
+@with_setting_options
 def train(
+    *,
     corpus: options.Corpus,
     lowercase: options.Lowercase = False,
     tokenize: options.Tokenize = "whitespace",
     encoding: options.Encoding = "utf-8",
-    min_count: Annotated[
-        int | None,
-        _option(
-            "Vocabulary", "Drop words that occur fewer times.", default="5; from 2 in an update"
-        ),
-    ] = None,
-    max_vocab: Annotated[
-        int | None, _option("Vocabulary", "Keep only this many of the most frequent words.")
-    ] = None,
+    settings: Settings,
     save_vocab: Annotated[str | None, _file("Vocabulary", "Write `word count` lines.")] = None,
     read_vocab: Annotated[
         str | None, _file("Vocabulary", "Take the words and counts from such a file.")
-    ] = None,
-    cbow: Annotated[
-        bool, _option("Model", "Predict a word from its window's mean (the default).", "--cbow")
-    ] = False,
-    sg: Annotated[
-        bool, _option("Model", "Skip-gram: predict it from each word of its window.", "--sg")
-    ] = False,
-    glove: Annotated[
-        bool, _option("Model", "GloVe: fit the logarithms of co-occurrence counts.", "--glove")
-    ] = False,
-    subwords: Annotated[
-        bool, _option("Model", "Build words from character n-grams, as fastText.", "--subwords")
-    ] = False,
-    min_n: Annotated[int | None, _option("Model", "The shortest n-gram.", default=3)] = None,
-    max_n: Annotated[int | None, _option("Model", "The longest n-gram.", default=6)] = None,
-    buckets: Annotated[
-        int | None, _option("Model", "Rows that n-grams are hashed to.", default=2_000_000)
-    ] = None,
-    dim: Annotated[int | None, _option("Model", "Numbers in a vector.", default=100)] = None,
-    window: Annotated[
-        int | None,
-        _option("Model", "The farthest context word, on each side.", default="5; 15 with --glove"),
-    ] = None,
-    negative: Annotated[
-        int | None, _option("Objective", "Noise words per example.", default="5; 0 with --hs")
-    ] = None,
-    ns_exponent: Annotated[
-        float | None, _option("Objective", "Noise follows counts to this power.", default=0.65)
-    ] = None,
-    hs: Annotated[
-        bool, _option("Objective", "Hierarchical softmax; add --negative for both.", "--hs")
-    ] = False,
-    sample: Annotated[
-        float | None,
-        _option(
-            "Objective",
-            "Thin out words more frequent than this; 0 keeps all.",
-            default="1e-4, or 1/words if higher",
-        ),
-    ] = None,
-    x_max: Annotated[
-        float | None, _option("Objective", "GloVe: the count that gets full weight.", default=10)
-    ] = None,
-    epochs: Annotated[
-        int | None, _option("Schedule", "Passes over the corpus.", default="5; 15 with --glove")
-    ] = None,
-    alpha: Annotated[
-        float | None, _option("Schedule", "The first learning rate.", default="suits the model")
-    ] = None,
-    seed: Annotated[
-        int | None, _option("Schedule", "With one thread, fixes the result.", default=0)
     ] = None,
     output: Annotated[
         str, _file("Output", "The vectors.", "--output", "-o", default=options.DEFAULT_VECTORS)
@@ -146,29 +90,7 @@ def train(
 
     if not mpi:
         refuse_copies("add --mpi")
-    models = [name for name, chosen in {"cbow": cbow, "sg": sg, "glove": glove}.items() if chosen]
-    if len(models) > 1:
-        raise UsageError(f"--{models[0]} and --{models[1]} are different models; choose one")
     leave_stdout_to_json(as_json, output, save_vocab)
-    settings = {
-        "model": models[0] if models else None,
-        "min_count": min_count,
-        "max_vocab": max_vocab,
-        "subwords": subwords,
-        "min_n": min_n,
-        "max_n": max_n,
-        "buckets": buckets,
-        "dim": dim,
-        "window": window,
-        "negative": negative,
-        "ns_exponent": ns_exponent,
-        "hs": hs,
-        "sample": sample,
-        "x_max": x_max,
-        "epochs": epochs,
-        "alpha": alpha,
-        "seed": seed,
-    }
     job = Job(
         corpus,
         settings,

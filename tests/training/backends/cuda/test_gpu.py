@@ -121,7 +121,7 @@ def test_a_warp_trains_as_numpy_does(monkeypatch, options, block_size):
         np.testing.assert_allclose(table, expected[name], atol=1e-4)
 
 
-JOB = Job(["text"], {"model": "sg", "epochs": 1}, device="cuda")
+JOB = Job(["text"], make_settings(model="sg", epochs=1), device="cuda")
 
 
 @needs_compiler

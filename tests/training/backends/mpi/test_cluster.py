@@ -19,10 +19,11 @@ from w2vcli.training.backends.mpi._changes import merge_changes, pack_changes
 from w2vcli.training.checkpoint import load_checkpoint
 from w2vcli.training.job import Job, run_job
 from w2vcli.training.merging import summed_share
+from w2vcli.training.settings import make_settings
 from w2vcli.vectors import load_vectors
 
 pytestmark = needs_mpi
-JOB = Job(["text"], {"dim": 12, "epochs": 2}, output="out", checkpoint="state", threads=1)
+JOB = Job(["text"], make_settings(dim=12, epochs=2), output="out", checkpoint="state", threads=1)
 TRAIN = [W2V, "train", "--mpi", "--corpus", "text", "-o", "out", "--json"]
 
 
@@ -58,8 +59,10 @@ def test_bad_text_in_the_last_share_is_reported_with_its_place(on_three_ranks):
 
 
 def test_every_rank_starts_from_the_leaders_weights(on_three_ranks):
-    run_job(replace(JOB, options={"dim": 12}, output="earlier"))
-    job = replace(JOB, options={"alpha": 1e-9, "epochs": 1}, init_from="earlier")  # nothing moves
+    run_job(replace(JOB, settings=make_settings(dim=12), output="earlier"))
+    job = replace(
+        JOB, settings=make_settings(alpha=1e-9, epochs=1), init_from="earlier"
+    )  # nothing moves
     on_three_ranks(job, shared := Recorder())
     run_job(job, alone := Recorder())
     assert shared.epochs[0].loss == pytest.approx(alone.epochs[0].loss, rel=1e-5)
@@ -119,7 +122,7 @@ main()
 
 def test_glove_is_refused(on_three_ranks):
     with pytest.raises(W2VError, match="not --glove"):
-        on_three_ranks(replace(JOB, options={"model": "glove"}), Recorder())
+        on_three_ranks(replace(JOB, settings=make_settings(model="glove")), Recorder())
 
 
 def test_mpiexec_without_the_option_runs_no_copies():
