@@ -9,6 +9,7 @@ from scipy.stats import spearmanr
 
 from tests.analysis.evaluation.test_sets import contents
 from tests.vectors.samples import MATRIX, WORDS, in_gensim
+from w2vcli.analysis.evaluation.matching import find_rows
 from w2vcli.analysis.evaluation.scores import Tally, score_analogies, score_similarity, spearman
 from w2vcli.analysis.evaluation.sets import load_set, parse_set
 from w2vcli.errors import W2VError
@@ -134,3 +135,10 @@ def test_an_answer_in_another_case_is_right_only_when_case_is_ignored():
     for ignore_case in (False, True):
         lookup = Lookup(vectors, ignore_case=ignore_case)
         assert score_analogies(lookup, typed("man king woman queen")).score == ignore_case
+
+
+def test_an_id_without_digits_is_not_taken_for_another():
+    words = ["aBcX", "Paris", "Rome", "ROME", "Oslo"]
+    lookup = Lookup(Vectors(words, np.eye(5)))
+    rows = find_rows(lookup, b"ABCX\npARis\nrome\nPARIS\noslo\n")
+    assert rows.tolist() == [-1, -1, -1, 1, 4]

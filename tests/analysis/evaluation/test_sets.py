@@ -217,3 +217,31 @@ def test_a_set_takes_a_few_times_its_size(line):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 5 * len(data)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",word1,word2\n0,king,queen\n1,cat,dog\n2,paris,rome\n",
+        "id,word1,word2\n7,king,queen\n3,cat,dog\n9,paris,rome\n",
+        "word1,word2,r1,r2,r3\nking,queen,8,9,8.5\ncat,dog,7,7,7\nparis,rome,6,7,6\n",
+        "left,right,r1,r2,r3\nking,queen,8,9,8.5\ncat,dog,7,7,7\nparis,rome,6,7,6\n",
+    ],
+)
+def test_row_numbers_and_one_rater_are_not_the_score(text):
+    with pytest.raises(W2VError, match="--columns"):
+        parsed(text)
+
+
+def test_hashtags_are_words_where_they_fit():
+    text = "#word1,word2,score\n#love,queen,8.5\na,b,1\n# c,d,2\n#note\ne,f,3\n"
+    assert parsed(text) == [("#love", "queen", 8.5), ("a", "b", 1), ("e", "f", 3)]
+    for header in ("", "word1,word2,score\n"):
+        assert parsed(header + "#a,#b,1\n#c,#d,2\n") == [("#a", "#b", 1), ("#c", "#d", 2)]
+
+
+def test_numbered_and_ordinal_headers_are_not_items():
+    assert parsed("0,1,2\na,b,1\nc,d,2\n") == [("a", "b", 1), ("c", "d", 2)]
+    assert parsed(",0,1,2\n0,a,b,1\n1,c,d,2\n") == [("a", "b", 1), ("c", "d", 2)]
+    assert parsed("0,1,2\n5,7,1\n") == [("0", "1", 2), ("5", "7", 1)]
+    assert parsed("first,second,third,fourth\nb,c,d,e\n") == {"": [list("bcde")]}

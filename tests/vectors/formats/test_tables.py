@@ -51,6 +51,7 @@ all_delimiters = pytest.mark.parametrize("delimiter", [",", ";", "\t", " ", "|"]
         [["", *NUMBERED]],
         [["", 0.0, 1.0, 2.0, 3.0]],
         [["sku", *NUMBERED]],
+        [[*NUMBERED, 4]],
         [["word", *NAMED]],
         [NAMED],
         [["token", "x", "y", "z", "t"]],
@@ -101,6 +102,25 @@ def test_words_that_look_like_numbers(delimiter, dim):
     words, matrix = ["1,000", "3.14", "nan", "1e5", "inf", "the"], MATRIX[:6, :dim]
     data = table(body(words, matrix), delimiter)
     assert_loads(data, words, matrix)
+
+
+@all_delimiters
+@pytest.mark.parametrize("corner", ["", "word"])
+@pytest.mark.parametrize("names", [[1, 2, 3], [100, 101, 102], [0, 2, 4], NAMED[:3]])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_any_numbering_of_columns_in_a_table_that_was_appended_to(delimiter, corner, names, end):
+    rows = body(matrix=MATRIX[:, :3])
+    rows = [[corner, *names], *rows[:9], [corner, *names], *rows[9:]]
+    assert_loads(table(rows, delimiter, lineterminator=end), WORDS, MATRIX[:, :3])
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_a_spreadsheets_total_and_a_stray_space(delimiter):
+    rows = body([" the ", *WORDS[1:20]], MATRIX[:20])
+    file = read(table([*rows, ["Total", *MATRIX[:20].sum(axis=0).round(2)]], delimiter))
+    assert_holds(file.vectors, ["the", *WORDS[1:20]], MATRIX[:20])
+    assert "'Total', sums up" in file.defects[0].message
+    assert_loads(table(body([*WORDS[:-1], "total"]), delimiter), [*WORDS[:-1], "total"])
 
 
 def test_rs_backslashes():
@@ -206,7 +226,14 @@ PLAIN = body(*random_vectors(8, 4))
         (table([["w", "count", *NAMED], *([w, 7, *row] for w, *row in PLAIN)]), "column 'count'"),
         (table([["", "id", *NUMBERED], *([1, 7, *row] for _, *row in PLAIN)]), "column 'id'"),
         (table(PLAIN).decode().encode("utf-16"), "UTF-16"),
-        (table(PLAIN, lineterminator="\r"), "CR alone"),
+        (text_file(WORDS, MATRIX).replace(b"\n", b"\r"), "CR alone"),
+        *(
+            (table([*above, *([n, 90 - n * n, *row[1:]] for n, row in enumerate(PLAIN))]), "mn 2")
+            for above in ([], [["", *range(5)]], [["", *NAMED, "V5"]])
+        ),
+        (table([*row, 90 - n] for n, row in enumerate(PLAIN)), "column 6 holds whole"),
+        (table([["", *"abcd"], *([n, *row[1:]] for n, row in enumerate(PLAIN))]), "transpose"),
+        (table(([n * 3 % 8, *row] for n, row in enumerate(PLAIN)), " "), "before each word"),
         (text_file(WORDS, MATRIX).replace(b"30 4", b"30 5"), "only 1 of 30 rows are sound|only 0"),
         (gzip.compress(text_file(*random_vectors(9000, 20)).replace(b"w5 ", b"w5\n"))[:-9], "gz"),
         *(

@@ -22,15 +22,16 @@ _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _WORD_NAME = r"(word|term|w)[ _.-]?"
 _PAIR_NAMES = _WORD_NAME + "[1a]", _WORD_NAME + "[2b]"
 _ANALOGY_NAMES = (
-    f"({_WORD_NAME})?[1a]",
-    f"({_WORD_NAME})?[2b]",
-    f"({_WORD_NAME})?[3c]",
-    f"({_WORD_NAME})?[4d]|expected|answer|target",
+    f"({_WORD_NAME})?[1a]|first",
+    f"({_WORD_NAME})?[2b]|second",
+    f"({_WORD_NAME})?[3c]|third",
+    f"({_WORD_NAME})?[4d]|fourth|expected|answer|target",
 )
 _SCORE_NAME = (
     r"((mean|average|avg|gold)[ _.-]?)?(score|sim|similarity|relatedness|rating)"
     r"|mean|average|avg|gold|human.*|simlex.?999"
 )
+_ID_NAME = r"(pair|row|item)?[ _.-]?(id|index|idx|no\.?|number)|row|unnamed: 0"
 _SECTION_NAMES = "section", "category", "type", "relation"
 # A part of speech or another code, such as N, verb or JJ_JJR.
 _TAG = re.compile(r"[a-zA-Z]|(?i:noun|verb|adj|adjective|adv|adverb)s?|[A-Z$]{2,4}(_[A-Z$]{2,5})?")
@@ -64,6 +65,13 @@ def parse_columns(option: str) -> list[str]:
             "each a name in the header or a number from 1"
         )
     return columns
+
+
+def numbers_the_columns(rows: Sequence[Row]) -> bool:
+    """Whether the first row is the `0,1,2` that pandas writes, and no pair of ids."""
+    names = [cell for cell in rows[0] if cell] if rows else []
+    is_numbered = len(names) >= 3 and names == list(map(str, range(len(names))))
+    return is_numbered and not all(cell.isdecimal() for row in rows[1:] for cell in row)
 
 
 def chosen_layout(name: str, rows: Sequence[Row], wanted: Sequence[str]) -> Layout:
@@ -100,17 +108,24 @@ def find_layout(name: str, rows: Sequence[Row], has_sections: bool) -> Layout:
         header, words = table.header(), table.word_columns()
     if len(words) == 4 and all(column < words[0] for column in table.numbers):
         return Layout(words)
-    scores = [column for column in table.numbers if column not in words]
+    names = [] if header is None else header_names(rows, header)
+    named = _matching(names, _SCORE_NAME)
+    labels = _matching(names, _ID_NAME) + _matching(names[:1], "")
+    if table.counts_rows() and table.filled[0] not in named:
+        labels.append(table.filled[0])
+    scores = [column for column in table.numbers if column not in (*words, *labels)]
     if len(words) < 2 or not (scores or len(words) > 4):
         raise W2VError(
             f"{name} is not an evaluation set: its lines should be four words (an analogy) or "
             f"two words and a score, or --columns must say where those are{IF_VECTORS}"
         )
-    named = [] if header is None else _matching(header_names(rows, header), _SCORE_NAME)
-    scores = [column for column in scores if column in named] or table.likeliest_scores(scores)
+    if any(column in named for column in scores):
+        scores = [column for column in scores if column in named]
+    elif not _are_one_series([names[column] for column in scores if column < len(names)]):
+        scores = table.likeliest_scores(scores)
     if len(words) != 2 or len(scores) != 1:
         unclear = "column is the score" if len(words) == 2 else "columns are the words"
-        shown = table.body[0] if header is None else header_names(rows, header)
+        shown = names or table.body[0]
         raise W2VError(
             f"{name}: cannot tell which {unclear}, of {_listed(shown)}\n"
             "give --columns A,B,SCORE (or A,B,C,D for analogies), by name or number"
@@ -138,11 +153,13 @@ class _Table:
         return len(row) >= 3 and bool(numbers) and None not in map(parse_number, numbers)
 
     def header(self) -> int | None:
-        """The row just above the data, if it names a score."""
+        """The row just above the data, if it names a score or several raters."""
         first = next((at for at, row in enumerate(self._rows) if self.is_data(row)), 0)
         above = self._rows[first - 1] if 0 < first <= MAX_HEADING_LINES else []
         fits = 3 <= len(above) <= max(map(len, self.body), default=0)
-        return first - 1 if fits and _matching(above, _SCORE_NAME) else None
+        over_numbers = [name for column, name in enumerate(above) if column in self.numbers]
+        names_scores = _matching(above, _SCORE_NAME) or _are_one_series(over_numbers)
+        return first - 1 if fits and names_scores else None
 
     def is_analogies(self, has_sections: bool) -> bool:
         """Whether there are four columns, and any numbers in them are words rather than scores.
@@ -153,7 +170,7 @@ class _Table:
             return False
         a, b, c, d = (column in self.numbers for column in self.filled)
         is_whole = not d or all(cell.isalnum() for cell in self._cells(self.filled[3]))
-        return is_whole and (has_sections or (a, b) == (c, d)) and not self._counts_rows()
+        return is_whole and (has_sections or (a, b) == (c, d)) and not self.counts_rows()
 
     def word_columns(self) -> list[int]:
         if len(self.filled) == 3:
@@ -165,9 +182,7 @@ class _Table:
         return words if len(texts) > 2 and len(words) in (2, 4) else texts
 
     def likeliest_scores(self, columns: list[int]) -> list[int]:
-        """Leaves out a column that numbers the rows, and the raters if their mean is there."""
-        if len(columns) > 1 and self._counts_rows():
-            columns = [column for column in columns if column != self.filled[0]]
+        """Leaves out the raters if their mean is there."""
         if len(columns) < 3:
             return columns
         numbers = []  # of the rows that have one in each of the columns
@@ -179,9 +194,9 @@ class _Table:
         means = [columns[at] for at in (0, -1) if numbers and _is_mean(numbers, at)]
         return means or columns
 
-    def _counts_rows(self) -> bool:
+    def counts_rows(self) -> bool:
         """Whether the first column numbers the rows, from 0 or from 1."""
-        cells = self._cells(self.filled[0])
+        cells = self._cells(self.filled[0]) if self.filled else []
         if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
             return False
         first = int(cells[0])
@@ -195,6 +210,12 @@ class _Table:
 
     def _cells(self, column: int) -> list[str]:
         return [row[column] for row in self.body if column < len(row)]
+
+
+def _are_one_series(names: Row) -> bool:
+    """Whether they differ only in a number or a last letter, as raters' names do."""
+    stems = {re.sub(r"\d+|(?<![a-zA-Z])[a-zA-Z]$", "", name) for name in names}
+    return len(names) > 1 and len(stems) == 1 and all(names)
 
 
 def _is_mean(rows: list[list[float]], at: int) -> bool:

@@ -13,6 +13,7 @@ IF_VECTORS = "\nif it holds the vectors to score, put --vectors before it"
 
 _DELIMITERS = "\t;, :"
 _PADDING = ' \t,;"'  # a spreadsheet pads and quotes every kind of line
+_COMMENT = re.compile(r"#([#\s]|$)")
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
@@ -20,6 +21,11 @@ class Line(NamedTuple):
     number: int
     section: str  # of the last `: name` above it
     text: str
+
+    @property
+    def may_be_comment(self) -> bool:
+        """A line such as `#love,queen,8.5` is a comment only if it does not fit the set."""
+        return self.text.lstrip(_PADDING).startswith("#")
 
 
 def content_lines(name: str, data: bytes) -> Iterator[Line]:
@@ -38,7 +44,7 @@ def content_lines(name: str, data: bytes) -> Iterator[Line]:
         bare = line.strip(_PADDING)
         if bare[:1] == ":" and (bare[1:2] == " " or not re.search("[ \t,;]", bare)):
             section = bare[1:].strip(_PADDING)
-        elif bare and bare[0] != "#":
+        elif bare and not _COMMENT.match(bare):
             yield Line(number, section, line)
 
 

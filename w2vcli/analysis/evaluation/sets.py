@@ -9,11 +9,11 @@ from itertools import chain, islice
 
 from w2vcli.analysis.evaluation.columns import (
     MAX_HEADING_LINES,
-    Layout,
     Row,
     chosen_layout,
     find_layout,
     header_names,
+    numbers_the_columns,
     parse_number,
 )
 from w2vcli.analysis.evaluation.lines import (
@@ -82,21 +82,23 @@ def parse_set(
     name: str, data: bytes, reporter: Reporter = SILENT, columns: Sequence[str] = ()
 ) -> AnalogySet | SimilaritySet:
     lines = content_lines(name, data)
-    sample = list(islice(lines, _SAMPLE_LINES))
-    delimiter = find_delimiter(sample)
-    rows = [split_cells(line.text, delimiter) for line in sample]
-    if columns:
-        layout = chosen_layout(name, rows, columns)
-    else:
-        layout = find_layout(name, rows, has_sections=any(line.section for line in sample))
-    reader = _RowReader(name, layout, delimiter, sample, rows)
-    first = reader.count_headings(sample, rows)
-    for line in sample[: first if layout.header is None else layout.header]:
+    start = list(islice(lines, _SAMPLE_LINES))
+    try:
+        reader = _RowReader(name, [line for line in start if not line.may_be_comment], columns)
+    except W2VError:
+        if not any(line.may_be_comment for line in start):
+            raise
+        reader = _RowReader(name, start, columns)  # a set of hashtags
+    layout = reader.layout
+    for line in reader.headings:
+        if line is reader.header:
+            continue
         reporter.note(f"{name}: taking line {line.number} ({quote(line.text)}) as a heading")
     if not columns and reader.has_other_columns:
         numbers = ",".join(str(column + 1) for column in layout.columns)
         reporter.note(f"{name}: reading it as --columns {numbers}")
-    items = reader.items(chain(sample[first:], lines))
+    last_heading = max((line.number for line in reader.headings), default=0)
+    items = reader.items(line for line in chain(start, lines) if line.number > last_heading)
     loaded = _analogies(name, items) if layout.score is None else _pairs(name, items)
     if not loaded.words:
         raise W2VError(f"{name} has no questions or pairs")
@@ -109,10 +111,19 @@ _Item = tuple[bytes, str, float]  # packed words, with an analogy's section or a
 class _RowReader:
     """Takes from each line what a layout says is there. A line that does not fit is an error."""
 
-    def __init__(
-        self, name: str, layout: Layout, delimiter: str, lines: Sequence[Line], rows: Sequence[Row]
-    ) -> None:
-        self._name, self._layout, self._delimiter = name, layout, delimiter
+    def __init__(self, name: str, sample: Sequence[Line], columns: Sequence[str]) -> None:
+        if not sample and columns:
+            raise W2VError(f"{name} has no questions or pairs")
+        delimiter = find_delimiter(sample)
+        rows = [split_cells(line.text, delimiter) for line in sample]
+        skipped = int(numbers_the_columns(rows))
+        lines, rows = sample[skipped:], rows[skipped:]
+        if columns:
+            layout = chosen_layout(name, rows, columns)
+        else:
+            layout = find_layout(name, rows, has_sections=any(line.section for line in lines))
+        self._name, self.layout, self._delimiter = name, layout, delimiter
+        self.header = None if layout.header is None else lines[layout.header]
         self._columns = layout.columns
         below = rows[0 if layout.header is None else layout.header + 1 :]
         widths = sorted(map(len, below)) or [0]
@@ -128,11 +139,12 @@ class _RowReader:
             unnamed = len(header) - len(header.rstrip(","))
             self._width = len(header_names(rows, layout.header)) + unnamed
             self._may_be_wider = False
+        self.headings = sample[: skipped + self._count_headings(lines, rows)]
 
-    def count_headings(self, lines: Sequence[Line], rows: Sequence[Row]) -> int:
+    def _count_headings(self, lines: Sequence[Line], rows: Sequence[Row]) -> int:
         """A title and one header may come before the first question or pair."""
-        if self._layout.header is not None:
-            return self._layout.header + 1
+        if self.layout.header is not None:
+            return self.layout.header + 1
         for at, (line, row) in enumerate(zip(lines[: MAX_HEADING_LINES + 1], rows, strict=False)):
             follows_header = at > 0 and self._delimiter != " " and len(rows[at - 1]) >= 3
             if line.section or follows_header or self._item(line, row) or self._has_bad_score(row):
@@ -144,19 +156,21 @@ class _RowReader:
             row = split_cells(line.text, self._delimiter)
             if item := self._item(line, row):
                 yield item
+            elif line.may_be_comment:
+                continue
             elif any(row[column] for column in self._columns if column < len(row)):
-                wanted = "four words" if self._layout.score is None else "two words and a score"
+                wanted = "four words" if self.layout.score is None else "two words and a score"
                 raise W2VError(
                     f"{self._name}: line {line.number:,} ({quote(line.text)}) is not {wanted}; "
                     "mend it, start it with #, or choose other --columns"
                 )
 
     def _has_bad_score(self, row: Row) -> bool:
-        score = self._layout.score
+        score = self.layout.score
         return score is not None and score < len(row) and bool(_BAD_SCORE.fullmatch(row[score]))
 
     def _item(self, line: Line, row: Row) -> _Item | None:
-        layout = self._layout
+        layout = self.layout
         if len(row) < self._least_width or (len(row) > self._width and not self._may_be_wider):
             return None
         words = [row[column] for column in layout.words]

@@ -36,6 +36,7 @@ class Layout:
     quoted_numbers: bool = False
     padded: bool = False  # spaces around a cell are no part of it
     lines_above: int = 0  # non-blank lines before the rows: a title, a count or headings
+    has_headings: bool = False  # in the last of those lines
     promised_rows: int | None = None
     fits: int = 0  # how many of the first lines it explains
     doubt: str = ""  # why this may be no table of words and their vectors
@@ -89,6 +90,7 @@ def _layout_with(delimiter: str, lines: list[str]) -> Layout | None:
         quoted_numbers=layout.word < layout.numbers.start and _last_cell_is_quoted(lines[above:]),
         padded=all(f"{delimiter} " in line or f" {delimiter}" in line for line in lines[above:]),
         lines_above=above,
+        has_headings=bool(headings),
         fits=len(body),
     )
     if not headings:
@@ -110,7 +112,12 @@ def _with_other_columns(layout: Layout, labels: str, body: list[Row], headings: 
         return layout
     if layout.delimiter == WHITE_SPACE and not headings:  # or they are words with spaces in them
         is_numbered = labels == "n" and _is_row_number(0, body, headings)
-        return layout if is_numbered else replace(layout, word=0)
+        if is_numbered:
+            return layout
+        if labels == "n" and len(body) > 2 and _is_whole(0, body):
+            doubt = "a whole number stands before each word, and seems to be no part of it"
+            return replace(layout, word=0, doubt=doubt)
+        return replace(layout, word=0)
     if labels == "n" and _is_whole(layout.word - 1, body):
         return layout
     return replace(layout, doubt="it has more columns than a word and its numbers")
@@ -131,6 +138,12 @@ def _is_whole(column: int, body: list[Row]) -> bool:
 def _counts_up(cells: list[str]) -> bool:
     values = [float(cell.replace(",", ".")) for cell in cells]
     return any(values == list(range(first, first + len(cells))) for first in (0, 1))
+
+
+def _rises(cells: list[str]) -> bool:
+    """Whether these could be the numbers of some of a table's columns."""
+    is_whole = all(map(str.isdecimal, cells))
+    return is_whole and all(float(a) < float(b) for a, b in pairwise(cells))
 
 
 def _is_row_number(column: int, body: list[Row], headings: Row) -> bool:
@@ -167,16 +180,20 @@ def _are_headings(layout: Layout, row: Row, next_row: Row) -> bool:
         cells = cells[1:]
     numbered = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     names = [cell for cell in cells if _NAME.fullmatch(cell) and not _NUMBER.fullmatch(cell)]
-    if len(set(numbered + names)) < len(cells) or not cells or not _counts_up(numbered):
+    if len(set(numbered + names)) < len(cells) or not cells:
         return False
     if names:
-        return not numbered or numbered[:2] == ["0", "1"]
+        return not numbered or (numbered[:2] == ["0", "1"] and _counts_up(numbered))
     # Numbered columns, as pandas writes them, would pass for a word and its vector.
     corner = row[layout.word].lower()
-    if not corner or (corner in _WORD_HEADINGS and cells[0] == "0" and len(cells) > 1):
+    is_from_zero = cells[0] == "0" and len(cells) > 1
+    if _counts_up(cells) and (not corner or (corner in _WORD_HEADINGS and is_from_zero)):
         return True
-    is_long = cells[:3] == ["0", "1", "2"] or cells[:4] == ["1", "2", "3", "4"]
-    return is_long and _has_fraction(next_row[layout.numbers])
+    if not _rises(cells) or not _has_fraction(next_row[layout.numbers]):
+        return False
+    if corner in _WORD_HEADINGS or (corner == "0" and _counts_up([corner, *cells])):
+        return len(cells) > 1 or layout.delimiter != WHITE_SPACE
+    return len(cells) >= (3 if is_from_zero or layout.delimiter != WHITE_SPACE else 4)
 
 
 def _below_counts(layout: Layout, lines: list[str], rows: list[Row]) -> Layout:
@@ -219,7 +236,35 @@ def _doubt(layout: Layout, body: list[Row], headings: Row) -> str:
         return (
             f"its column {quote(stray)} seems to be no part of the vectors, and should be removed"
         )
+    if (column := _column_of_counts(layout, body)) is not None:
+        return (
+            f"its column {column + 1} holds whole numbers among fractions, as ids or counts would; "
+            "a table should have one column of words and then only their vectors"
+        )
+    is_named = any(map(_NAME.fullmatch, headings[layout.numbers]))
+    is_numbered = len(body) > 1 and all(map(str.isdecimal, words)) and _counts_up(words)
+    if is_named and is_numbered and not headings[layout.word]:
+        return "its rows have numbers but no words; if the words head the columns, transpose it"
     return ""
+
+
+def _column_of_counts(layout: Layout, body: list[Row]) -> int | None:
+    """A column that is whole in every row, where others are fractions in most.
+
+    One that is constant or holds only -1, 0 and 1 is taken for a dimension.
+    """
+    columns = range(layout.numbers.start, layout.numbers.stop)
+    whole = [column for column in columns if _is_whole(column, body)]
+    if len(body) < 3 or not whole:
+        return None
+    others = [row[column] for column in set(columns).difference(whole) for row in body]
+    if 4 * sum(_has_fraction([cell]) for cell in others) <= 3 * len(others):
+        return None
+    for column in whole:
+        sizes = {abs(float(row[column])) for row in body}
+        if len(sizes) > 1 and max(sizes) > 1:
+            return column
+    return None
 
 
 def _stray_heading(layout: Layout, body: list[Row], headings: Row) -> str | None:

@@ -1,7 +1,9 @@
 """What the readers of all formats share."""
 
+import re
 import sys
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from w2vcli.errors import W2VError
@@ -16,6 +18,8 @@ from w2vcli.vectors.word_index import WordIndex
 CHUNK_BYTES = 1 << 20
 MAX_DIM = 1 << 20
 MAX_ROW_BYTES = 32 << 20
+
+_ROW_ENDS_IN_CR = re.compile(rb"[ \t,;|][-.\de]{1,40}\"? ?\r\S")
 
 
 class Defect(NamedTuple):
@@ -34,6 +38,19 @@ class VectorReader:
     format_was_named: bool = False  # by the user; then words keep any quotes or Base64
     limit: int = sys.maxsize  # a reader may stop once it has so many rows
     defects: list[Defect] = field(default_factory=list)
+
+    @cached_property
+    def _lines_end_in_cr(self) -> bool:
+        size = 1 << 12
+        while b"\n" not in (head := self.source.peek(size)).rstrip():
+            if len(head) < size or size >= CHUNK_BYTES:
+                return bool(_ROW_ENDS_IN_CR.search(head))
+            size *= 16
+        return False
+
+    def with_newlines(self, text: bytes) -> bytes:
+        """Spreadsheets on a Mac end lines in CR alone. In any other file a word may hold one."""
+        return text.replace(b"\r", b"\n") if self._lines_end_in_cr else text
 
     def error(self, message: str) -> W2VError:
         return W2VError(f"{self.source.name}: {message}")

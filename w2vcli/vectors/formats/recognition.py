@@ -12,7 +12,6 @@ from w2vcli.vectors.formats.text import count_numbers, glove_dim, sample_lines
 _HEAD_BYTES = 4096
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _FRACTION = re.compile(rb"[ \t]-?\d+[.,]\d")
-_ROW_ENDS_IN_CR = re.compile(rb"[ \t,;][-.\de]{1,40}\"? ?\r\S")
 # buckets, dim, minn, maxn, hashes, seed, and the marks of a word's start and end
 _FLORET_HEADER = re.compile(rb"(\xef\xbb\xbf)?(\d+ ){6}[^\s\d]+ [^\s\d]+\s*\n")
 
@@ -52,7 +51,8 @@ def recognise(reader: VectorReader) -> str:
     if (header := parse_header(head)) and (format := _under_header(reader, header, head)):
         return format
     lines = sample_lines(reader)
-    if len(lines) == 1 and _ROW_ENDS_IN_CR.search(lines[0].rstrip()):
+    cr_header = None if header else parse_header(reader.with_newlines(head))
+    if cr_header and cr_header.dim == glove_dim(lines[1:]) and not cr_header.is_dl4j:
         raise reader.error(
             "its lines end in CR alone; change those to LF, as `tr '\\r' '\\n'` does"
         )

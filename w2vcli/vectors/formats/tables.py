@@ -3,6 +3,8 @@
 import re
 from functools import partial
 
+import numpy as np
+
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats._codecs import parse_lines
 from w2vcli.vectors.formats.cells import decode_base64_words, split_cells, unquote_words
@@ -19,9 +21,11 @@ from w2vcli.vectors.formats.text import (
     skip_lines,
 )
 from w2vcli.vectors.formats.writer import word_at
+from w2vcli.vectors.rows import Rows, in_memory, select
 from w2vcli.words import decode, encode, pack_words, quote
 
 _SWAP_POINT_AND_COMMA = bytes.maketrans(b".,", b",.")
+_SUMMARY = re.compile(rb'"?((grand )?totals?|sum|average|mean)?:?"?', re.IGNORECASE)
 
 
 def read_glove(reader: VectorReader) -> Embeddings:
@@ -33,7 +37,8 @@ def read_glove(reader: VectorReader) -> Embeddings:
     # Only a tab or a heading can tell `route 66` from a word and its first number.
     dim = layout.dim if layout and (above or layout.delimiter == "\t") else glove_dim(lines)
     reader.check_dim(dim)
-    packed, rows, count = read_plain_rows(reader, dim, skip_lines(reader, lines[:above]))
+    skipped = skip_lines(reader, lines[:above])
+    packed, rows, count = read_plain_rows(reader, dim, skipped, _headings(layout, lines))
     if layout:
         _check_counts(reader, layout, count)
     if layout and layout.delimiter == "\t" and dim > 1:
@@ -44,6 +49,8 @@ def read_glove(reader: VectorReader) -> Embeddings:
         check_for_long_rows(reader, packed, dim)
     if not reader.format_was_named:
         packed = decode_base64_words(unquote_words(packed))
+    if layout and layout.delimiter == "\t":
+        return _tidied(reader, packed, rows)
     return reader.vectors(packed, rows)
 
 
@@ -55,9 +62,40 @@ def read(reader: VectorReader) -> Embeddings:
     reader.check_dim(layout.dim)
     skipped = skip_lines(reader, lines[: layout.lines_above])
     parse, explain = partial(_parse, layout), partial(_explain, layout)
-    packed, rows, count = read_rows(reader, layout.dim, skipped, parse, explain)
+    headings = _headings(layout, lines)
+    packed, rows, count = read_rows(reader, layout.dim, skipped, parse, explain, headings)
     _check_counts(reader, layout, count)
+    return _tidied(reader, packed, rows)
+
+
+def _headings(layout: Layout | None, lines: list[bytes]) -> bytes:
+    return lines[layout.lines_above - 1] if layout and layout.has_headings else b""
+
+
+def _tidied(reader: VectorReader, packed: bytes, rows: Rows) -> Embeddings:
+    """The vectors without what an edit in a spreadsheet leaves: stray spaces and a total."""
+    if reader.format_was_named or not packed:
+        return reader.vectors(packed, rows)
+    if b" \n" in packed or b"\n " in packed or packed.startswith(b" "):
+        words = packed.split(b"\n")
+        bare = [word.strip(b" ") for word in words]
+        if len(set(bare)) == len(set(words)):  # otherwise the spaces tell words apart
+            packed = b"\n".join(bare)
+    start = packed.rfind(b"\n", 0, -1) + 1
+    last = packed[start:-1]
+    if _SUMMARY.fullmatch(last) and _last_row_sums_up(rows):
+        reader.odd(f"its last row, {quote(decode(last))}, sums up the others and is left out")
+        packed, rows = packed[:start], select(rows, np.arange(len(rows) - 1))
     return reader.vectors(packed, rows)
+
+
+def _last_row_sums_up(rows: Rows) -> bool:
+    if len(rows) < 3:
+        return False
+    matrix = in_memory(rows)
+    total = matrix[:-1].sum(axis=0, dtype=np.float64)
+    summaries = total, total / (len(matrix) - 1)
+    return any(np.abs(matrix[-1] - own).max() < 0.02 * np.abs(own).max() for own in summaries)
 
 
 def _check_counts(reader: VectorReader, layout: Layout, count: int | None) -> None:

@@ -29,7 +29,7 @@ Parsed = tuple[bytes, Floats, int, list[int]]
 def sample_lines(reader: VectorReader, skip: int = 0) -> list[bytes]:
     """The first few lines that are not blank, after `skip` bytes."""
     for size, enough in _SAMPLE_STEPS:
-        head = reader.source.peek(skip + size)[skip:]
+        head = reader.with_newlines(reader.source.peek(skip + size)[skip:])
         *lines, rest = head.removeprefix(BOM_UTF8).split(b"\n")
         is_all = len(head) < size
         lines = [line for line in [*lines, rest if is_all else b""] if line.strip()]
@@ -48,7 +48,7 @@ def skip_lines(reader: VectorReader, lines: list[bytes]) -> int:
         while (start := source.peek(size).find(line)) < 0:  # blank lines come first
             size *= 2
         skipped += source.read(start + len(line))
-    return skipped.count(b"\n")
+    return reader.with_newlines(skipped).count(b"\n")
 
 
 def count_numbers(line: bytes) -> int:
@@ -77,14 +77,16 @@ def read(reader: VectorReader) -> Embeddings:
     return reader.vectors(packed, rows)
 
 
-def read_plain_rows(reader: VectorReader, dim: int, line: int) -> tuple[bytes, Rows, int | None]:
+def read_plain_rows(
+    reader: VectorReader, dim: int, line: int, headings: bytes = b""
+) -> tuple[bytes, Rows, int | None]:
     """`read_rows` for spaces or tabs between the fields."""
 
     def explain(text: bytes) -> str:
         word, *fields = text.split() or [text]
         return explain_cells(decode(word), fields[-dim:], dim)
 
-    return read_rows(reader, dim, line, lambda text: parse_lines(text, dim), explain)
+    return read_rows(reader, dim, line, lambda text: parse_lines(text, dim), explain, headings)
 
 
 def read_rows(
@@ -93,15 +95,18 @@ def read_rows(
     line: int,
     parse: Callable[[bytes], Parsed],
     explain: Callable[[bytes], str],
+    headings: bytes = b"",
 ) -> tuple[bytes, Rows, int | None]:
     """The sound rows' words and numbers, and the count of all rows unless the limit was reached.
 
     `line` lines came before. `explain` says what is wrong with a line that `parse` finds bad.
+    The line `headings` is skipped wherever it comes again, as in a table that was appended to.
     """
     words, spool = BytesIO(), reader.spool()
     good = bad = 0
     first_problem = ""
-    parsed = in_threads(lambda text: (text, parse(text)), _chunks(reader))
+    chunks = (_without_line(text, headings) for text in _chunks(reader))
+    parsed = in_threads(lambda text: (text, parse(text)), chunks)
     for text, (packed, matrix, lines, bad_lines) in parsed:
         words.write(packed)
         spool.write(matrix.ravel().data)
@@ -121,10 +126,18 @@ def read_rows(
     return words.getvalue(), spool.finish().matrix(0, good, dim), count
 
 
+def _without_line(text: bytes, line: bytes) -> bytes:
+    """Leaves a blank line in its place, so that the others keep their numbers."""
+    line = line.rstrip(b"\r")
+    if not line or line not in text:
+        return text
+    return re.sub(rb"(?m)^(%s)?%s\r?$" % (BOM_UTF8, re.escape(line)), b"", text)
+
+
 def _chunks(reader: VectorReader) -> Iterator[bytes]:
     """The file in runs of whole lines."""
     done, rest = 0, b""
-    while more := reader.source.read(CHUNK_BYTES):
+    while more := reader.with_newlines(reader.source.read(CHUNK_BYTES)):
         reader.progress(done := done + len(more))
         if cut := more.rfind(b"\n") + 1:
             yield b"".join([rest, memoryview(more)[:cut]])
