@@ -22,6 +22,8 @@ from w2vcli.vectors.formats.tensors import CHECKPOINT_KEY, WORDS, read_tensors, 
 from w2vcli.vectors.word_index import WordIndex
 
 VERSION = "2"
+# Format 1 fixed the names of the tensors that hold the pretrained vectors.
+_PRETRAINED_WORDS, _PRETRAINED_VECTORS = "earlier.words", "earlier.vectors"
 _TABLE = "table."
 _START = f'{{"__metadata__":{{"{CHECKPOINT_KEY}":'.encode()  # after the 8 bytes of a header's size
 
@@ -38,7 +40,7 @@ class Checkpoint:
     position: Position
     reading: dict[str, Any]  # the options that turned text into tokens
     corpus_digest: str
-    earlier: Vectors | None  # from --init-from
+    pretrained: Vectors | None  # from --init-from
     is_finished: bool = False  # its run wrote every output
 
     def save(self, path: StrPath) -> None:
@@ -61,7 +63,7 @@ class Checkpoint:
         return sum(tensor.nbytes for tensor in self._tensors().values())
 
     def differences(
-        self, settings: Settings, reading: dict[str, Any], earlier: Vectors | None
+        self, settings: Settings, reading: dict[str, Any], pretrained: Vectors | None
     ) -> list[str]:
         """Why a command with these options is not the one that began this run.
 
@@ -76,7 +78,7 @@ class Checkpoint:
             for name, value in wanted.items()
             if saved.get(name) != value
         ]
-        if not _same_vectors(self.earlier, earlier):
+        if not _same_vectors(self.pretrained, pretrained):
             found.append("its --init-from vectors differ from this run's")
         return found
 
@@ -87,9 +89,9 @@ class Checkpoint:
             "counts": vocabulary.counts,
             **{_TABLE + name: table for name, table in self.weights.tables.items()},
         }
-        if self.earlier:
-            tensors["earlier.words"] = np.frombuffer(self.earlier.index.packed, np.uint8)
-            tensors["earlier.vectors"] = np.ascontiguousarray(self.earlier.matrix)
+        if self.pretrained:
+            tensors[_PRETRAINED_WORDS] = np.frombuffer(self.pretrained.index.packed, np.uint8)
+            tensors[_PRETRAINED_VECTORS] = np.ascontiguousarray(self.pretrained.matrix)
         return tensors
 
 
@@ -118,12 +120,19 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
         state["tokens"],
         {name.removeprefix(_TABLE): t for name, t in tensors.items() if name.startswith(_TABLE)},
     )
-    earlier = None
-    if "earlier.words" in tensors:
-        earlier = Vectors(WordIndex(tensors["earlier.words"].tobytes()), tensors["earlier.vectors"])
+    pretrained = None
+    if _PRETRAINED_WORDS in tensors:
+        pretrained = Vectors(
+            WordIndex(tensors[_PRETRAINED_WORDS].tobytes()), tensors[_PRETRAINED_VECTORS]
+        )
     position = Position(**state["position"])
     return Checkpoint(
-        weights, position, state["reading"], state["corpus_digest"], earlier, state["is_finished"]
+        weights,
+        position,
+        state["reading"],
+        state["corpus_digest"],
+        pretrained,
+        state["is_finished"],
     )
 
 

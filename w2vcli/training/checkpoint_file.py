@@ -40,7 +40,11 @@ class CheckpointFile:
         self._to_keep = ""  # why the file is worth keeping, if this run does not go on from it
 
     def find_run(
-        self, settings: Settings, reading: dict[str, Any], earlier: Vectors | None, resume: Resume
+        self,
+        settings: Settings,
+        reading: dict[str, Any],
+        pretrained: Vectors | None,
+        resume: Resume,
     ) -> Checkpoint | None:
         """The saved run that this command may go on with, if its corpus proves the same."""
         try:
@@ -50,7 +54,7 @@ class CheckpointFile:
             return None
         if saved is None:
             return None
-        reasons = saved.differences(settings, reading, earlier)
+        reasons = saved.differences(settings, reading, pretrained)
         if resume is Resume.NEVER:
             reasons = ["this run has no --resume"]
         if not saved.is_finished:

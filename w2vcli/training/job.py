@@ -27,7 +27,7 @@ from w2vcli.training.checkpoint_file import CheckpointFile, Resume, claim_checkp
 from w2vcli.training.kernels.simd import chosen_kernels
 from w2vcli.training.models import model_class
 from w2vcli.training.preparation import Preparation, Prepared, report_corpus
-from w2vcli.training.resuming import final_vectors, load_earlier
+from w2vcli.training.resuming import final_vectors, load_pretrained
 from w2vcli.training.settings import Settings, describe_run, make_settings
 from w2vcli.training.trainer import Position, Trainer
 from w2vcli.vectors import Vectors
@@ -75,37 +75,37 @@ def _learn(
     hardware: Cpu,
     reporter: Reporter,
 ) -> tuple[Vectors, Vocabulary]:
-    earlier = None
+    pretrained = None
     if job.init_from is not None:
         dim = settings.dim if "dim" in settings.given else None
-        earlier = load_earlier(job.init_from, dim, reporter)
-        settings = replace(settings, dim=earlier.dim)
+        pretrained = load_pretrained(job.init_from, dim, reporter)
+        settings = replace(settings, dim=pretrained.dim)
 
     reading, resume, name = asdict(job.reading), _resume(job), describe_sources(sources)
-    saved = checkpoint.find_run(settings, reading, earlier, resume) if checkpoint else None
-    prepared, saved = _read_corpus(job, sources, settings, saved, earlier, hardware, reporter)
+    saved = checkpoint.find_run(settings, reading, pretrained, resume) if checkpoint else None
+    prepared, saved = _read_corpus(job, sources, settings, saved, pretrained, hardware, reporter)
     corpus, settings = prepared.corpus, prepared.settings
 
     with corpus.file:
         report_corpus(prepared, name, reporter)
-        sizes = _check_results(job, corpus, settings, earlier)
+        sizes = _check_results(job, corpus, settings, pretrained)
         model = model_class(settings)(corpus, settings, hardware.threads, reporter)
-        if earlier and job.init_from is not None:
-            warm_start.start_from(model, earlier, input_name(job.init_from))
+        if pretrained and job.init_from is not None:
+            warm_start.start_from(model, pretrained, input_name(job.init_from))
         position, save = Position(), None
         if checkpoint:
             digest = saved.corpus_digest if saved else corpus.digest()
-            run = Checkpoint(model.weights, position, reading, digest, earlier)
+            run = Checkpoint(model.weights, position, reading, digest, pretrained)
             position, save = checkpoint.start(run, saved, resume), checkpoint.save
             check_room(sizes | {checkpoint.path: checkpoint.growth()}, corpus.file)
-        reporter.note(describe_run(model.weights.settings, earlier is not None))
+        reporter.note(describe_run(model.weights.settings, pretrained is not None))
         with hardware.backend(model) as backend:
             trainer = Trainer(model, backend, corpus.tokens_read, reporter, position, save)
             trainer.run()
-    if earlier is None:
+    if pretrained is None:
         trainer.check_learning()
-    vectors = final_vectors(model.weights, earlier)
-    if earlier is None and not settings.subwords:
+    vectors = final_vectors(model.weights, pretrained)
+    if pretrained is None and not settings.subwords:
         vectors = _zero_untrained(vectors, corpus)
     return vectors, corpus.vocabulary.select(corpus.vocabulary.counts > 0)
 
@@ -155,7 +155,7 @@ def _read_corpus(
     sources: list[Source],
     settings: Settings,
     saved: Checkpoint | None,
-    earlier: Vectors | None,
+    pretrained: Vectors | None,
     hardware: Cpu,
     reporter: Reporter,
 ) -> tuple[Prepared, Checkpoint | None]:
@@ -166,7 +166,7 @@ def _read_corpus(
     with ScratchFile() as blocks:
         store = BlockStore(hardware.read(sources, job.reading, reporter), blocks)
         name = describe_sources(sources)
-        preparation = Preparation(store, name, listed, earlier, hardware.threads, reporter)
+        preparation = Preparation(store, name, listed, pretrained, hardware.threads, reporter)
         if saved and saved.weights.tokens == store.tokens:
             prepared = preparation.prepare(saved.weights.settings, is_resolved=True)
             if prepared.corpus.digest() == saved.corpus_digest:
@@ -176,13 +176,13 @@ def _read_corpus(
 
 
 def _check_results(
-    job: Job, corpus: EncodedCorpus, settings: Settings, earlier: Vectors | None
+    job: Job, corpus: EncodedCorpus, settings: Settings, pretrained: Vectors | None
 ) -> dict[StrPath, int]:
     """Refuses outputs that could not be written, and returns the least size of each."""
     sizes = {}
     if (path := job.output) is not None:
         sizes[path] = preflight.check_vectors(
-            path, job.format, corpus.vocabulary, settings, earlier
+            path, job.format, corpus.vocabulary, settings, pretrained
         )
     if (path := job.save_vocab) is not None:
         sizes[path] = preflight.least_vocabulary_size(path, corpus.vocabulary)

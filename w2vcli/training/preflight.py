@@ -19,11 +19,11 @@ def check_vectors(
     format: str | None,
     vocabulary: Vocabulary,
     settings: Settings,
-    earlier: Vectors | None,
+    pretrained: Vectors | None,
 ) -> int:
     """Refuses a word that the format cannot hold. Returns the least size of the file."""
     format = output_format(path, format, settings.subwords)
-    words = _all_words(vocabulary, earlier)
+    words = _all_words(vocabulary, pretrained)
     check_words(words, format)
     if _is_compressed(path):
         return int(_LEAST_BYTES_A_NUMBER * len(vocabulary) * settings.dim)
@@ -34,12 +34,12 @@ def least_vocabulary_size(path: StrPath, vocabulary: Vocabulary) -> int:
     return 0 if _is_compressed(path) else len(vocabulary.spellings) + len(" 1") * len(vocabulary)
 
 
-def _all_words(vocabulary: Vocabulary, earlier: Vectors | None) -> bytes:
-    if earlier is None:
+def _all_words(vocabulary: Vocabulary, pretrained: Vectors | None) -> bytes:
+    if pretrained is None:
         return vocabulary.spellings
     table = vocabulary.table()
-    added = np.setdiff1d(np.arange(len(vocabulary)), table.find(earlier.index.packed))
-    return earlier.index.packed + table.spellings(added)
+    added = np.setdiff1d(np.arange(len(vocabulary)), table.find(pretrained.index.packed))
+    return pretrained.index.packed + table.spellings(added)
 
 
 def _is_compressed(path: StrPath) -> bool:

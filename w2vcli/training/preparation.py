@@ -29,7 +29,7 @@ class Preparation:
     store: BlockStore
     name: str  # of the corpus
     listed: Vocabulary | None  # from --read-vocab
-    earlier: Vectors | None  # from --init-from
+    pretrained: Vectors | None  # from --init-from
     threads: int
     reporter: Reporter
 
@@ -41,13 +41,13 @@ class Preparation:
         check_corpus(corpus, self.name)
         has_context = corpus.context_counts > 0
         # A listed vocabulary fixes the rows of the output, unless those are an update's.
-        may_drop = recipe.drops_lone_words and (self.listed is None or self.earlier is not None)
+        may_drop = recipe.drops_lone_words and (self.listed is None or self.pretrained is not None)
         if may_drop and not has_context.all():
             corpus.file.close()
             corpus = self._encode(vocabulary.select(has_context))
         lone_words = len(vocabulary) - len(corpus.vocabulary)
-        if self.earlier and recipe.keeps_old_words_in_play and settings.model != "glove":
-            corpus = warm_start.add_old_words(corpus, self.earlier)
+        if self.pretrained and recipe.keeps_old_words_in_play and settings.model != "glove":
+            corpus = warm_start.add_old_words(corpus, self.pretrained, settings)
         return Prepared(corpus, replace(settings, min_count=min_count), lone_words)
 
     def _vocabulary(self, settings: Settings, is_resolved: bool) -> tuple[Vocabulary, int]:
@@ -56,7 +56,7 @@ class Preparation:
         min_count = settings.min_count
         if self.listed is not None:
             return self.listed, min_count
-        known = warm_start.as_vocabulary(self.earlier).table() if self.earlier else None
+        known = warm_start.as_vocabulary(self.pretrained).table() if self.pretrained else None
         may_lower = known is not None and "min_count" not in settings.given and not is_resolved
         if may_lower:
             min_count = RECIPES[settings.recipe].least_update_count

@@ -48,7 +48,7 @@ class Model(Protocol):
     ) -> None: ...
 
     def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:
-        """Gives these words of the vocabulary earlier vectors, whose mean length is 1."""
+        """Gives these words of the vocabulary pretrained vectors, whose mean length is 1."""
 
     def loop(self) -> Loop: ...
 

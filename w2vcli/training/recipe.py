@@ -24,6 +24,31 @@ class Rate:
 
 
 @dataclass(frozen=True)
+class WarmStart:
+    """How an update (--init-from) weighs its text against the pretrained vectors.
+
+    Measured on one-topic updates of wiki100, and on 60 daily updates of the Online Retail sessions.
+    """
+
+    # A word moves at most this share of the way to its new place. Halfway weighs the old text and
+    # the new alike.
+    most_movement: float = 0.5
+    # It gets half of that movement when it occurs this many times in the new text...
+    half_movement_count: float = 2.5
+    # ...plus this many times for each occurrence in the old text.
+    old_text_weight: float = 0.03
+    # The old and new spaces are aligned on this many of the most frequent shared words, whose
+    # vectors are the least noisy. A mean or a rotation needs `anchors_per_dim * dim` of them.
+    anchors: int = 10_000
+    anchors_per_dim: int = 2
+    # Old words that the text lacks serve as negatives. Those past this row would hardly be drawn.
+    most_absent_words: int = 100_000
+    # The old counts are guessed from the order of the rows by Zipf's law, as fitted to wiki100.
+    zipf_exponent: float = 1.2
+    zipf_offset: int = 10
+
+
+@dataclass(frozen=True)
 class Recipe:
     """All that decides the vectors and is no option. The defaults are those of `w2v train`."""
 
@@ -48,6 +73,12 @@ class Recipe:
     # The papers' window and epochs. At word2vec's, GloVe cannot tell 30 items apart.
     glove_window: int = 15
     glove_epochs: int = 15
+    # The paper's: a cell's weight is (count / --x-max) to this power, up to 1.
+    glove_weight_exponent: float = 0.75
+    # Pretrained vectors start at about the length that GloVe's own training gives.
+    glove_trained_length: float = 2.0
+    # A run must end below this share of the loss of zero vectors. It is a margin, not a fit.
+    glove_chance_share: float = 0.99
 
     # From wiki100.
     ns_exponent: float = 0.65
@@ -59,6 +90,7 @@ class Recipe:
 
     # Whether a word that is always alone on its line is left out. It has nothing to learn from.
     drops_lone_words: bool = True
+    warm_start: WarmStart = WarmStart()
     # Whether an update is also trained against the old words that its text lacks.
     keeps_old_words_in_play: bool = True
     # A nightly update never sees a slow seller --min-count times. So by default it takes new words

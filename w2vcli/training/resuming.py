@@ -1,4 +1,4 @@
-"""Going on from earlier work: a checkpoint, or the vectors of --init-from."""
+"""Going on from pretrained work: a checkpoint, or the vectors of --init-from."""
 
 import os
 
@@ -13,15 +13,17 @@ from w2vcli.training.protocols import Weights
 from w2vcli.vectors import Vectors, load_vectors
 
 
-def load_earlier(path: StrPath, dim: int | None, reporter: Reporter) -> Vectors:
+def load_pretrained(path: StrPath, dim: int | None, reporter: Reporter) -> Vectors:
     if os.path.isfile(path) and is_checkpoint(path):
         checkpoint = load_checkpoint(path)
-        earlier = final_vectors(checkpoint.weights, checkpoint.earlier)
+        pretrained = final_vectors(checkpoint.weights, checkpoint.pretrained)
     else:
-        earlier = load_vectors(path, reporter)
-    if dim not in (None, earlier.dim):
-        raise UsageError(f"--dim is {dim}, but {input_name(path)} has {earlier.dim}; leave it out")
-    return earlier
+        pretrained = load_vectors(path, reporter)
+    if dim not in (None, pretrained.dim):
+        raise UsageError(
+            f"--dim is {dim}, but {input_name(path)} has {pretrained.dim}; leave it out"
+        )
+    return pretrained
 
 
 def restore(run: Checkpoint, saved: Checkpoint) -> None:
@@ -31,6 +33,6 @@ def restore(run: Checkpoint, saved: Checkpoint) -> None:
             table[block] = saved.weights.tables[name][block]
 
 
-def final_vectors(weights: Weights, earlier: Vectors | None) -> Vectors:
+def final_vectors(weights: Weights, pretrained: Vectors | None) -> Vectors:
     trained = model_class(weights.settings).finish(weights)
-    return warm_start.merge(earlier, trained, weights.vocabulary) if earlier else trained
+    return warm_start.merge(pretrained, trained, weights) if pretrained else trained

@@ -1,5 +1,6 @@
-"""Training on from earlier vectors, so that what was built on them still works."""
+"""Training on from pretrained vectors, so that what was built on them still works."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,21 +8,15 @@ from numpy.typing import NDArray
 
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.corpus.vocabulary import Vocabulary
-from w2vcli.errors import W2VError
+from w2vcli.errors import W2VError, option
 from w2vcli.training.kernels.tables import Table, row_blocks
-from w2vcli.training.protocols import Model
-from w2vcli.training.recipe import RECIPES
+from w2vcli.training.protocols import Model, Weights
+from w2vcli.training.recipe import RECIPES, WarmStart
 from w2vcli.training.settings import Settings
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.procrustes import best_rotation
 
-_MOST_MOVEMENT = 0.5  # halfway weighs the old text and the new alike
-_HALF_EVIDENCE = 2.5  # occurrences that earn half of that movement
-_OLD_TEXT_WEIGHT = 0.03  # of an old occurrence, against a new one
 _ROUNDING = 1e-4  # of a vector's length; vectors that differ by less are the same
-_ANCHORS = 10_000  # the most frequent shared words, whose vectors are the least noisy
-_MOST_ABSENT_WORDS = 100_000  # later ones would hardly ever be drawn as negatives
-_ZIPF_EXPONENT, _ZIPF_OFFSET = 1.2, 10  # fitted to the counts of wiki100
 
 
 def lowest_min_count(new_counts: NDArray[np.int64], old_words: int, settings: Settings) -> int:
@@ -29,101 +24,133 @@ def lowest_min_count(new_counts: NDArray[np.int64], old_words: int, settings: Se
     recipe, usual = RECIPES[settings.recipe], Settings.min_count
     allowed = max(recipe.rare_words, recipe.rare_share * old_words)
     rare = new_counts[new_counts < usual]
-    candidates = range(recipe.least_update_count, usual)
-    return next((count for count in candidates if (rare >= count).sum() <= allowed), usual)
+    for count in range(recipe.least_update_count, usual):
+        if np.count_nonzero(rare >= count) <= allowed:
+            return count
+    return usual
 
 
-def add_old_words(corpus: EncodedCorpus, earlier: Vectors) -> EncodedCorpus:
+def add_old_words(corpus: EncodedCorpus, pretrained: Vectors, settings: Settings) -> EncodedCorpus:
     """Adds the old words that the text lacks, with a count of 0, and every word's old count.
 
     Negatives are then drawn from the old text and the new together. Drawn from a narrow text alone,
     they would be the words of its own topic, which training would push apart.
     """
-    vocabulary = corpus.vocabulary
-    words, rows = _shared(vocabulary, earlier)
-    absent = np.setdiff1d(np.arange(min(len(earlier), _MOST_ABSENT_WORDS)), rows)
+    vocabulary, tuning = corpus.vocabulary, _tuning(settings)
+    words, rows = _shared(vocabulary, pretrained)
+    absent = np.setdiff1d(np.arange(min(len(pretrained), tuning.most_absent_words)), rows)
     zeros = np.zeros(len(absent), np.int64)
     old_counts = np.zeros(len(vocabulary), np.int64)
-    old_counts[words] = _guess_counts(rows, len(earlier))
+    old_counts[words] = _guess_counts(rows, len(pretrained), tuning)
     return replace(
         corpus,
         vocabulary=Vocabulary(
-            vocabulary.spellings + earlier.index.pack(absent), np.append(vocabulary.counts, zeros)
+            vocabulary.spellings + pretrained.index.pack(absent),
+            np.append(vocabulary.counts, zeros),
         ),
         context_counts=np.append(corpus.context_counts, zeros),
         lone_counts=np.append(corpus.lone_counts, zeros),
-        old_counts=np.append(old_counts, _guess_counts(absent, len(earlier))),
+        old_counts=np.append(old_counts, _guess_counts(absent, len(pretrained), tuning)),
     )
 
 
-def _guess_counts(rows: NDArray[np.intp], words: int) -> NDArray[np.int64]:
-    """A vector file has no counts, but its rows fall by Zipf's law to about the minimum count."""
-    ratios = (words + _ZIPF_OFFSET) / (rows + 1 + _ZIPF_OFFSET)
-    return np.asarray(Settings.min_count * ratios**_ZIPF_EXPONENT, np.int64)
+def _guess_counts(rows: NDArray[np.intp], words: int, tuning: WarmStart) -> NDArray[np.int64]:
+    """A vector file has no counts, but they fall by Zipf's law to about the minimum count."""
+    ratios = (words + tuning.zipf_offset) / (rows + 1 + tuning.zipf_offset)
+    return np.asarray(Settings.min_count * ratios**tuning.zipf_exponent, np.int64)
 
 
-def start_from(model: Model, earlier: Vectors, name: str) -> None:
-    words, rows = _shared(model.weights.vocabulary, earlier)
-    anchors = earlier.matrix[rows[:_ANCHORS]]
-    if not anchors[model.weights.vocabulary.counts[words[:_ANCHORS]] > 0].any():
+def start_from(model: Model, pretrained: Vectors, name: str) -> None:
+    """Gives the model the pretrained vectors of its words, centred and at a mean length of 1."""
+    vocabulary, tuning = model.weights.vocabulary, _tuning(model.weights.settings)
+    words, rows = _shared(vocabulary, pretrained)
+    anchors = pretrained.matrix[rows[: tuning.anchors]]
+    in_text = vocabulary.counts[words[: tuning.anchors]] > 0
+    if not anchors[in_text].any():
         raise W2VError(
-            f"{name} has a vector for no word of this corpus; check --lowercase and --tokenize"
+            f"{name} has a vector for no word of this corpus; "
+            f"check {option('lowercase')} and {option('tokenize')}"
         )
-    mean = _common_part(anchors)
-    if (length := _mean_length(anchors - mean)) <= _ROUNDING * _mean_length(anchors):
-        raise W2VError(f"{name} gives every word of this corpus one vector; leave out --init-from")
-    for block in row_blocks(earlier.matrix, len(rows)):
-        model.start_from(words[block], (earlier.matrix[rows[block]] - mean) / length)
+    # The mean of a few vectors is no common part: it would take away what each has of its own.
+    mean = np.asarray(anchors.mean(axis=0) * _are_enough(anchors, tuning), np.float32)
+    length = _mean_length(anchors - mean)
+    if length <= _ROUNDING * _mean_length(anchors):
+        raise W2VError(
+            f"{name} gives every word of this corpus one vector; leave out {option('init_from')}"
+        )
+    for block in row_blocks(pretrained.matrix, len(rows)):
+        model.start_from(words[block], (pretrained.matrix[rows[block]] - mean) / length)
 
 
-def merge(earlier: Vectors, trained: Vectors, vocabulary: Vocabulary) -> Vectors:
-    """The earlier words in their rows, then the new ones, all in the earlier space.
+def merge(pretrained: Vectors, trained: Vectors, weights: Weights) -> Vectors:
+    """The pretrained words in their rows, then the new ones, all in the pretrained space.
 
     Training turns and stretches the space as a whole, so that is undone first. Each shared word
     then moves part of the way to its new place: the more new text it has, the further.
     """
-    words, rows = _shared(vocabulary, earlier)
+    vocabulary, tuning = weights.vocabulary, _tuning(weights.settings)
+    words, rows = _shared(vocabulary, pretrained)
     added = np.setdiff1d(np.arange(len(vocabulary)), words, assume_unique=True)
     in_text = vocabulary.counts[words] > 0
     words, rows = words[in_text], rows[in_text]
-    old, new = earlier.matrix[rows[:_ANCHORS]], trained.matrix[words[:_ANCHORS]]
+    old_anchors = pretrained.matrix[rows[: tuning.anchors]]
+    align = _alignment(trained.matrix[words[: tuning.anchors]], old_anchors, tuning)
+    old_counts = _guess_counts(rows, len(pretrained), tuning)
+    movements = _movements(vocabulary.counts[words], old_counts, tuning)
+
+    matrix = np.empty((len(pretrained) + len(added), pretrained.dim), np.float32)
+    old_rows, new_rows = matrix[: len(pretrained)], matrix[len(pretrained) :]
+    old_rows[:] = pretrained.matrix
+    for block in row_blocks(matrix, len(rows)):
+        way = align(trained.matrix[words[block]]) - old_rows[rows[block]]
+        old_rows[rows[block]] += movements[block, None] * way
+    for block in row_blocks(matrix, len(added)):
+        new_rows[block] = align(trained.matrix[added[block]])
+    return Vectors(pretrained.words + [trained.words[word] for word in added], matrix)
+
+
+def _alignment(new: Table, old: Table, tuning: WarmStart) -> Callable[[Table], Table]:
+    """The shift, rotation and scaling that best take the anchors from the new space to the old."""
     old_mean, new_mean = old.mean(axis=0), new.mean(axis=0)
     old, new = old - old_mean, new - new_mean
-    turn = np.float32(_mean_length(old) / _mean_length(new)) * (
-        best_rotation(new, old) if len(old) >= 2 * earlier.dim else np.eye(earlier.dim, dtype="f4")
-    )
+    if _are_enough(old, tuning):
+        rotation = best_rotation(new, old)
+    else:
+        rotation = np.eye(old.shape[1], dtype=np.float32)
+    transform = np.float32(_mean_length(old) / _mean_length(new)) * rotation
+    return lambda vectors: np.asarray((vectors - new_mean) @ transform + old_mean, np.float32)
 
-    def aligned(chosen: NDArray[np.intp]) -> Table:
-        return np.asarray((trained.matrix[chosen] - new_mean) @ turn + old_mean, np.float32)
 
-    matrix = np.empty((len(earlier) + len(added), earlier.dim), np.float32)
-    matrix[: len(earlier)] = earlier.matrix
-    counts = vocabulary.counts[words, None].astype(np.float32)
-    doubts = _HALF_EVIDENCE + _OLD_TEXT_WEIGHT * _guess_counts(rows, len(earlier))[:, None]
-    shares = (_MOST_MOVEMENT * counts / (counts + doubts)).astype(np.float32)
-    for block in row_blocks(matrix, len(rows)):
-        matrix[rows[block]] += shares[block] * (aligned(words[block]) - matrix[rows[block]])
-    for block in row_blocks(matrix, len(added)):
-        matrix[len(earlier) :][block] = aligned(added[block])
-    return Vectors(earlier.words + [trained.words[word] for word in added], matrix)
+def _movements(
+    new_counts: NDArray[np.int64], old_counts: NDArray[np.int64], tuning: WarmStart
+) -> NDArray[np.float32]:
+    """The share of the way to its new place that each word moves."""
+    counts = new_counts.astype(np.float32)
+    halfway_counts = tuning.half_movement_count + tuning.old_text_weight * old_counts
+    return (tuning.most_movement * counts / (counts + halfway_counts)).astype(np.float32)
 
 
 def as_vocabulary(vectors: Vectors) -> Vocabulary:
     return Vocabulary(vectors.index.packed, np.ones(len(vectors), np.int64))
 
 
-def _shared(vocabulary: Vocabulary, earlier: Vectors) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The words in both, most frequent first: their numbers, and their rows in `earlier`."""
-    numbers = vocabulary.table().find(earlier.index.packed)
+def _shared(
+    vocabulary: Vocabulary, pretrained: Vectors
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The words in both, most frequent first: their numbers, and their rows in `pretrained`."""
+    numbers = vocabulary.table().find(pretrained.index.packed)
     rows = np.flatnonzero(numbers >= 0)
     rows = rows[np.argsort(numbers[rows])]
     return numbers[rows].astype(np.intp), rows
 
 
-def _common_part(vectors: Table) -> Table:
-    """The mean, unless the vectors are too few to tell it from what each has of its own."""
-    count, dim = vectors.shape
-    return np.asarray(vectors.mean(axis=0) * (count >= 2 * dim), np.float32)
+def _tuning(settings: Settings) -> WarmStart:
+    return RECIPES[settings.recipe].warm_start
+
+
+def _are_enough(anchors: Table, tuning: WarmStart) -> bool:
+    count, dim = anchors.shape
+    return bool(count >= tuning.anchors_per_dim * dim)
 
 
 def _mean_length(vectors: Table) -> float:
