@@ -74,7 +74,7 @@ def test_a_corpus_of_nearly_all_lone_tokens_is_refused():
     "options", [{}, {"model": "sg"}, {"hs": True}, {"model": "glove"}], ids=str
 )
 def test_a_run_that_ends_at_chance_is_an_error(options):
-    with pytest.raises(W2VError, match=r"no better than chance(?s:.*)--alpha from 1e-06"):
+    with pytest.raises(W2VError, match=r"no better than chance(?s:.*)alpha from 1e-06"):
         w2vcli.train(SESSIONS, alpha=1e-6, **options)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from w2vcli.corpus._words import WordTable
 from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.vocabulary import Vocabulary, most_frequent
+from w2vcli.errors import option
 from w2vcli.reporting import Reporter
 from w2vcli.system.machine import require_memory
 
@@ -38,7 +39,7 @@ def count_vocabulary(
         require_memory(
             words * _BYTES_A_WORD,
             f"a vocabulary of over {words:,} words",
-            "raise --min-count or set --max-vocab",
+            f"raise {option('min_count')} or set {option('max_vocab')}",
         )
         kept.add(frequent.spellings, frequent.counts)
     return most_frequent(kept, kept.counts() > 0, max_vocab)

@@ -11,7 +11,7 @@ from w2vcli.corpus._tokens import renumber
 from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.tokens import MAX_READER_THREADS
 from w2vcli.corpus.vocabulary import Vocabulary
-from w2vcli.errors import W2VError
+from w2vcli.errors import W2VError, option
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
 from w2vcli.system.threads import map_in_order
@@ -96,10 +96,13 @@ def check_corpus(corpus: EncodedCorpus, name: str) -> None:
     if np.count_nonzero(corpus.context_counts + corpus.lone_counts) < 2:
         raise W2VError(
             f"fewer than two words of {name} are in the vocabulary, so there is nothing to learn; "
-            "lower --min-count, or check --read-vocab"
+            f"lower {option('min_count')}, or check {option('read_vocab')}"
         )
     lone_lines = int(corpus.lone_counts.sum())
-    fix = "put each sentence on one line, with spaces between its words, or lower --min-count"
+    fix = (
+        "put each sentence on one line, with spaces between its words, "
+        f"or lower {option('min_count')}"
+    )
     if lone_lines == corpus.sentences:
         raise W2VError(
             f"no line of {name} has two words of the vocabulary, so there is nothing to learn\n"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.datasets import dataset_names, fetch_dataset
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.files.outputs import check_outputs
@@ -43,7 +43,7 @@ def find_sources(
     Also checks that the job's `outputs` can be written, and that none is or will become an input.
     """
     if not names:
-        raise UsageError("there is no corpus; give --corpus")
+        raise UsageError(f"there is no corpus; give {option('corpus')}")
     if [*names, *other_inputs].count("-") > 1:
         raise UsageError("standard input can be read only once, but - is given twice")
     check_outputs(outputs, other_inputs)  # before any download

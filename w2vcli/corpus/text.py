@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from w2vcli.corpus.sources import FileRange, Sentences, Source, stored_size
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.inputs import Input, is_tar, open_input
 from w2vcli.reporting import Reporter
 from w2vcli.words import MAX_WORD_BYTES, decode, encode
@@ -90,18 +90,22 @@ def as_utf8(blocks: Iterator[bytes], encoding: str, name: str, offset: int = 0) 
         for block in blocks:
             if not offset and block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 width = 32 if block.startswith(codecs.BOM_UTF32_LE) else 16
-                raise W2VError(f"{name} is UTF-{width} text; add --encoding utf-{width}")
+                fix = option("encoding", f"utf-{width}")
+                raise W2VError(f"{name} is UTF-{width} text; add {fix}")
             if not offset and is_tar(block):
                 raise W2VError(f"{name} is a tar archive; unpack it, and give its folder")
             if (nul := block.find(0)) >= 0:
                 raise W2VError(
                     f"{name} has a NUL at byte {offset + nul:,}, so it is binary data or UTF-16\n"
-                    "give text, add --encoding utf-16-le, or drop stray NULs with `tr -d '\\0'`"
+                    f"give text, add {option('encoding', 'utf-16-le')}, "
+                    "or drop stray NULs with `tr -d '\\0'`"
                 )
             offset += len(block)
             yield block
     except UnicodeError as error:
-        raise W2VError(f"{name} is not valid {encoding}: {error}; check --encoding") from error
+        raise W2VError(
+            f"{name} is not valid {encoding}: {error}; check {option('encoding')}"
+        ) from error
 
 
 def _cut_between_tokens(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from w2vcli.corpus._tokens import split_tokens
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.text import TextBlock, read_blocks, token_too_long
-from w2vcli.errors import UsageError
+from w2vcli.errors import UsageError, option
 from w2vcli.reporting import Reporter
 from w2vcli.system.threads import map_in_order
 from w2vcli.words import MAX_WORD_BYTES
@@ -34,12 +34,15 @@ class TextOptions:
 
     def __post_init__(self) -> None:
         if self.tokenize not in ("whitespace", "words"):
-            raise UsageError(f"--tokenize must be whitespace or words, not {self.tokenize}")
+            raise UsageError(
+                f"{option('tokenize')} must be whitespace or words, not {self.tokenize}"
+            )
         try:
             "".encode(self.encoding)
         except (LookupError, UnicodeError):
             raise UsageError(
-                f"--encoding {self.encoding} is not a text encoding; try utf-16, latin-1 or cp1252"
+                f"{option('encoding', self.encoding)} is not a text encoding; "
+                "try utf-16, latin-1 or cp1252"
             ) from None
 
 
@@ -82,7 +85,7 @@ def warn_of_invalid_bytes(invalid: Counter[str], options: TextOptions, reporter:
     if invalid:
         reporter.warn(
             f"kept {invalid.total():,} bytes that are not valid {options.encoding} as they are "
-            f"(first in {next(iter(invalid))}); for another encoding, give --encoding"
+            f"(first in {next(iter(invalid))}); for another encoding, give {option('encoding')}"
         )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus._words import WordTable
-from w2vcli.errors import W2VError
+from w2vcli.errors import W2VError, option
 from w2vcli.files.inputs import StrPath, open_input
 from w2vcli.files.outputs import open_output
 from w2vcli.words import MAX_WORD_BYTES, pack_words, unpack_words
@@ -73,7 +73,7 @@ def read_vocabulary(path: StrPath, min_count: int, max_vocab: int | None) -> Voc
             if not (entry := _ENTRY.fullmatch(line)):
                 raise W2VError(
                     f"{file.name}, line {number}: expected a word and its count in UTF-8, "
-                    f"as --save-vocab writes them, not {line.strip()[:60]!r}"
+                    f"as {option('save_vocab')} writes them, not {line.strip()[:60]!r}"
                 )
             if entry[1] in counts:
                 raise W2VError(f"{file.name}, line {number}: {entry[1]!r} is listed twice")
@@ -85,5 +85,5 @@ def read_vocabulary(path: StrPath, min_count: int, max_vocab: int | None) -> Voc
     listed = Vocabulary(pack_words(list(counts)), np.fromiter(counts.values(), np.int64))
     vocabulary = most_frequent(listed.table(), listed.counts >= min_count, max_vocab)
     if not len(vocabulary):
-        raise W2VError(f"{file.name} lists no word that reaches --min-count {min_count}")
+        raise W2VError(f"{file.name} lists no word that reaches {option('min_count', min_count)}")
     return vocabulary

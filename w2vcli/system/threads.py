@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from w2vcli.errors import UsageError
+from w2vcli.errors import UsageError, option
 from w2vcli.system.machine import usable_cpus
 
 MAX_THREADS = 1024
@@ -19,7 +19,7 @@ def thread_count(requested: int | None) -> int:
     if requested is None:
         return usable_cpus()
     if not 1 <= requested <= MAX_THREADS:
-        raise UsageError(f"--threads must be from 1 to {MAX_THREADS:,}, not {requested}")
+        raise UsageError(f"{option('threads')} must be from 1 to {MAX_THREADS:,}, not {requested}")
     return requested
 
 

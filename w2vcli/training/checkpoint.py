@@ -79,7 +79,7 @@ class Checkpoint:
             if saved.get(name) != value
         ]
         if not _same_vectors(self.pretrained, pretrained):
-            found.append("its --init-from vectors differ from this run's")
+            found.append(f"its {option('init_from')} vectors differ from this run's")
         return found
 
     def _tensors(self) -> dict[str, NDArray[Any]]:
@@ -137,7 +137,7 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
 
 
 def _format_1_settings(stored: dict[str, Any]) -> Settings:
-    """They do not say which were given, so those are taken to be the ones that are not defaults."""
+    """Format 1 does not say which settings were given, so any that is not a default counts."""
     stored = {name: value for name, value in stored.items() if name != "classic"}
     defaults = _FORMAT_1_DEFAULTS | {"negative": 0 if stored["hs"] else 5}
     given = tuple(name for name, value in stored.items() if value != defaults[name])
@@ -159,7 +159,7 @@ def mark_finished(path: StrPath) -> None:
 
 
 def _flag_and_checksum(state: str, checksum: str) -> bytes:
-    """As the header spells them, from the flag's name on."""
+    """The header's bytes from the name of the flag to the end of the checksum."""
     text = json.dumps({"state": state, "crc32": checksum}, separators=(",", ":"))
     return text[text.rindex("is_finished") : -1].encode()
 

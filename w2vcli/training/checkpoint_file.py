@@ -1,4 +1,4 @@
-"""The file that --checkpoint names, in one run's care from before its first epoch to its end."""
+"""Looks after the file that --checkpoint names, from before a run's first epoch to its end."""
 
 import itertools
 import os
@@ -9,13 +9,13 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from w2vcli.errors import W2VError
+from w2vcli.errors import W2VError, option
 from w2vcli.files.inputs import StrPath
 from w2vcli.files.locks import claimed, still_names
 from w2vcli.reporting import Reporter
 from w2vcli.system.signals import signals_deferred
 from w2vcli.training.checkpoint import Checkpoint, is_checkpoint, load_checkpoint, mark_finished
-from w2vcli.training.resuming import restore
+from w2vcli.training.kernels.tables import row_blocks
 from w2vcli.training.settings import Settings
 from w2vcli.training.trainer import Position
 from w2vcli.vectors import Vectors
@@ -35,7 +35,7 @@ class CheckpointFile:
     def __init__(self, path: StrPath, reporter: Reporter) -> None:
         self.path, self._reporter = path, reporter
         self._target = Path(os.path.realpath(path))
-        self._own: os.stat_result | None = None  # of the last file that held this run
+        self._own: os.stat_result | None = None  # identifies the last file that held this run
         self._is_behind = False  # the last save failed
         self._to_keep = ""  # why the file is worth keeping, if this run does not go on from it
 
@@ -56,12 +56,14 @@ class CheckpointFile:
             return None
         reasons = saved.differences(settings, reading, pretrained)
         if resume is Resume.NEVER:
-            reasons = ["this run has no --resume"]
+            reasons = [f"this run has {option('resume', False)}"]
         if not saved.is_finished:
             size = f"{saved.weights.tokens:,} tokens"
             reason = "; ".join(reasons) or f"its corpus ({size}) is another text than this one"
             self._to_keep = f"{self.path} is unfinished, but {reason}"
-        return None if reasons or (saved.is_finished and resume is not Resume.ANY) else saved
+        if reasons or (saved.is_finished and resume is not Resume.ANY):
+            return None
+        return saved
 
     def start(self, run: Checkpoint, saved: Checkpoint | None, resume: Resume) -> Position:
         """Where `run` starts. If it goes on from `saved`, its weights are loaded."""
@@ -103,7 +105,9 @@ class CheckpointFile:
             self._reporter.warn(f"the run is done, but {self.path} cannot be marked so: {cause}")
 
     def _resume(self, saved: Checkpoint) -> Position:
-        restore(self._run, saved)
+        for name, table in self._run.weights.tables.items():
+            for block in row_blocks(table):
+                table[block] = saved.weights.tables[name][block]
         self._own = self._target.stat()
         done, epochs = saved.position.epoch, saved.weights.settings.epochs
         self._reporter.note(f"resuming from {self.path} after {done} of {epochs} epochs")
@@ -136,12 +140,13 @@ def claim_checkpoint(path: StrPath | None, reporter: Reporter) -> Iterator[Check
             stack.enter_context(claimed(target))
         except BlockingIOError:
             raise W2VError(
-                f"{path} is in use by another job; wait for it, or give another --checkpoint"
+                f"{path} is in use by another job; "
+                f"wait for it, or give another {option('checkpoint')}"
             ) from None
         if _size(target) and not is_checkpoint(path):
             raise W2VError(
                 f"{path} is not a w2v checkpoint, so it will not be overwritten; "
-                "give another --checkpoint, or remove it"
+                f"give another {option('checkpoint')}, or remove it"
             )
         yield CheckpointFile(path, reporter)
 

@@ -1,18 +1,23 @@
-"""A whole training job: from the names of a corpus to written vectors."""
+"""A whole training job: from the names of a corpus to written vectors.
+
+`run_job` and `_learn` list the stages. The classic `word2vec` calls the public ones too.
+"""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.corpus.sources import Sentences, Source, describe_sources, find_sources
-from w2vcli.corpus.tokens import TextOptions
+from w2vcli.corpus.tokens import TextOptions, TokenBlock
 from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
-from w2vcli.errors import UsageError
+from w2vcli.errors import UsageError, option
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs
 from w2vcli.files.room import check_room
@@ -25,15 +30,14 @@ from w2vcli.training.backends.cuda.gpu import Gpu
 from w2vcli.training.checkpoint import Checkpoint
 from w2vcli.training.checkpoint_file import CheckpointFile, Resume, claim_checkpoint
 from w2vcli.training.kernels.simd import chosen_kernels
-from w2vcli.training.models import model_class
 from w2vcli.training.preparation import Preparation, Prepared, report_corpus
-from w2vcli.training.resuming import final_vectors, load_pretrained
+from w2vcli.training.protocols import Hardware, Model
 from w2vcli.training.settings import Settings, describe_run, make_settings
 from w2vcli.training.trainer import Position, Trainer
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import output_format, output_paths, save_vectors
 
-DEVICES = {"cpu": Cpu, "cuda": Gpu}
+DEVICES: dict[str, Callable[[int], Hardware[Any]]] = {"cpu": Cpu, "cuda": Gpu}
 
 
 @dataclass(frozen=True)
@@ -52,16 +56,14 @@ class Job:
     device: str = "cpu"
 
 
-def run_job(job: Job, reporter: Reporter = SILENT, hardware: Cpu | None = None) -> Vectors:
-    settings = job.settings
+def run_job(
+    job: Job, reporter: Reporter = SILENT, hardware: Hardware[Any] | None = None
+) -> Vectors:
     hardware = hardware or _own_hardware(job)
-    hardware.check(settings)
-    sources = _check_job(job, settings, reporter)
+    sources = check_job(job, hardware, reporter)
     with claim_checkpoint(job.checkpoint, reporter) as checkpoint:
-        vectors, vocabulary = _learn(job, sources, settings, checkpoint, hardware, reporter)
-        with saving_vocabulary(vocabulary, job.save_vocab):
-            if job.output is not None:
-                save_vectors(vectors, job.output, job.format, reporter)
+        vectors, vocabulary = _learn(job, sources, hardware, reporter, checkpoint)
+        _write_results(job, vectors, vocabulary, reporter)
         if checkpoint:
             checkpoint.finish()
     return vectors
@@ -70,44 +72,121 @@ def run_job(job: Job, reporter: Reporter = SILENT, hardware: Cpu | None = None) 
 def _learn(
     job: Job,
     sources: list[Source],
-    settings: Settings,
-    checkpoint: CheckpointFile | None,
-    hardware: Cpu,
+    hardware: Hardware[Any],
     reporter: Reporter,
+    checkpoint: CheckpointFile | None,
 ) -> tuple[Vectors, Vocabulary]:
-    pretrained = None
-    if job.init_from is not None:
-        dim = settings.dim if "dim" in settings.given else None
-        pretrained = load_pretrained(job.init_from, dim, reporter)
-        settings = replace(settings, dim=pretrained.dim)
+    pretrained, settings = _load_pretrained(job, reporter)
+    saved = None
+    if checkpoint:
+        saved = checkpoint.find_run(settings, asdict(job.reading), pretrained, _resume(job))
+    blocks, name = hardware.read(sources, job.reading, reporter), describe_sources(sources)
+    with read_corpus(job, blocks, name, hardware, reporter, pretrained) as preparation:
+        prepared = preparation.prepare(settings, saved)
+    report_corpus(prepared, name, reporter)
+    trainer = train_model(job, prepared, hardware, reporter, pretrained, checkpoint)
+    return _finish(trainer, prepared.corpus, pretrained), prepared.corpus.vocabulary
 
-    reading, resume, name = asdict(job.reading), _resume(job), describe_sources(sources)
-    saved = checkpoint.find_run(settings, reading, pretrained, resume) if checkpoint else None
-    prepared, saved = _read_corpus(job, sources, settings, saved, pretrained, hardware, reporter)
-    corpus, settings = prepared.corpus, prepared.settings
 
+def check_job(job: Job, hardware: Hardware[Any], reporter: Reporter) -> list[Source]:
+    """Refuses what can be refused before any work, and finds the corpus's files."""
+    settings = job.settings
+    if settings.model not in hardware.models:
+        trained = " and ".join(option("model", model) for model in hardware.models)
+        raise UsageError(f"{hardware.name} trains {trained}, not {option('model', settings.model)}")
+    hardware.check(settings)
+    chosen_kernels()
+    if job.resume and job.checkpoint is None:
+        raise UsageError(f"{option('resume', True)} needs {option('checkpoint', 'FILE')}")
+    if job.checkpoint is not None and not _is_plain_file(job.checkpoint):
+        raise UsageError(
+            f"{option('checkpoint')} must be a plain, uncompressed file, not {job.checkpoint}"
+        )
+    if job.init_from is not None and settings.subwords:
+        raise UsageError(
+            f"{option('init_from')} updates word vectors only; "
+            f"it cannot go with {option('subwords', True)}"
+        )
+    outputs = [job.save_vocab, job.checkpoint]
+    if job.output is not None:
+        format = output_format(job.output, job.format, settings.subwords)
+        outputs += output_paths(job.output, format)
+    inputs = [job.read_vocab, job.init_from]
+    if isinstance(job.corpus, Sentences):
+        check_outputs(outputs, inputs)
+        return [job.corpus]
+    return find_sources(job.corpus, outputs, inputs, reporter)
+
+
+@contextmanager
+def read_corpus(
+    job: Job,
+    blocks: Iterable[TokenBlock],
+    name: str,
+    hardware: Hardware[Any],
+    reporter: Reporter,
+    pretrained: Vectors | None = None,
+) -> Iterator[Preparation]:
+    """Reads the text, once. Its blocks stay on disk until the `with` block ends."""
+    listed = None
+    if job.read_vocab is not None:
+        listed = read_vocabulary(job.read_vocab, job.settings.min_count, job.settings.max_vocab)
+    with ScratchFile() as file:
+        store = BlockStore(blocks, file)
+        yield Preparation(store, name, listed, pretrained, hardware.threads, reporter)
+
+
+def train_model(
+    job: Job,
+    prepared: Prepared,
+    hardware: Hardware[Any],
+    reporter: Reporter,
+    pretrained: Vectors | None = None,
+    checkpoint: CheckpointFile | None = None,
+) -> Trainer:
+    """Runs the epochs, once it is known that the results can be written. It closes the corpus."""
+    corpus, settings, saved = prepared.corpus, prepared.settings, prepared.saved
     with corpus.file:
-        report_corpus(prepared, name, reporter)
         sizes = _check_results(job, corpus, settings, pretrained)
-        model = model_class(settings)(corpus, settings, hardware.threads, reporter)
+        model: Model = hardware.models[settings.model](corpus, settings, hardware.threads, reporter)
         if pretrained and job.init_from is not None:
             warm_start.start_from(model, pretrained, input_name(job.init_from))
         position, save = Position(), None
         if checkpoint:
             digest = saved.corpus_digest if saved else corpus.digest()
-            run = Checkpoint(model.weights, position, reading, digest, pretrained)
-            position, save = checkpoint.start(run, saved, resume), checkpoint.save
+            run = Checkpoint(model.weights, position, asdict(job.reading), digest, pretrained)
+            position, save = checkpoint.start(run, saved, _resume(job)), checkpoint.save
             check_room(sizes | {checkpoint.path: checkpoint.growth()}, corpus.file)
         reporter.note(describe_run(model.weights.settings, pretrained is not None))
         with hardware.backend(model) as backend:
             trainer = Trainer(model, backend, corpus.tokens_read, reporter, position, save)
             trainer.run()
+    return trainer
+
+
+def _load_pretrained(job: Job, reporter: Reporter) -> tuple[Vectors | None, Settings]:
+    """The vectors that the job updates, if any, and its settings with their dimension."""
+    if job.init_from is None:
+        return None, job.settings
+    pretrained = warm_start.load_pretrained(job.init_from, job.settings, reporter)
+    return pretrained, replace(job.settings, dim=pretrained.dim)
+
+
+def _finish(trainer: Trainer, corpus: EncodedCorpus, pretrained: Vectors | None) -> Vectors:
+    weights = trainer.model.weights
     if pretrained is None:
         trainer.check_learning()
-    vectors = final_vectors(model.weights, pretrained)
-    if pretrained is None and not settings.subwords:
-        vectors = _zero_untrained(vectors, corpus)
-    return vectors, corpus.vocabulary.select(corpus.vocabulary.counts > 0)
+    vectors = warm_start.final_vectors(weights, pretrained)
+    if pretrained is None and not weights.settings.subwords:
+        return _zero_untrained(vectors, corpus)
+    return vectors
+
+
+def _write_results(job: Job, vectors: Vectors, vocabulary: Vocabulary, reporter: Reporter) -> None:
+    in_text = vocabulary.select(vocabulary.counts > 0)  # an update also holds old words
+    with saving_vocabulary(in_text, job.save_vocab):
+        if job.output is not None:
+            save_vectors(vectors, job.output, job.format, reporter)
 
 
 def _zero_untrained(vectors: Vectors, corpus: EncodedCorpus) -> Vectors:
@@ -124,55 +203,10 @@ def _resume(job: Job) -> Resume:
     return Resume.ANY if job.output is None else Resume.UNFINISHED
 
 
-def _own_hardware(job: Job) -> Cpu:
+def _own_hardware(job: Job) -> Hardware[Any]:
     if job.device not in DEVICES:
-        raise UsageError(f"--device must be {' or '.join(DEVICES)}, not {job.device}")
+        raise UsageError(f"{option('device')} must be {' or '.join(DEVICES)}, not {job.device}")
     return DEVICES[job.device](thread_count(job.threads))
-
-
-def _check_job(job: Job, settings: Settings, reporter: Reporter) -> list[Source]:
-    """Refuses what can be refused before any work, and finds the corpus's files."""
-    chosen_kernels()
-    if job.resume and job.checkpoint is None:
-        raise UsageError("--resume needs --checkpoint FILE")
-    if job.checkpoint is not None and not _is_plain_file(job.checkpoint):
-        raise UsageError(f"--checkpoint must be a plain, uncompressed file, not {job.checkpoint}")
-    if job.init_from is not None and settings.subwords:
-        raise UsageError("--init-from updates word vectors only; it cannot go with --subwords")
-    outputs = [job.save_vocab, job.checkpoint]
-    if job.output is not None:
-        format = output_format(job.output, job.format, settings.subwords)
-        outputs += output_paths(job.output, format)
-    inputs = [job.read_vocab, job.init_from]
-    if isinstance(job.corpus, Sentences):
-        check_outputs(outputs, inputs)
-        return [job.corpus]
-    return find_sources(job.corpus, outputs, inputs, reporter)
-
-
-def _read_corpus(
-    job: Job,
-    sources: list[Source],
-    settings: Settings,
-    saved: Checkpoint | None,
-    pretrained: Vectors | None,
-    hardware: Cpu,
-    reporter: Reporter,
-) -> tuple[Prepared, Checkpoint | None]:
-    """The corpus under the saved run's settings if it is that run's, and else under the job's."""
-    listed = None
-    if job.read_vocab is not None:
-        listed = read_vocabulary(job.read_vocab, settings.min_count, settings.max_vocab)
-    with ScratchFile() as blocks:
-        store = BlockStore(hardware.read(sources, job.reading, reporter), blocks)
-        name = describe_sources(sources)
-        preparation = Preparation(store, name, listed, pretrained, hardware.threads, reporter)
-        if saved and saved.weights.tokens == store.tokens:
-            prepared = preparation.prepare(saved.weights.settings, is_resolved=True)
-            if prepared.corpus.digest() == saved.corpus_digest:
-                return prepared, saved
-            prepared.corpus.file.close()
-        return preparation.prepare(settings), None
 
 
 def _check_results(

@@ -2,9 +2,6 @@
 
 from w2vcli.training.glove.model import Glove
 from w2vcli.training.protocols import Model
-from w2vcli.training.settings import Settings
 from w2vcli.training.word2vec.model import Word2Vec
 
-
-def model_class(settings: Settings) -> type[Model]:
-    return Glove if settings.model == "glove" else Word2Vec
+MODEL_CLASSES: dict[str, type[Model]] = {"cbow": Word2Vec, "sg": Word2Vec, "glove": Glove}

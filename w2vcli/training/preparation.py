@@ -1,6 +1,7 @@
 """Chooses the words that a run trains, and encodes its corpus for them."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,23 +10,32 @@ from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.counting import count_vocabulary
 from w2vcli.corpus.encoded import EncodedCorpus, check_corpus, encode_corpus
 from w2vcli.corpus.vocabulary import Vocabulary
-from w2vcli.errors import W2VError
+from w2vcli.errors import W2VError, option
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
 from w2vcli.training import warm_start
+from w2vcli.training.checkpoint import Checkpoint
 from w2vcli.training.recipe import RECIPES
 from w2vcli.training.settings import Settings
 from w2vcli.vectors import Vectors
 
 
-class Prepared(NamedTuple):
-    corpus: EncodedCorpus
+class ChosenWords(NamedTuple):
+    vocabulary: Vocabulary
     settings: Settings  # with the minimum count that was used
-    lone_words: int  # left out, since each was always alone on its line
+
+
+class Prepared(NamedTuple):
+    corpus: EncodedCorpus  # the caller closes its file
+    settings: Settings  # with the minimum count that was used
+    lone_words: int  # how many were left out, since each was always alone on its line
+    saved: Checkpoint | None = None  # the run to go on from
 
 
 @dataclass(frozen=True)
 class Preparation:
+    """A corpus that has been read into blocks, and all else that decides its vocabulary."""
+
     store: BlockStore
     name: str  # of the corpus
     listed: Vocabulary | None  # from --read-vocab
@@ -33,10 +43,42 @@ class Preparation:
     threads: int
     reporter: Reporter
 
-    def prepare(self, settings: Settings, is_resolved: bool = False) -> Prepared:
-        """The caller closes the corpus's file."""
+    def prepare(self, settings: Settings, saved: Checkpoint | None) -> Prepared:
+        """Uses the saved run's settings if this is that run's corpus, and else those given."""
+        if saved and saved.weights.tokens == self.store.tokens:
+            prepared = self.encode(self.choose_words(saved.weights.settings, is_resolved=True))
+            if prepared.corpus.digest() == saved.corpus_digest:
+                return prepared._replace(saved=saved)
+            prepared.corpus.file.close()
+        return self.encode(self.choose_words(settings))
+
+    def choose_words(self, settings: Settings, is_resolved: bool = False) -> ChosenWords:
+        """An update may lower the minimum count, unless a saved run has resolved it already."""
+        if not self.store.tokens:
+            raise W2VError(f"the corpus {self.name} is empty")
+        if self.listed is not None:
+            return ChosenWords(self.listed, settings)
+        count = partial(count_vocabulary, self.store, reporter=self.reporter)
+        known = warm_start.as_vocabulary(self.pretrained).table() if self.pretrained else None
+        if known is None or "min_count" in settings.given or is_resolved:
+            return ChosenWords(count(settings.min_count, settings.max_vocab, known=known), settings)
+
+        least_count = RECIPES[settings.recipe].least_update_count
+        vocabulary = count(least_count, settings.max_vocab, known=known)
+        is_known = known.find(vocabulary.spellings) >= 0
+        min_count = warm_start.lowest_min_count(vocabulary.counts[~is_known], known.size, settings)
+        vocabulary = vocabulary.select(is_known | (vocabulary.counts >= min_count))
+        return ChosenWords(vocabulary, replace(settings, min_count=min_count))
+
+    def encode(self, words: ChosenWords) -> Prepared:
+        """Refuses a corpus with nothing to learn from, and leaves out words with no context."""
+        vocabulary, settings = words
+        if not len(vocabulary):
+            raise W2VError(
+                f"no word of {self.name} ({self.store.tokens:,} tokens) reaches "
+                f"{option('min_count', settings.min_count)}; lower it, or give more text"
+            )
         recipe = RECIPES[settings.recipe]
-        vocabulary, min_count = self._vocabulary(settings, is_resolved)
         corpus = self._encode(vocabulary)
         check_corpus(corpus, self.name)
         has_context = corpus.context_counts > 0
@@ -48,33 +90,7 @@ class Preparation:
         lone_words = len(vocabulary) - len(corpus.vocabulary)
         if self.pretrained and recipe.keeps_old_words_in_play and settings.model != "glove":
             corpus = warm_start.add_old_words(corpus, self.pretrained, settings)
-        return Prepared(corpus, replace(settings, min_count=min_count), lone_words)
-
-    def _vocabulary(self, settings: Settings, is_resolved: bool) -> tuple[Vocabulary, int]:
-        if not self.store.tokens:
-            raise W2VError(f"the corpus {self.name} is empty")
-        min_count = settings.min_count
-        if self.listed is not None:
-            return self.listed, min_count
-        known = warm_start.as_vocabulary(self.pretrained).table() if self.pretrained else None
-        may_lower = known is not None and "min_count" not in settings.given and not is_resolved
-        if may_lower:
-            min_count = RECIPES[settings.recipe].least_update_count
-        vocabulary = count_vocabulary(
-            self.store, min_count, settings.max_vocab, self.reporter, known
-        )
-        if may_lower and known is not None:
-            is_known = known.find(vocabulary.spellings) >= 0
-            min_count = warm_start.lowest_min_count(
-                vocabulary.counts[~is_known], known.size, settings
-            )
-            vocabulary = vocabulary.select(is_known | (vocabulary.counts >= min_count))
-        if not len(vocabulary):
-            raise W2VError(
-                f"no word of {self.name} ({self.store.tokens:,} tokens) reaches "
-                f"--min-count {min_count}; lower it, or give more text"
-            )
-        return vocabulary, min_count
+        return Prepared(corpus, settings, lone_words)
 
     def _encode(self, vocabulary: Vocabulary) -> EncodedCorpus:
         return encode_corpus(self.store, vocabulary, ScratchFile(), self.threads, self.reporter)

@@ -1,12 +1,16 @@
-"""What the trainer asks of a model, and of the hardware that trains it."""
+"""What a job asks of a model, and of the hardware that trains it."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus.encoded import EncodedCorpus
+from w2vcli.corpus.sources import Source
+from w2vcli.corpus.tokens import TextOptions, TokenBlock
 from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.reporting import Reporter
 from w2vcli.training.kernels.tables import Table
@@ -58,9 +62,39 @@ class Model(Protocol):
 
 
 class Backend(Protocol):
+    """One model on its hardware, ready to train."""
+
     width: int  # chunks that it trains at once
 
     def train(self, chunks: Chunks) -> Loss: ...
 
     def flush(self) -> None:
         """Brings the model's tables up to date with all that has been trained."""
+
+
+Trainable = TypeVar("Trainable", bound=Model)
+
+
+class Hardware(Protocol[Trainable]):
+    """What a job runs on: this machine's CPUs, a GPU, or a cluster."""
+
+    threads: int  # for the work that this process does on its CPUs
+
+    @property
+    def name(self) -> str:
+        """The option that chooses it, for messages."""
+
+    @property
+    def models(self) -> Mapping[str, type[Trainable]]:
+        """The class of each model that it trains. The job refuses any other model."""
+
+    def check(self, settings: Settings) -> None:
+        """Refuses, before any work, anything else that would stop it from training."""
+
+    def read(
+        self, sources: list[Source], reading: TextOptions, reporter: Reporter
+    ) -> Iterator[TokenBlock]:
+        """The corpus's blocks, in the order of the text."""
+
+    def backend(self, model: Trainable) -> AbstractContextManager[Backend]:
+        """Trains on from the model's tables as they are now."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from w2vcli.errors import W2VError
+from w2vcli.errors import W2VError, option
 from w2vcli.reporting import Epoch, Reporter
 from w2vcli.system.signals import signals_deferred
 from w2vcli.training.kernels.tables import row_blocks
@@ -68,7 +68,7 @@ class Trainer:
         if not any(self.position.losses):
             raise W2VError(
                 "no two words ever shared a window, so nothing was learned; "
-                "give more text, longer lines or a higher --sample"
+                f"give more text, longer lines or a higher {option('sample')}"
             )
 
     def check_learning(self) -> None:
@@ -81,8 +81,8 @@ class Trainer:
             return self.reporter.note(f"{problem}; {self.words:,} tokens are too few to learn from")
         raise W2VError(
             f"{problem}\nwords must occur often, on lines with related words; "
-            f"give more text, or raise --epochs from {schedule.epochs} or --alpha from "
-            f"{schedule.alpha:g}"
+            f"give more text, or raise {option('epochs')} from {schedule.epochs} "
+            f"or {option('alpha')} from {schedule.alpha:g}"
         )
 
     def _run_epoch(self) -> None:
@@ -121,7 +121,9 @@ class Trainer:
         if position.pairs >= _PAIRS_TO_JUDGE:
             self._check_loss()
         fitting = len(batch) * ROUND_SECONDS / (time.monotonic() - started)
-        self._round_chunks = max(1, min(round(fitting), 8 * max(len(batch), self._round_chunks)))
+        # One quick round may mislead, so the next is at most eight times as large.
+        most = 8 * max(len(batch), self._round_chunks)
+        self._round_chunks = max(1, min(round(fitting), most))
 
     def _loss_so_far(self) -> str:
         if self.position.pairs:
@@ -149,5 +151,5 @@ class Trainer:
         schedule = self.model.schedule
         return W2VError(
             f"training diverged in epoch {min(self.position.epoch + 1, schedule.epochs)}: "
-            f"{symptom}; lower --alpha from {schedule.alpha:g}"
+            f"{symptom}; lower {option('alpha')} from {schedule.alpha:g}"
         )

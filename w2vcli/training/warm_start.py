@@ -1,5 +1,6 @@
 """Training on from pretrained vectors, so that what was built on them still works."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -8,15 +9,40 @@ from numpy.typing import NDArray
 
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.corpus.vocabulary import Vocabulary
-from w2vcli.errors import W2VError, option
+from w2vcli.errors import UsageError, W2VError, option
+from w2vcli.files.inputs import StrPath, input_name
+from w2vcli.reporting import Reporter
+from w2vcli.training.checkpoint import is_checkpoint, load_checkpoint
 from w2vcli.training.kernels.tables import Table, row_blocks
+from w2vcli.training.models import MODEL_CLASSES
 from w2vcli.training.protocols import Model, Weights
 from w2vcli.training.recipe import RECIPES, WarmStart
 from w2vcli.training.settings import Settings
-from w2vcli.vectors import Vectors
+from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.procrustes import best_rotation
 
 _ROUNDING = 1e-4  # of a vector's length; vectors that differ by less are the same
+
+
+def load_pretrained(path: StrPath, settings: Settings, reporter: Reporter) -> Vectors:
+    """The vectors in a file of any format, or those that a checkpoint would give."""
+    if os.path.isfile(path) and is_checkpoint(path):
+        checkpoint = load_checkpoint(path)
+        pretrained = final_vectors(checkpoint.weights, checkpoint.pretrained)
+    else:
+        pretrained = load_vectors(path, reporter)
+    if "dim" in settings.given and settings.dim != pretrained.dim:
+        raise UsageError(
+            f"{option('dim')} is {settings.dim}, but {input_name(path)} has {pretrained.dim}; "
+            "leave it out"
+        )
+    return pretrained
+
+
+def final_vectors(weights: Weights, pretrained: Vectors | None) -> Vectors:
+    """A run's result, which for an update is merged into the pretrained vectors."""
+    trained = MODEL_CLASSES[weights.settings.model].finish(weights)
+    return _merge(pretrained, trained, weights) if pretrained else trained
 
 
 def lowest_min_count(new_counts: NDArray[np.int64], old_words: int, settings: Settings) -> int:
@@ -82,7 +108,7 @@ def start_from(model: Model, pretrained: Vectors, name: str) -> None:
         model.start_from(words[block], (pretrained.matrix[rows[block]] - mean) / length)
 
 
-def merge(pretrained: Vectors, trained: Vectors, weights: Weights) -> Vectors:
+def _merge(pretrained: Vectors, trained: Vectors, weights: Weights) -> Vectors:
     """The pretrained words in their rows, then the new ones, all in the pretrained space.
 
     Training turns and stretches the space as a whole, so that is undone first. Each shared word

@@ -94,7 +94,7 @@ def test_messages_keep_out_of_vectors_on_stdout(capsys):
         ("word2vec -train corpus -output", 2, "Argument missing for -output"),
         ("word2vec -train corpus -output v -size 0", 2, ": -size must be"),
         ("word2vec -train corpus -output v -iter x", 2, "-iter must be a whole number"),
-        ("word2vec -train corpus -output v -min-count 9999", 1, "lower -min-count"),
+        ("word2vec -train corpus -output v -min-count 9999", 1, "reaches -min-count 9999"),
         ("word2vec -train corpus -output nowhere/v", 1, "does not exist"),
         ("word2vec -train corpus -output /dev/full -save-vocab v", 1, "cannot write /dev/full"),
         ("word2vec -train /dev/null -output v", 1, "is empty"),

@@ -1,16 +1,15 @@
 """The tools' `-name value` flags, and their way of reporting on stdout."""
 
 import os
-import re
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any, NamedTuple
 
 from w2vcli.cli.stdin import waiting_lines
 from w2vcli.cli.terminal import print_log, print_message
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.errors import UsageError, Value, W2VError, as_command_option, options_spelled
 from w2vcli.reporting import Reporter
 from w2vcli.words import decode
 from w2vcli.words.printable import printable
@@ -22,11 +21,11 @@ class Flag(NamedTuple):
     kind: type
     default: Any
     help: str
-    option: str = ""  # what the library's messages call it
+    keyword: str = ""  # the library's name for it, where that differs
 
 
 COMMON_FLAGS = {
-    "train": Flag(str, None, "the corpus", "--corpus"),
+    "train": Flag(str, None, "the corpus", "corpus"),
     "debug": Flag(int, 2, "0 prints one line, 1 adds the counts, 2 adds progress"),
 }
 
@@ -72,15 +71,18 @@ def parse_value(name: str, kind: type, value: str) -> Any:
         raise UsageError(f"{name} must be {wanted}, not {value!r}") from None
 
 
-@contextmanager
-def errors_in_terms_of(flags: Mapping[str, Flag]) -> Iterator[None]:
-    """Makes an error name the flag that the user can type, not `w2v`'s option."""
-    names = {flag.option or f"--{name}": f"-{name}" for name, flag in flags.items()}
-    try:
-        yield
-    except W2VError as error:
-        message = re.sub(r"(?<!\S)--[a-z-]+", lambda m: names.get(m[0], m[0]), str(error))
-        raise type(error)(message) from error
+def errors_in_terms_of(flags: Mapping[str, Flag]) -> AbstractContextManager[None]:
+    """Makes a message name the flag that the user can type, not `w2v`'s option."""
+    names = {flag.keyword or name.replace("-", "_"): name for name, flag in flags.items()}
+
+    def as_flag(keyword: str, value: object) -> str:
+        if keyword not in names:
+            return as_command_option(keyword, value)
+        if value is Value.OMITTED:
+            return f"-{names[keyword]}"
+        return f"-{names[keyword]} {int(value) if isinstance(value, bool) else value}"
+
+    return options_spelled(as_flag)
 
 
 class Log(Reporter):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,23 +11,19 @@ from w2vcli.analysis.clusters import cluster_words
 from w2vcli.cli.classic import console
 from w2vcli.cli.classic._decimals import format_rows
 from w2vcli.cli.classic.console import Flag
-from w2vcli.corpus.block_store import BlockStore
-from w2vcli.corpus.counting import count_vocabulary
-from w2vcli.corpus.encoded import EncodedCorpus, check_corpus, encode_corpus
-from w2vcli.corpus.sources import describe_sources, find_sources
-from w2vcli.corpus.tokens import LINE_END, TextOptions, TokenBlock, read_tokens
-from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.corpus.sources import describe_sources
+from w2vcli.corpus.tokens import LINE_END, TokenBlock
+from w2vcli.corpus.vocabulary import Vocabulary, saving_vocabulary
+from w2vcli.errors import UsageError
 from w2vcli.files.outputs import open_output
-from w2vcli.files.scratch import ScratchFile
 from w2vcli.system.machine import usable_cpus
 from w2vcli.system.threads import thread_count
-from w2vcli.training.backends.cpu import CpuBackend
+from w2vcli.training.backends.cpu import Cpu
 from w2vcli.training.backends.mpi.launcher import refuse_copies
+from w2vcli.training.job import Job, check_job, read_corpus, train_model
+from w2vcli.training.preparation import Prepared
 from w2vcli.training.schedule import FINAL_RATE
 from w2vcli.training.settings import Settings, make_settings
-from w2vcli.training.trainer import Trainer
-from w2vcli.training.word2vec.model import Word2Vec
 from w2vcli.training.word2vec.rates import model_rate
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import save_vectors
@@ -38,13 +35,13 @@ from w2vcli.words import encode
 FLAGS = {
     **console.COMMON_FLAGS,
     "output": Flag(str, None, "the vectors or classes; without it, words are only counted"),
-    "size": Flag(int, 100, "numbers in a vector", "--dim"),
+    "size": Flag(int, 100, "numbers in a vector", "dim"),
     "window": Flag(int, 5, "the farthest context word, on each side"),
     "sample": Flag(float, 1e-3, "thin out words more frequent than this; 0 keeps all"),
     "hs": Flag(int, 0, "1 adds hierarchical softmax"),
     "negative": Flag(int, 5, "noise words per example; 0 for none"),
     "threads": Flag(int, 12, "threads, though never more than there are CPUs"),
-    "iter": Flag(int, 5, "passes over the corpus", "--epochs"),
+    "iter": Flag(int, 5, "passes over the corpus", "epochs"),
     "min-count": Flag(int, 5, "drop words that occur fewer times"),
     "alpha": Flag(float, None, "the first learning rate (default 0.05; 0.025 for skip-gram)"),
     "classes": Flag(int, 0, "write this many word classes in place of vectors"),
@@ -103,28 +100,33 @@ def _settings(flags: dict[str, Any]) -> Settings:
 
 def _run(flags: dict[str, Any], settings: Settings, threads: int) -> None:
     log = _Log(flags, settings.alpha or model_rate(settings).usual, threads)
-    output, save_vocab, read_vocab = flags["output"], flags["save-vocab"], flags["read-vocab"]
-    sources = find_sources([flags["train"]], [output, save_vocab], [read_vocab], log)
-    name = describe_sources(sources)
+    job = Job(
+        [flags["train"]],
+        settings,
+        output=flags["output"],
+        format="binary" if flags["binary"] else "text",
+        save_vocab=flags["save-vocab"],
+        read_vocab=flags["read-vocab"] or None,
+    )
+    hardware = Cpu(threads)
+    sources = check_job(job, hardware, log)
     log.start(flags["train"])
-    listed = read_vocabulary(read_vocab, settings.min_count, None) if read_vocab else None
-    with ScratchFile() as blocks, ScratchFile() as encoded:
-        lines: list[int] = []
-        tokens = read_tokens(sources, TextOptions(), threads, log)
-        store = BlockStore(_with_line_ends(tokens, lines), blocks)
-        if not store.tokens:
-            raise W2VError(f"the corpus {name} is empty")
-        vocabulary = listed or count_vocabulary(store, settings.min_count, None, log)
-        counts = np.append(sum(lines), vocabulary.counts)
+    lines: list[int] = []
+    blocks = _with_line_ends(hardware.read(sources, job.reading, log), lines)
+    with read_corpus(job, blocks, describe_sources(sources), hardware, log) as preparation:
+        words = preparation.choose_words(settings)
+        counts = np.append(sum(lines), words.vocabulary.counts)
         log.say(1, f"Vocab size: {len(counts)}\nWords in train file: {counts.sum()}\n")
-        if output is not None:
-            corpus = encode_corpus(store, vocabulary, encoded, threads, log)
-            blocks.close()
-            check_corpus(corpus, name)
-            vectors = _train(corpus, settings, threads, log)
-    with saving_vocabulary(Vocabulary(END_TOKEN + vocabulary.spellings, counts), save_vocab):
-        if output is not None:
-            _save(vectors, output, flags, log)
+        prepared = None if job.output is None else preparation.encode(words)
+    vectors = None
+    if prepared is not None:
+        # A file of classes needs far less room than the vectors would.
+        job_to_check = replace(job, output=None) if flags["classes"] else job
+        vectors = _train(job_to_check, prepared, hardware, log)
+    vocabulary = Vocabulary(END_TOKEN + words.vocabulary.spellings, counts)
+    with saving_vocabulary(vocabulary, job.save_vocab):
+        if vectors is not None:
+            _save(vectors, flags["output"], flags, log)
 
 
 def _with_line_ends(blocks: Iterable[TokenBlock], lines: list[int]) -> Iterator[TokenBlock]:
@@ -137,13 +139,12 @@ def _with_line_ends(blocks: Iterable[TokenBlock], lines: list[int]) -> Iterator[
         yield block
 
 
-def _train(corpus: EncodedCorpus, settings: Settings, threads: int, log: _Log) -> Vectors:
-    model = Word2Vec(corpus, settings, threads, log)
-    with CpuBackend(model, threads) as backend:
-        Trainer(model, backend, corpus.tokens_read, log).run()
-    log.progress("training", words := corpus.tokens_read * settings.epochs, words, "words")
-    trained = Word2Vec.finish(model.weights)
-    del model, backend  # frees the target table before the copy below
+def _train(job: Job, prepared: Prepared, hardware: Cpu, log: _Log) -> Vectors:
+    settings, model = prepared.settings, train_model(job, prepared, hardware, log).model
+    words = prepared.corpus.tokens_read * settings.epochs
+    log.progress("training", words, words, "words")
+    trained = model.finish(model.weights)
+    del model  # frees the target table before the copy below
     # `</s>` keeps its initial weights. Zeros would give the C query tools NaN.
     untrained = np.random.default_rng(settings.seed).uniform(-0.5, 0.5, trained.dim) / trained.dim
     matrix = np.vstack([untrained, trained.matrix], dtype=np.float32)

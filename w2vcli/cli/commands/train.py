@@ -107,7 +107,7 @@ def train(
     )
     with _TrainingReporter(quiet, as_json) as reporter:
         if mpi:
-            from w2vcli.training.backends.mpi.cluster import run_mpi_job
+            from w2vcli.training.mpi_job import run_mpi_job
 
             vectors = run_mpi_job(job, reporter)
         else:

@@ -14,6 +14,7 @@ from w2vcli.corpus.phrases._pairs import PairJoiner, PairLister
 from w2vcli.corpus.phrases.counting import Counts, Pairs, count_pairs
 from w2vcli.corpus.phrases.scoring import Rule
 from w2vcli.corpus.tokens import MAX_READER_THREADS, TokenBlock
+from w2vcli.errors import option
 from w2vcli.reporting import Reporter
 from w2vcli.system.machine import require_memory
 from w2vcli.system.threads import map_in_order
@@ -63,7 +64,7 @@ def find_phrases(store: BlockStore, rule: Rule, threads: int, reporter: Reporter
         require_memory(
             found * _BYTES_A_PHRASE,
             f"a table of over {found:,} phrases",
-            "raise --threshold or --min-count",
+            f"raise {option('threshold')} or {option('min_count')}",
         )
     pairs, scores, counts = map(np.concatenate, zip(*accepted, strict=True))
     return ScoredPhrases(words, pairs, scores, counts)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus.phrases.counting import Counts
-from w2vcli.errors import UsageError
+from w2vcli.errors import UsageError, option
 
 DEFAULT_THRESHOLDS = {"classic": 100.0, "npmi": 0.5}
 MAX_MIN_COUNT = 2**62
@@ -29,9 +29,9 @@ class Rule:
                 f"--threshold must be from -1 to below 1 for npmi, not {self.threshold}"
             )
         if self.scoring == "classic" and not 0 <= self.threshold <= 1e30:
-            raise UsageError(f"--threshold must be from 0 to 1e30, not {self.threshold}")
+            raise UsageError(f"{option('threshold')} must be from 0 to 1e30, not {self.threshold}")
         if not 0 <= self.min_count <= MAX_MIN_COUNT:
-            raise UsageError(f"--min-count must be from 0 to 2^62, not {self.min_count}")
+            raise UsageError(f"{option('min_count')} must be from 0 to 2^62, not {self.min_count}")
 
     def scores(
         self, together: Counts, first: Counts, second: Counts, tokens: int

@@ -8,21 +8,25 @@ import numpy as np
 
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.tokens import TextOptions, TokenBlock, read_tokens
+from w2vcli.errors import option
 from w2vcli.reporting import Reporter
 from w2vcli.system.threads import thread_pool
+from w2vcli.training.models import MODEL_CLASSES
 from w2vcli.training.protocols import Backend, Loss, Model
 from w2vcli.training.schedule import Chunks
 from w2vcli.training.settings import Settings
 
 
 class Cpu:
-    """A job's hardware. A GPU or a cluster overrides the steps that it takes over."""
+    """This machine's CPUs as a job's `Hardware`. They run any model's own loop."""
+
+    models = MODEL_CLASSES
 
     def __init__(self, threads: int) -> None:
-        self.threads = threads
+        self.threads, self.name = threads, option("device", "cpu")
 
     def check(self, settings: Settings) -> None:
-        """Refuses, before any work, what this hardware cannot train."""
+        """Any sound settings will do."""
 
     def read(
         self, sources: list[Source], reading: TextOptions, reporter: Reporter
@@ -30,7 +34,6 @@ class Cpu:
         return read_tokens(sources, reading, self.threads, reporter)
 
     def backend(self, model: Model) -> AbstractContextManager[Backend]:
-        """Trains on from the model's tables as they are now."""
         return CpuBackend(model, self.threads)
 
 

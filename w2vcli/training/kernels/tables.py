@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.errors import option
 from w2vcli.system.machine import require_memory
 from w2vcli.vectors.rows import blocks
 
@@ -41,7 +42,7 @@ def allocate_tables(dim: int, **rows: int) -> dict[str, Table]:
     require_memory(
         4 * total * padded(dim),
         f"a model of {total:,} rows",
-        "lower --dim, raise --min-count or set --max-vocab",
+        f"lower {option('dim')}, raise {option('min_count')} or set {option('max_vocab')}",
     )
     return {name: zero_table(count, dim) for name, count in rows.items()}
 

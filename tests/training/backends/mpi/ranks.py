@@ -12,8 +12,8 @@ import pytest
 
 from tests.support import W2V, Recorder
 from w2vcli.errors import W2VError
-from w2vcli.training.backends.mpi.cluster import run_mpi_job
 from w2vcli.training.backends.mpi.world import World
+from w2vcli.training.mpi_job import run_mpi_job
 
 MPIEXEC = Path(W2V).with_name("mpiexec").resolve()
 needs_mpi = pytest.mark.skipif(

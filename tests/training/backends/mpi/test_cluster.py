@@ -109,8 +109,8 @@ def test_an_error_in_one_rank_aborts_the_others():
 def test_an_unforeseen_error_in_one_rank_aborts_the_others():
     script = """
 from w2vcli.cli.app import main
-from w2vcli.training.backends.mpi.worker import Worker
-Worker.flush = lambda _: 1 / 0
+from w2vcli.training.backends.mpi.follower import Follower
+Follower.flush = lambda _: 1 / 0
 main()
 """
     with start("-n", 1, *TRAIN, ":", "-n", 1, sys.executable, "-c", script, *TRAIN[1:]) as job:

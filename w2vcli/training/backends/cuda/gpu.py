@@ -6,12 +6,14 @@ from types import ModuleType
 
 import numpy as np
 
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.corpus.sources import Source
+from w2vcli.corpus.tokens import TextOptions, TokenBlock, read_tokens
+from w2vcli.errors import UsageError, W2VError, option
+from w2vcli.reporting import Reporter
 from w2vcli.system.extras import require_extra
-from w2vcli.training.backends.cpu import Cpu
 from w2vcli.training.backends.cuda import kernel
 from w2vcli.training.backends.cuda.corpus import DeviceCorpus
-from w2vcli.training.protocols import Backend, Loss, Model
+from w2vcli.training.protocols import Backend, Loss
 from w2vcli.training.schedule import Chunks
 from w2vcli.training.settings import Settings
 from w2vcli.training.word2vec.model import Word2Vec
@@ -25,23 +27,33 @@ STIFFNESS = 0.2  # the pull (see merging.py) of a pair at a learning rate of 1, 
 USABLE_MEMORY = 0.8  # of what is free: a launch needs some, and so may the kernel's own stack
 
 
-class Gpu(Cpu):
+class Gpu:
+    """An NVIDIA GPU as a job's `Hardware`."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads, self.name = threads, option("device", "cuda")
+        self.models = {"sg": Word2Vec, "cbow": Word2Vec}
+
     def check(self, settings: Settings) -> None:
-        others = {"glove": settings.model == "glove", "hs": settings.hs}
-        for name, is_chosen in (others | {"subwords": settings.subwords}).items():
+        for name, is_chosen in (("hs", settings.hs), ("subwords", settings.subwords)):
             if is_chosen:
                 raise UsageError(
-                    f"--device cuda trains --sg and --cbow with negative sampling, not --{name}"
+                    f"{self.name} trains whole words with negative sampling, "
+                    f"not {option(name, True)}"
                 )
-        self._cupy = require_extra("cupy", "cuda", "--device cuda")
-        with _naming_failures(self._cupy, "--device cuda found no usable GPU"):
+        self._cupy = require_extra("cupy", "cuda", self.name)
+        with _naming_failures(self._cupy, f"{self.name} found no usable GPU"):
             self._cupy.cuda.Device().synchronize()
-        with _naming_failures(self._cupy, "--device cuda cannot compile its kernel"):
+        with _naming_failures(self._cupy, f"{self.name} cannot compile its kernel"):
             kernel.compile_kernel(self._cupy, settings)  # CuPy keeps the result
 
+    def read(
+        self, sources: list[Source], reading: TextOptions, reporter: Reporter
+    ) -> Iterator[TokenBlock]:
+        return read_tokens(sources, reading, self.threads, reporter)
+
     @contextmanager
-    def backend(self, model: Model) -> Iterator[Backend]:
-        assert isinstance(model, Word2Vec)
+    def backend(self, model: Word2Vec) -> Iterator[Backend]:
         with _naming_failures(self._cupy, "training on the GPU failed"):
             yield CudaBackend(self._cupy, model)
 
@@ -53,16 +65,18 @@ class CudaBackend:
         self._cupy, self._host_tables = cupy, model.weights.tables
         self._kernel = kernel.compile_kernel(cupy, settings)
 
+        # Each warp keeps its window's rows in a ring, which is on the chip if it fits there.
         ring = kernel.ring_bytes(settings)
         self._on_chip, off_chip = (ring, 0) if kernel.is_ring_on_chip(settings) else (0, ring)
-        chunk = 4 * (int(model.schedule.bounds[1]) + 2 * model.sampler.margin)
-        spare = _spare_memory(model, chunk + off_chip, device.mem_info[0])
+        chunk_bytes = 4 * (int(model.schedule.bounds[1]) + 2 * model.sampler.margin)
+        spare = _spare_memory(model, chunk_bytes + off_chip, device.mem_info[0])
         warps = warp_count(model, device.attributes["MultiProcessorCount"])
-        self.width = warps = min(warps, 1 + spare // 2 // ring) if off_chip else warps
+        if off_chip:  # the rings may take half of the spare memory, and the corpus gets the rest
+            warps = min(warps, 1 + spare // 2 // ring)
+        self.width = warps
         self._rings = cupy.empty(max(1, warps * off_chip), np.uint8)
-        self._corpus = DeviceCorpus(
-            cupy, model.corpus, model.sampler.margin, chunk + spare - (warps - 1) * off_chip
-        )
+        corpus_bytes = chunk_bytes + spare - (warps - 1) * off_chip
+        self._corpus = DeviceCorpus(cupy, model.corpus, model.sampler.margin, corpus_bytes)
 
         self._keep = cupy.asarray(model.keep)
         self._noise = cupy.asarray(model.noise.view(np.uint8)), np.uint32(len(model.noise))
@@ -71,11 +85,12 @@ class CudaBackend:
             # `asarray` would keep a second copy on the host, in pinned memory.
             self._tables[name] = cupy.empty(table.shape, table.dtype)
             self._tables[name].set(table)
-        # A warp holds a target for one window, and an input for a whole ring of them.
+        # While a warp holds a row, the other warps pull on it unseen (see merging.py). This is that
+        # pull at a learning rate of 1. A target is held for one window, and an input for a ring.
         traffic = model.traffic()
         unseen_tokens = (warps - 1) / traffic.windows_per_token
         held = {"input": 2 * settings.window + 1, "target": 1}
-        self._crowding = {
+        self._unseen_pulls = {
             name: cupy.asarray((STIFFNESS * pairs * unseen_tokens * held[name]).astype(np.float32))
             for name, pairs in traffic.pairs.items()
         }
@@ -87,8 +102,8 @@ class CudaBackend:
             arguments = (
                 *(cupy.asarray(tasks.view(np.uint8)), np.int32(len(tasks))),
                 *(self._corpus.tokens, self._keep, *self._noise),
-                *(self._tables["input"], self._crowding["input"]),
-                *(self._tables["target"], self._crowding["target"]),
+                *(self._tables["input"], self._unseen_pulls["input"]),
+                *(self._tables["target"], self._unseen_pulls["target"]),
                 *(self._rings, claimed, totals),
             )
             grid = (min(self.width, len(tasks)),)
@@ -116,7 +131,8 @@ def _spare_memory(model: Word2Vec, working_bytes: int, free: int) -> int:
     if needed > usable:
         raise W2VError(
             f"the model needs {needed / 1e9:,.1f} GB of GPU memory and {usable / 1e9:,.1f} GB is "
-            "usable; lower --dim, raise --min-count or set --max-vocab"
+            f"usable; lower {option('dim')}, raise {option('min_count')} "
+            f"or set {option('max_vocab')}"
         )
     return usable - needed
 

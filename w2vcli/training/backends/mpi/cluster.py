@@ -10,52 +10,33 @@ from typing import Any
 from w2vcli.corpus.shares import share_sources
 from w2vcli.corpus.sources import Source
 from w2vcli.corpus.tokens import TextOptions, TokenBlock, tokenize_sources, warn_of_invalid_bytes
-from w2vcli.errors import UsageError, W2VError
-from w2vcli.reporting import SILENT, Reporter
+from w2vcli.errors import W2VError
+from w2vcli.reporting import Reporter
 from w2vcli.system.signals import signals_deferred
-from w2vcli.system.threads import thread_count
-from w2vcli.training.backends.cpu import Cpu, CpuBackend
-from w2vcli.training.backends.mpi.replica import Replica
-from w2vcli.training.backends.mpi.worker import CORPUS_PIECE, Answer, Worker
+from w2vcli.training.backends.cpu import CpuBackend
+from w2vcli.training.backends.mpi.follower import CORPUS_PIECE, Answer
+from w2vcli.training.backends.mpi.replica import MODELS, Replica
 from w2vcli.training.backends.mpi.world import LEADER, World
-from w2vcli.training.job import Job, run_job
-from w2vcli.training.protocols import Backend, Loss, Model
+from w2vcli.training.protocols import Backend, Loss
 from w2vcli.training.schedule import Chunks
 from w2vcli.training.settings import Settings
 from w2vcli.training.word2vec.model import Word2Vec
-from w2vcli.vectors import Vectors
 
 
-def run_mpi_job(job: Job, reporter: Reporter = SILENT) -> Vectors | None:
-    """Every rank calls this, once. Only the leader reports, writes and gets the vectors.
+class Cluster:
+    """The ranks of an MPI run as a job's `Hardware`. Only the leader has one."""
 
-    If it raises, other ranks may still be waiting: call `abort_other_ranks` before exiting.
-    """
-    if job.device != "cpu":
-        raise UsageError(f"--mpi trains on CPUs; it cannot go with --device {job.device}")
-    world = World()
-    threads = world.own_cpus if job.threads is None else thread_count(job.threads)
-    if world.rank != LEADER:
-        Worker(world, threads).serve()
-        world.leave()
-        return None
-    cluster = Cluster(world, threads)
-    try:
-        return run_job(job, reporter, cluster)
-    finally:
-        cluster.dismiss()
+    name = "--mpi"
+    models = MODELS
 
-
-class Cluster(Cpu):
     def __init__(self, world: World, threads: int) -> None:
-        super().__init__(threads)
+        self.threads = threads
         self._world = world
-        self._unanswered = 0  # orders
+        self._unanswered = 0  # orders that have been sent and not yet answered
         self._is_signalled = False
 
     def check(self, settings: Settings) -> None:
-        if settings.model == "glove":
-            raise UsageError("--mpi trains --sg and --cbow, not --glove")
+        """Its models train with any sound settings."""
 
     def read(
         self, sources: list[Source], reading: TextOptions, reporter: Reporter
@@ -79,8 +60,7 @@ class Cluster(Cpu):
         warn_of_invalid_bytes(invalid, reading, reporter)
 
     @contextmanager
-    def backend(self, model: Model) -> Iterator[Backend]:
-        assert isinstance(model, Word2Vec)
+    def backend(self, model: Word2Vec) -> Iterator[Backend]:
         corpus = model.corpus
         self._order("thread_count")
         all_threads = self.threads + sum(self._answers())
@@ -112,7 +92,7 @@ class Cluster(Cpu):
                 self._world.leave()
 
     def _order(self, *order: object, rank: int | None = None) -> None:
-        """To one rank, or to all the others."""
+        """Sends an order to one rank, or to all the followers."""
         ranks = self._world.others if rank is None else [rank]
         self._unanswered += len(ranks)
         self._world.send(order, *ranks)

@@ -20,6 +20,8 @@ from w2vcli.training.schedule import Chunks
 from w2vcli.training.word2vec.model import Word2Vec
 from w2vcli.training.word2vec.traffic import Rates
 
+MODELS = {"sg": Word2Vec, "cbow": Word2Vec}  # those whose rows it knows how to merge
+
 FEWEST_STEPS = 512  # in a run that has the chunks for them
 MOST_STEP_TOKENS = 250_000  # for each thread
 # More ranks drift further apart, so exchanges are sqrt(ranks) times as frequent as these say.
@@ -38,7 +40,8 @@ class Replica:
             f"a model for each of this host's {world.ranks_on_host} ranks",
             "start one rank on each host, which then uses all its CPUs",
         )
-        chunk_tokens, run_chunks = schedule.bounds[1], (len(schedule.bounds) - 1) * schedule.epochs
+        chunk_tokens = schedule.bounds[1]
+        run_chunks = (len(schedule.bounds) - 1) * schedule.epochs
         chunks_a_thread = min(
             run_chunks // FEWEST_STEPS // all_threads, MOST_STEP_TOKENS // chunk_tokens
         )
@@ -46,9 +49,11 @@ class Replica:
         longest_wait = run_chunks / self.step_chunks / FEWEST_EXCHANGES
         self._tables = []
         settings, traffic = model.weights.settings, model.traffic()
-        # Some directions are stiffer than the mean, and more ranks overshoot further in those.
+        # The curvature across the axis is a mean over directions. In those where it is higher, more
+        # ranks overshoot further, so the measured value is raised by this factor.
         caution = max(1, world.size**0.5 - 1)
-        if settings.model == "cbow":  # a pair meets the mean of a window's rows, which varies less
+        if settings.model == "cbow":
+            # CBOW pairs a target with the mean of a window's rows, which varies less than one row.
             caution /= max(1, traffic.context_words)
         for name, other in (("input", "target"), ("target", "input")):
             world.broadcast(tables[name])
@@ -56,8 +61,10 @@ class Replica:
             sample = sample_partners(traffic.pairs[other])
             partners = _Partners(tables[other][:, : settings.dim], sample, caution)
             allowed = PAIRS_BETWEEN_EXCHANGES[settings.model]
-            waits = allowed / (pairs * (self.step_chunks * chunk_tokens) + 1e-30)
-            waits = np.maximum(np.minimum(waits, longest_wait) / world.size**0.5, 1)  # in steps
+            pairs_a_step = pairs * (self.step_chunks * chunk_tokens)
+            # How many steps each row may go between exchanges.
+            waits = np.minimum(allowed / (pairs_a_step + 1e-30), longest_wait)
+            waits = np.maximum(waits / world.size**0.5, 1)
             self._tables.append(_SharedTable(table, pairs, waits, partners))
         self._chunks_trained = 0
         self._is_flushed = True
@@ -68,23 +75,27 @@ class Replica:
         while len(chunks):
             room = self.step_chunks - self._chunks_trained % self.step_chunks
             batch, chunks = chunks[:room], chunks[room:]
-            own = batch[(world.rank - self._chunks_trained) % world.size :: world.size]
+            # The run's chunks are dealt to the ranks in turn.
+            first_own = (world.rank - self._chunks_trained) % world.size
+            own = batch[first_own :: world.size]
             loss = self._local.train(own.copy())
             total, pairs = total + loss.total, pairs + loss.pairs
             self._chunks_trained += len(batch)
             self._is_flushed = False
             step = self._chunks_trained // self.step_chunks
             world.meet()
+            rate_sum = np.dot(batch["stop"] - batch["start"], batch["first_rate"])
+            due_tiers = (step & -step).bit_length()  # tier t is due when 2^t divides the step
             for table in self._tables:
-                table.doses += np.dot(batch["stop"] - batch["start"], batch["first_rate"])
+                table.rate_sums += rate_sum
                 if len(batch) == room:
-                    table.exchange(world, tiers=(step & -step).bit_length())
+                    table.exchange(world, due_tiers)
         return Loss(total, pairs)
 
     def flush(self) -> None:
         if not self._is_flushed:
             for table in self._tables:
-                table.exchange(self._world, len(table.doses))
+                table.exchange(self._world, len(table.rate_sums))
             self._is_flushed = True
 
 
@@ -115,8 +126,8 @@ class _SharedTable:
         self._pairs, self._partners = pairs[self._rows].astype(np.float32), partners
         # Each row as it was after its last exchange.
         self._agreed = table[self._rows, : partners.table.shape[1]]
-        # For each tier, tokens times their learning rate since its last exchange.
-        self.doses = np.zeros(len(self._tier_ends), np.float32)
+        # For each tier, the sum of the learning rates of the tokens since its last exchange.
+        self.rate_sums = np.zeros(len(self._tier_ends), np.float32)
 
     @np.errstate(all="ignore")  # the trainer reports divergence
     def exchange(self, world: World, tiers: int) -> None:
@@ -127,8 +138,10 @@ class _SharedTable:
             changes = np.empty((len(rows), agreed.shape[1] + 1), np.float32)
             pack_changes(self._table, rows, agreed, changes)
             world.add_up(changes)
-            doses = self._pairs[block] * self.doses[self._tiers[block]]
-            ranks = np.maximum(changes[:, -1], 1)
-            shares = summed_share(doses * along, ranks), summed_share(doses * across, ranks)
-            merge_changes(self._table, rows, agreed, changes, axis, *shares)
-        self.doses[:tiers] = 0
+            # A row's pull since its last exchange is this, times the curvature.
+            rate_sums = self._pairs[block] * self.rate_sums[self._tiers[block]]
+            ranks = np.maximum(changes[:, -1], 1)  # how many changed each row
+            share_along = summed_share(rate_sums * along, ranks)
+            share_across = summed_share(rate_sums * across, ranks)
+            merge_changes(self._table, rows, agreed, changes, axis, share_along, share_across)
+        self.rate_sums[:tiers] = 0

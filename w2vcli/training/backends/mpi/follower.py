@@ -17,23 +17,23 @@ from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT
 from w2vcli.system.signals import ENDING_SIGNALS
 from w2vcli.training.backends.cpu import CpuBackend
-from w2vcli.training.backends.mpi.replica import Replica
+from w2vcli.training.backends.mpi.replica import MODELS, Replica
 from w2vcli.training.backends.mpi.world import LEADER, World
 from w2vcli.training.protocols import Loss
 from w2vcli.training.schedule import Chunks
 from w2vcli.training.settings import Settings
-from w2vcli.training.word2vec.model import Word2Vec
 
 CORPUS_PIECE = 4 << 20  # tokens
 
 
 class Answer(NamedTuple):
     value: Any
-    signal: int | None  # that this rank has had; the leader obeys it, and so saves a checkpoint
+    # A signal that this rank has received. The leader obeys it, and so saves a checkpoint.
+    signal: int | None
 
 
-class Worker:
-    """An order is a method's name and its arguments."""
+class Follower:
+    """Each order from the leader is the name of one of its methods, and the arguments."""
 
     def __init__(self, world: World, threads: int) -> None:
         self._world, self._threads = world, threads
@@ -43,11 +43,15 @@ class Worker:
     def serve(self) -> None:
         for number in ENDING_SIGNALS:
             if callable(signal.getsignal(number)):
-                signal.signal(number, lambda number, _: setattr(self, "_signal", number))
+                signal.signal(number, self._note_signal)
         with self._cleanup:
             while order := self._world.receive(LEADER):
                 name, *arguments = order
-                self._world.send(Answer(getattr(self, name)(*arguments), self._signal), LEADER)
+                value = getattr(self, name)(*arguments)
+                self._world.send(Answer(value, self._signal), LEADER)
+
+    def _note_signal(self, number: int, frame: object) -> None:
+        self._signal = number
 
     def thread_count(self) -> int:
         return self._threads
@@ -82,7 +86,8 @@ class Worker:
             piece = np.empty(min(CORPUS_PIECE, tokens - start), np.uint32)
             self._world.broadcast(piece)
             file.append(piece)
-        model = Word2Vec(EncodedCorpus(file=file, **facts), settings, self._threads, SILENT)
+        corpus = EncodedCorpus(file=file, **facts)
+        model = MODELS[settings.model](corpus, settings, self._threads, SILENT)
         local = self._cleanup.enter_context(CpuBackend(model, self._threads))
         self._replica = Replica(self._world, model, local, threads)
 

@@ -1,0 +1,77 @@
+"""A setting is declared once, and every front end names it in its own way."""
+
+import os
+from dataclasses import replace
+from inspect import signature
+
+import pytest
+import typer
+
+import w2vcli
+from tests.support import topic_sentences, write_lines
+from w2vcli.cli import setting_options
+from w2vcli.cli.app import run
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.files import room
+from w2vcli.training.job import Job, run_job
+from w2vcli.training.settings import DECLARATIONS, Settings
+
+
+def test_python_has_a_keyword_for_every_setting():
+    assert DECLARATIONS.keys() <= signature(w2vcli.train).parameters.keys()
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"min_n": 2}, "min_n applies only with subwords=True"),
+        ({"model": "glove", "hs": True}, "hs does not apply to model='glove'"),
+        ({"x_max": 3}, "x_max applies only with model='glove'"),
+        ({"min_count": 9_999}, "reaches min_count=9999;"),
+        ({"threads": 0}, "threads must be"),
+        ({"resume": True}, "resume=True needs checkpoint"),
+        ({"tokenize": "letters"}, "tokenize must be"),
+        ({"device": "cuda", "model": "glove"}, "device='cuda' trains .* not model='glove'"),
+    ],
+)
+def test_pythons_errors_name_its_keywords(keywords, message):
+    with pytest.raises(W2VError, match=message) as raised:
+        w2vcli.train([["a", "b"]] * 9, **keywords)
+    assert "--" not in str(raised.value)
+
+
+def test_a_file_named_like_an_option_keeps_its_name(capsys):
+    write_lines("my --dim text", [["a", "b"]])
+    assert run(["classic", "word2vec", "-train", "my --dim text", "-output", "out"]) == 1
+    assert "my --dim text (2 tokens) reaches -min-count 5" in capsys.readouterr().err
+
+
+def test_a_flag_that_is_on_by_default_is_turned_off_by_its_option(monkeypatch):
+    monkeypatch.setattr(Settings, "hs", True)
+    seen, app = [], typer.Typer()
+
+    @app.command()
+    @setting_options.with_setting_options
+    def command(*, settings: Settings) -> None:
+        seen.append(settings.given)
+
+    for arguments in ([], ["--no-hs"]):
+        app(arguments, standalone_mode=False)
+    assert seen == [(), ("hs",)]
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_model_that_the_hardware_does_not_list_is_refused(device):
+    job = Job(["absent"], replace(Settings(), model="new"), device=device)
+    with pytest.raises(UsageError, match=f"--device {device} trains .*, not --new"):
+        run_job(job)
+
+
+def test_the_classic_tool_finds_a_full_disk_before_it_trains(monkeypatch, capsys):
+    write_lines("text", topic_sentences(50))
+    monkeypatch.setattr(room, "_free_bytes", lambda _: 0)
+    assert run(["classic", "word2vec", "-train", "text", "-output", "out", "-size", "5000"]) == 1
+    out, err = capsys.readouterr()
+    assert "no space" in err
+    assert "Alpha" not in out
+    assert os.listdir() == ["text"]
