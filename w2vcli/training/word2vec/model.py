@@ -92,6 +92,12 @@ class Word2Vec:
         if self.weights.settings.negative:
             _word_targets(self.weights)[words, :dim] = vectors * _TRAINED_LENGTH
 
+    @staticmethod
+    def word_rows(weights: Weights) -> tuple[Table, Table]:
+        """Views of the words' own input rows and of their targets, with negative sampling."""
+        words, dim = len(weights.vocabulary), weights.settings.dim
+        return weights.tables["input"][-words:, :dim], _word_targets(weights)[:, :dim]
+
     def loop(self) -> Word2VecLoop:
         settings, tables = self.weights.settings, self.weights.tables
         run_tokens, row_bytes = len(self.corpus) * settings.epochs, tables["input"][0].nbytes
