@@ -21,7 +21,8 @@ def compiler_flags(source: Path) -> list[str]:
     """There is no -march: csrc/ marks the functions that may use more than the baseline."""
     # Only training fuses multiplications with additions. The rest gives the same bits on any CPU.
     fusing = "fast" if "training" in source.parts else "off"
-    return ["-O3", "-g0", "-fno-math-errno", f"-ffp-contract={fusing}"]
+    level = "-O1" if CHECKED else "-O3"  # a checked build is for tests, and should compile quickly
+    return [level, "-g0", "-fno-math-errno", f"-ffp-contract={fusing}"]
 
 
 extensions = [

@@ -1,23 +1,16 @@
 """Train, query, evaluate and convert word vectors."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from w2vcli.api import Neighbour, UnknownWordError, Vectors, W2VError, load, train
+from importlib import import_module
 
 __all__ = ["Neighbour", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
 __version__ = "0.2.0"
 
 
-if not TYPE_CHECKING:  # or a type checker would accept any name
-
-    def __getattr__(name: str) -> object:
-        """Imports the API on first use: every command imports this file, and few need numpy."""
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        import w2vcli.api
-
-        return getattr(w2vcli.api, name)
+def __getattr__(name: str) -> object:
+    """Imports the API on first use: every command imports this file, and few need numpy."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("w2vcli.api"), name)
 
 
 def __dir__() -> list[str]:
