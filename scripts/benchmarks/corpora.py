@@ -16,6 +16,10 @@ elif shape == "short":
     tokens = text.split()
     ends = accumulate(rng.integers(2, 11, len(tokens) // 6).tolist(), initial=0)
     lines = [tokens[start:stop] for start, stop in pairwise(ends)]
+elif shape == "sentences":  # a million runs of 5 to 20 tokens
+    tokens = text.split()
+    starts, lengths = rng.integers(0, len(tokens) - 20, 10**6), rng.integers(5, 21, 10**6)
+    lines = (tokens[start : start + n] for start, n in zip(starts, lengths, strict=True))
 elif shape == "million":  # a million ids, each at least five times, with Zipf's law above that
     counts = np.maximum(5, 10**6 // np.arange(1, 10**6 + 1))
     ids = rng.permutation(np.repeat(np.arange(10**6), counts))

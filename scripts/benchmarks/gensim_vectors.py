@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 from gensim.models import KeyedVectors
 
 job, source, *rest = sys.argv[1:]
@@ -20,6 +21,10 @@ elif job == "outlier":
 elif job == "embed":
     for words in queries:
         print(*words, " ".join(map(str, vectors.get_mean_vector(words, pre_normalize=False))))
+elif job == "embed-npy":
+    with open(rest[0]) as lines:
+        means = [vectors.get_mean_vector(line.split(), pre_normalize=False) for line in lines]
+    np.save("out.npy", means)
 elif job == "evaluate":
     from w2vcli.files.datasets import fetch_dataset
 

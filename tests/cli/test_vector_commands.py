@@ -74,9 +74,8 @@ def test_another_case_is_noted_unless_quiet(cli):
 def test_unknown_words(cli):
     printed = cli("distance kign", status=1)
     assert printed == ("", "w2v: error: 'kign' is not in the vocabulary; did you mean 'king'?\n")
-    assert cli("embed", "king xyz", status=1).out == ""
-    assert cli("embed --skip-unknown", "king xyz").out == "king xyz\t1.0\t1.0\t0.25\n"
-    assert "no word of" in cli("embed --skip-unknown xyz", status=1).err
+    assert cli("distance --skip-unknown king xyz --minus abc").out == cli("distance king").out
+    assert cli("distance --skip-unknown xyz", status=1).out == ""
 
 
 @pytest.mark.parametrize(
@@ -126,7 +125,6 @@ def test_a_batch_answers_what_it_can(cli):
     [
         ("similarity", "the {}"),
         ("outlier", "the night {}"),
-        ("embed", "{}"),
         ("distance --restrict 2", "{}"),
     ],
 )

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import w2vcli
+from tests.vectors.samples import in_gensim, random_vectors
 from tests.vectors.test_subwords import WORDS, trained_model
 
 all_files = pytest.mark.parametrize(
@@ -74,3 +75,16 @@ def test_an_id_matches_in_another_case_only_on_request(ask):
     assert ask(vectors, "AB3X", ignore_case=True) == ask(vectors, "aB3x")
     with pytest.raises(w2vcli.UnknownWordError, match="aB3x"):
         ask(vectors, "AB3X")
+
+
+def test_search_takes_many_words_or_vectors():
+    words, matrix = random_vectors(40, 6)
+    ours, theirs = w2vcli.Vectors(words, matrix), in_gensim(words, matrix)
+    by_vector = [theirs.similar_by_vector(row, 3) for row in matrix[:9] + 1]
+    by_word = [theirs.most_similar(word, topn=3) for word in words[:9]]
+    for queries, expected in ((matrix[:9] + 1, by_vector), (words[:9], by_word)):
+        for found, own in zip(ours.search(queries, top=3), expected, strict=True):
+            assert dict(found) == pytest.approx(dict(own), abs=1e-6)
+    assert ours.search(np.zeros(6)) == [[]]
+    with pytest.raises(w2vcli.W2VError, match="6 finite numbers"):
+        ours.search([[1, 2]])

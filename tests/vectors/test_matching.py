@@ -65,4 +65,4 @@ def test_a_word_with_no_trained_subword_is_unknown_rather_than_zeros():
     model = trained_model(buckets=100_000)
     with pytest.raises(UnknownWordError, match="'qqqq' is not"):
         model["qqqq"]
-    assert Lookup(model).text(["qqqq", "the", "nightly"], skip_unknown=True) == [0, "nightly"]
+    assert Lookup(model).known(["qqqq", "the", "nightly"]) == ["the", "nightly"]

@@ -124,12 +124,10 @@ def test_groups_in_a_batch_do_not_mix():
     lookup, theirs = Lookup(Vectors(words, matrix)), in_gensim(words, matrix)
     random = np.random.default_rng(0)
     groups = [random.permutation(50)[: random.integers(3, 9)].tolist() for _ in range(600)]
-    means = np.vstack(list(lookup.means(groups)))
     cosines = lookup.similarities([group[:2] for group in groups])
-    answers = zip(groups, means, cosines, lookup.outliers(groups), strict=True)
-    for group, mean, cosine, (odd, _) in answers:
+    answers = zip(groups, cosines, lookup.outliers(groups), strict=True)
+    for group, cosine, (odd, _) in answers:
         named = [words[row] for row in group]
-        np.testing.assert_allclose(mean, matrix[group].mean(axis=0), atol=1e-6)
         assert cosine == pytest.approx(theirs.similarity(*named[:2]), abs=1e-6)
         assert named[odd] == theirs.doesnt_match(named)
 

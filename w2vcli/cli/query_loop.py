@@ -31,7 +31,7 @@ class QueryCommand:
     """A command that answers queries in two steps.
 
     `prepare` looks up one query's words. `finish` does the arithmetic for many queries at once,
-    which is far quicker than one at a time.
+    which is far quicker than one at a time. It may give an error in place of an answer.
     """
 
     columns: Sequence[Column]
@@ -40,6 +40,8 @@ class QueryCommand:
     prepare: Callable[["Lookup", list[str]], Any]  # fails if this one query cannot be answered
     finish: Callable[["Lookup", list[Any]], Iterable[Any]]
     show: Callable[[Results, Any, str | None], None] = Results.print
+    split: Callable[["Lookup", str], list[str]] | None = None  # by default, `split_query`
+    label: Callable[[list[str]], str] = " ".join
 
     def run(
         self, words: list[str] | None, path: str, ignore_case: bool, as_json: bool, quiet: bool
@@ -49,6 +51,8 @@ class QueryCommand:
             self._check_count(words)
             lookup = open_lookup(path, ignore_case, quiet)
             (answer,) = self.finish(lookup, [self.prepare(lookup, words)])
+            if isinstance(answer, W2VError):
+                raise answer
             self.show(Results(self.columns, as_json), answer, None)
             return
         leave_stdin_to_queries(path)
@@ -56,7 +60,7 @@ class QueryCommand:
             raise UsageError(f"give {self.wanted}: standard input is closed")
         if sys.stdin.isatty():
             lookup = open_lookup(path, ignore_case, quiet)
-            for line in _typed_lines(f"{self.wanted} (Ctrl-D ends)> "):
+            for line in typed_lines(f"{self.wanted} (Ctrl-D ends)> "):
                 self.answer(lookup, [line], as_json, labelled=False)
         else:
             self._run_batch(open_lookup(path, ignore_case, quiet), as_json)
@@ -87,10 +91,11 @@ class QueryCommand:
             queries = [line.query for line in batch if not isinstance(line.query, W2VError)]
             answers = iter(self.finish(lookup, queries))
             for line in batch:
-                if isinstance(line.query, W2VError):
-                    fail(line, line.query)
+                answer = line.query if isinstance(line.query, W2VError) else next(answers)
+                if isinstance(answer, W2VError):
+                    fail(line, answer)
                 else:
-                    self.show(results, next(answers), line.label if labelled else None)
+                    self.show(results, answer, line.label if labelled else None)
                 waiting.popleft()
 
         with suppress(DamagedVectorError):
@@ -106,13 +111,13 @@ class QueryCommand:
 
     def _prepared(self, lookup: "Lookup", lines: list[str], first_line: int) -> Iterator[_Line]:
         for number, line in enumerate(lines, first_line):
-            if words := split_query(lookup, line):
+            if words := (self.split or split_query)(lookup, line):
                 try:
                     self._check_count(words)
                     query = self.prepare(lookup, words)
                 except W2VError as error:
                     query = error.with_traceback(None)
-                yield _Line(number, " ".join(words), query)
+                yield _Line(number, self.label(words), query)
 
     def _run_batch(self, lookup: "Lookup", as_json: bool) -> None:
         done, all_answered = 0, True
@@ -149,7 +154,7 @@ def split_query(lookup: "Lookup", line: str) -> list[str]:
     return list(filter(None, words))
 
 
-def _typed_lines(prompt: str) -> Iterator[str]:
+def typed_lines(prompt: str) -> Iterator[str]:
     with suppress(ImportError):
         import readline  # noqa: F401 (gives input() editing and history)
     while True:

@@ -51,11 +51,12 @@ class Results:
             lines = [f"{start}{_field(word)}\t{score:.6f}\n" for word, score in scores]
         sys.stdout.write("".join(lines))
 
-    def print_vector(self, numbers: str, query: str | None = None) -> None:
+    def print_vector(self, numbers: str, query: str, error: str | None = None) -> None:
         """`print` for the one column `vector`, whose numbers are text already, between tabs."""
         if self._as_json:
             listed = numbers.replace("\t", ", ")
-            sys.stdout.write(f'{self._start(query)}"vector": [{listed}]}}\n')
+            failure = f', "error": {_to_json(error)}' if error else ""
+            sys.stdout.write(f'{self._start(query)}"vector": [{listed}]{failure}}}\n')
         elif self._on_terminal:
             self.print([{"vector": numbers.replace("\t", " ")}], query)
         else:

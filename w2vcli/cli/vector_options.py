@@ -45,6 +45,20 @@ IgnoreCase = Annotated[
         rich_help_panel="Input",
     ),
 ]
+TokenizeTexts = Annotated[
+    Literal["whitespace", "words"] | None,
+    typer.Option(
+        help="Split texts at white space only, or at punctuation too and drop it.",
+        show_default="as in training",
+        rich_help_panel="Input",
+    ),
+]
+Weighting = Annotated[
+    Literal["mean", "sif"],
+    typer.Option(
+        help="Let a text's words count alike, or frequent ones less.", rich_help_panel="Input"
+    ),
+]
 Top = Annotated[
     int,
     typer.Option(

@@ -1,14 +1,18 @@
 """`Vectors`, the type that Python users get: embeddings that answer queries and can be saved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from w2vcli.errors import UsageError
 from w2vcli.files.inputs import StrPath
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.saving import save_vectors
-from w2vcli.vectors.queries import Lookup, Neighbour
+from w2vcli.vectors.queries import Lookup, Neighbour, Question
 from w2vcli.vectors.record import Record
 from w2vcli.vectors.rows import Floats, LazyRows, in_memory
 from w2vcli.vectors.search import Method
@@ -28,7 +32,7 @@ class Vectors(Embeddings):
 
     def __getitem__(self, word: str) -> Floats:
         lookup = self._lookup(ignore_case=False)
-        (vector,) = next(lookup.means([lookup.text([word])]))
+        (vector,) = lookup.matrix([lookup.term(word)])
         return np.array(vector)
 
     def __repr__(self) -> str:
@@ -53,6 +57,30 @@ class Vectors(Embeddings):
         question = lookup.question(words, [minus] if isinstance(minus, str) else minus)
         (found,) = lookup.neighbours([question], top, restrict=restrict)
         return list(map(Neighbour._make, found))
+
+    def search(
+        self,
+        queries: Iterable[str] | ArrayLike,
+        *,
+        top: int = 10,
+        restrict: int = 0,
+        ignore_case: bool = False,
+    ) -> list[list[Neighbour]]:
+        """The neighbours of each of many words, or of each row of a matrix, in one pass.
+
+        A single word or vector is a batch of one. A vector of zeros has no neighbours.
+        """
+        lookup = self._lookup(ignore_case)
+        asked: list[Any] = [queries] if isinstance(queries, str) else list(queries)  # type: ignore[arg-type]
+        if all(isinstance(query, str) for query in asked):
+            questions = [lookup.question([word]) for word in asked]
+        else:
+            questions = [Question((), vector=row) for row in self._as_queries(asked)]
+        answers = lookup.neighbours(questions, top, restrict=restrict)
+        return [
+            list(map(Neighbour._make, found)) if question.plus or np.any(question.vector) else []
+            for question, found in zip(questions, answers, strict=True)
+        ]
 
     def analogy(
         self,
@@ -80,6 +108,13 @@ class Vectors(Embeddings):
     def save(self, path: StrPath, format: str | None = None) -> None:
         """Writes a file in `format`, or in the one that the path's ending stands for."""
         save_vectors(self, path, format)
+
+    def _as_queries(self, numbers: list[Any]) -> Floats:
+        with suppress(ValueError, TypeError):
+            matrix = np.atleast_2d(np.asarray(numbers, np.float32))
+            if matrix.shape[1:] == (self.dim,) and np.isfinite(matrix).all():
+                return matrix
+        raise UsageError(f"search for words, or for vectors of {self.dim:,} finite numbers each")
 
     @cached_property
     def _lookups(self) -> dict[bool, Lookup]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.reporting import SILENT, Reporter
@@ -46,6 +47,7 @@ class Question:
     plus: Sequence[Term]
     minus: Sequence[Term] = ()
     barred: Sequence[Term] = ()  # no part of the sum, but kept out of the answers too
+    vector: ArrayLike | None = None  # stands for the sum; then all its batch must have one
 
     @property
     def terms(self) -> set[Term]:
@@ -91,7 +93,7 @@ class Lookup:
         if (row := self.vectors.index.find(word)) is not None:
             return row
         if (term := self._inexact_term(word)) is None:
-            raise self._unknown_word(word)
+            raise self.unknown_word(word)
         if isinstance(term, str):
             self._note(f"{quote(word)} is not in the vocabulary; using its subwords")
         return term
@@ -118,17 +120,13 @@ class Lookup:
             raise UsageError("give at least one word")
         return Question([self.term(word) for word in plus], [self.term(word) for word in minus])
 
-    def text(self, words: Sequence[str], skip_unknown: bool = False) -> list[Term]:
-        """The terms whose mean stands for `words`."""
-        found: list[Term | None] = list(map(self.vectors.index.find, words))
-        if None in found:
-            pairs = zip(words, found, strict=True)
-            found = [self._inexact_term(word) if row is None else row for word, row in pairs]
-            if None in found and not skip_unknown:
-                raise self._unknown_word(words[found.index(None)])
-        if terms := [term for term in found if term is not None]:
-            return terms
-        raise UnknownWordError(f"no word of {quote(' '.join(words))} is in the vocabulary")
+    def known(self, words: Sequence[str]) -> list[str]:
+        """Those of `words` that have a vector."""
+        known = [word for word in words if self._inexact_term(word) is not None]
+        for word in words:
+            if word not in known:
+                self._note(f"leaving out {quote(word)}, which is not in the vocabulary")
+        return known
 
     def matrix(self, terms: Sequence[Term]) -> Floats:
         """The terms' vectors, one to a row."""
@@ -137,9 +135,16 @@ class Lookup:
         if subwords := self.vectors.subwords:
             unseen = {at: term for at, term in enumerate(terms) if isinstance(term, str)}
             matrix[list(unseen)] = subwords.unseen_vectors(list(unseen.values()))
+        return self._checked(matrix, terms)
+
+    def stored_rows(self, rows: Indices) -> Floats:
+        """As `matrix`, but quicker for many rows."""
+        return self._checked(take(self.vectors.rows, rows), rows)
+
+    def _checked(self, matrix: Floats, terms: Sequence[Term] | Indices) -> Floats:
         if not np.isfinite(matrix).all():
             term = terms[int(np.isfinite(matrix).all(axis=1).argmin())]
-            word = term if isinstance(term, str) else self.vectors.index[term]
+            word = term if isinstance(term, str) else self.vectors.index[int(term)]
             raise DamagedVectorError(f"the vector of {quote(word)} holds NaN or infinity")
         return matrix
 
@@ -191,10 +196,6 @@ class Lookup:
                 lowest = min(group)
                 yield group.index(lowest), lowest
 
-    def means(self, groups: Sequence[Sequence[Term]]) -> Iterator[Floats]:
-        """The mean of each group's vectors as they are stored, a block of rows at a time."""
-        return (mean_rows(*batch) for batch in self._in_batches(groups))
-
     def _in_batches(
         self, groups: Sequence[Sequence[Term]]
     ) -> Iterator[tuple[Floats, Indices, Indices]]:
@@ -225,6 +226,8 @@ class Lookup:
         return copy_rows(rows) if size < usable_memory() / 4 else rows
 
     def _queries(self, questions: Sequence[Question], method: Method) -> Queries:
+        if questions[0].vector is not None:
+            return Queries.plain(unit(np.array([q.vector for q in questions], np.float32)))
         matrix, terms, starts = self._gather([(*q.plus, *q.minus) for q in questions])
         signs: list[int] = []
         for question in questions:
@@ -244,7 +247,7 @@ class Lookup:
         spelling = self.finder.unseen_spelling(word)
         return spelling if self.vectors.subwords.unseen_vectors([spelling]).any() else None
 
-    def _unknown_word(self, word: str) -> UnknownWordError:
+    def unknown_word(self, word: str) -> UnknownWordError:
         self._unknown += 1
         message = f"{quote(word)} is not in the vocabulary"
         if self._unknown > _WORDS_WITH_SUGGESTIONS:

@@ -28,6 +28,8 @@ _INPUTS = {
         f"{200_000 // n}x{n}.txt": f"paste {'- ' * n} < words.txt > {200_000 // n}x{n}.txt"
         for n in (2, 4, 10)
     },
+    "sentences.txt": python("corpora", "sentences", "short.txt", "sentences.txt"),
+    "few-sentences.txt": "head -n 1000 sentences.txt > few-sentences.txt",
     "king.txt": "(echo king; echo EXIT) > king.txt",
     "100x1.txt": "(head -n 100 words.txt ; echo EXIT) > 100x1.txt",
     "100x3.txt": "(head -n 100 500x3.txt | tr '\\t' ' '; echo EXIT) > 100x3.txt",
@@ -94,6 +96,10 @@ def rows(bench: Bench) -> Iterator[Row]:
             gensim = f"{python('gensim_vectors', job)} {arguments.removeprefix('-i ')}"
             peers = [] if job in _WITHOUT_PEER else [Run("gensim", gensim)]
             yield row(f"{job}-{size}", f"{job} {arguments}", *peers)
+    for size, texts in (("small", "few-sentences.txt"), ("large", "sentences.txt")):
+        gensim = Run("gensim", python("gensim_vectors", "embed-npy", "trained.bin", texts))
+        line = f"embed -i trained.bin --corpus {texts} --skip-unknown -o out.npy"
+        yield row(f"embed-npy-{size}", line, gensim)
     for name, line in _OTHERS.items():
         yield row(name, line)
     for name, line in _CLASSIC.items():

@@ -20,7 +20,8 @@ Row = list[str]
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _WORD_NAME = r"(word|term|w)[ _.-]?"
-_PAIR_NAMES = _WORD_NAME + "[1a]", _WORD_NAME + "[2b]"
+_SIDE_NAME = r"(word|term|w|sentence|sent|text|question)[ _.-]?"
+_PAIR_NAMES = _SIDE_NAME + "[1a]", _SIDE_NAME + "[2b]"
 _ANALOGY_NAMES = (
     f"({_WORD_NAME})?[1a]|first",
     f"({_WORD_NAME})?[2b]|second",
@@ -28,7 +29,8 @@ _ANALOGY_NAMES = (
     f"({_WORD_NAME})?[4d]|fourth|expected|answer|target",
 )
 _SCORE_NAME = (
-    r"((mean|average|avg|gold)[ _.-]?)?(score|sim|similarity|relatedness|rating)"
+    r"((mean|average|avg|gold|similarity|relatedness)[ _.-]?)?"
+    r"(score|sim|similarity|relatedness|rating)"
     r"|mean|average|avg|gold|human.*|simlex.?999"
 )
 _ID_NAME = r"(pair|row|item)?[ _.-]?(id|index|idx|no\.?|number)|row|unnamed: 0"

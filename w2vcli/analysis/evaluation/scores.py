@@ -2,21 +2,25 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from io import BytesIO
+from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from w2vcli.analysis.evaluation.matching import find_rows
 from w2vcli.analysis.evaluation.sets import AnalogySet, SimilaritySet
+from w2vcli.analysis.texts.embedder import Embedder
 from w2vcli.errors import W2VError
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.queries import Lookup
-from w2vcli.vectors.rows import Indices, blocks, unit
+from w2vcli.vectors.rows import Floats, Indices, blocks, unit
 from w2vcli.vectors.search import Method, Queries, best_rows, product_threads
 
 ANALOGY_WORDS = 30_000  # the cut-off of the original demo, and of most published scores
 QUESTIONS_AT_ONCE = 1 << 14
+_SENTENCES_AT_ONCE = 1 << 13
 
 # gensim skips answers that are the question's own words in another case, but tries only this many.
 _CANDIDATES = 5
@@ -140,22 +144,40 @@ def _sum(tallies: Iterable[Tally]) -> Tally:
 def score_similarity(lookup: Lookup, ratings: SimilaritySet) -> SimilarityScore:
     """How well cosines rank the pairs whose words are both in the vocabulary."""
     pairs = find_rows(lookup, ratings.words).reshape(-1, 2)
-    covered = (pairs >= 0).all(axis=1)
-    pairs, expected = pairs[covered], np.asarray(ratings.ratings)[covered]
-    coverage = f"{len(pairs):,} of its {len(ratings.ratings):,} pairs have both words"
-    if len(expected) < 2:
-        raise W2VError(f"{ratings.name}: {coverage} in the vectors, too few to rank")
+    covered = pairs.min(axis=1) >= 0
+    pairs = pairs[covered]
     cosines = np.empty(len(pairs), np.float32)
     for block in blocks(slice(0, len(pairs)), max(lookup.vectors.dim, 100)):
         matrix = unit(lookup.matrix(pairs[block].ravel().tolist()))
         cosines[block] = np.einsum("ij,ij->i", matrix[::2], matrix[1::2])
+    return _ranked(lookup, ratings, covered, cosines, "both words")
+
+
+def score_sentences(embedder: Embedder, ratings: SimilaritySet) -> SimilarityScore:
+    """How well cosines rank the pairs whose sentences both have a known word."""
+    sentences = (line[:-1].decode() for line in BytesIO(ratings.words))
+    parts = []
+    while some := list(islice(sentences, _SENTENCES_AT_ONCE)):
+        parts.append(embedder.cosines(some))
+    cosines, known = map(np.concatenate, zip(*parts, strict=True))
+    covered = known.min(axis=1) > 0
+    return _ranked(embedder.lookup, ratings, covered, cosines[covered], "a word of each sentence")
+
+
+def _ranked(
+    lookup: Lookup, ratings: SimilaritySet, covered: NDArray[np.bool_], cosines: Floats, needed: str
+) -> SimilarityScore:
+    expected = np.asarray(ratings.ratings)[covered]
+    coverage = f"{len(cosines):,} of its {len(covered):,} pairs have {needed}"
+    if len(expected) < 2:
+        raise W2VError(f"{ratings.name}: {coverage} in the vectors, too few to rank")
     if np.ptp(expected) == 0 or np.ptp(cosines) == 0:
         raise W2VError(
             f"{ratings.name}: {coverage} in the vectors, and all have the same "
             f"{'cosine' if np.ptp(expected) else 'score'}, so there is no order to compare"
         )
     return SimilarityScore(
-        spearman(expected, cosines), len(pairs), len(ratings.ratings), len(lookup.vectors)
+        spearman(expected, cosines), len(cosines), len(covered), len(lookup.vectors)
     )
 
 

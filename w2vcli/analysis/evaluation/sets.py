@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import chain, islice
 
 from w2vcli.analysis.evaluation.columns import (
@@ -32,6 +33,7 @@ MAX_SET_BYTES = 256 << 20
 MAX_SECTIONS = 100_000
 
 _SAMPLE_LINES = 100
+_SENTENCE = re.compile(r" \S+ | \S+[.!?]$|[\u3002\uff01\uff1f]$")
 # Cells that stand for a missing or mangled score. A line with one is bad data, not a header.
 _BAD_SCORE = re.compile(r"|nan|-?inf(inity)?|n/?a|null|none|#.*|\W+|.*\d\W\d.*", re.IGNORECASE)
 
@@ -50,6 +52,12 @@ class SimilaritySet:
     name: str
     words: bytes  # two for each pair
     ratings: Sequence[float]
+
+    @property
+    def has_sentences(self) -> bool:
+        """Whether most of the first texts have three words or more, or end as a sentence does."""
+        texts = [line.decode() for line in islice(BytesIO(self.words), _SAMPLE_LINES)]
+        return 2 * sum(bool(_SENTENCE.search(text)) for text in texts) > len(texts)
 
 
 def locate_set(name: StrPath, reporter: Reporter = SILENT) -> StrPath:

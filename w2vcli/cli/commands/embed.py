@@ -1,19 +1,33 @@
 import sys
-from typing import Annotated
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
-from w2vcli.cli.query_loop import QueryCommand, open_lookup
-from w2vcli.cli.results import Column, Results
-from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile
+from w2vcli.cli.options import DEFAULT_VECTORS, Encoding, Json, Lowercase, Quiet
+from w2vcli.cli.query_loop import open_lookup, typed_lines
+from w2vcli.cli.stdin import leave_stdin_to_queries, waiting_lines
+from w2vcli.cli.terminal import TerminalReporter, print_message
+from w2vcli.cli.vector_options import (
+    IgnoreCase,
+    TokenizeTexts,
+    VectorsCommand,
+    VectorsFile,
+    Weighting,
+)
 from w2vcli.errors import UsageError
+
+if TYPE_CHECKING:
+    from w2vcli.analysis.texts.batches import Batch
+    from w2vcli.reporting import Reporter
 
 app = typer.Typer()
 
 
 @app.command(
-    cls=VectorsCommand, rich_help_panel="Query", epilog="Example: w2v embed king 'the old king'"
+    cls=VectorsCommand,
+    rich_help_panel="Query",
+    epilog="Example: w2v embed --corpus news.csv --text body --id url -o news.bin",
 )
 def embed(
     texts: Annotated[
@@ -23,30 +37,135 @@ def embed(
         ),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
+    corpus: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SRC",
+            help="Embed each line of a file or a folder, or with --text each row.",
+            rich_help_panel="Input",
+        ),
+    ] = None,
+    text: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="A table's column of text.", rich_help_panel="Input"),
+    ] = None,
+    id: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="The column that names each row.", rich_help_panel="Input"
+        ),
+    ] = None,
+    encoding: Encoding = "utf-8",
+    lowercase: Lowercase = False,
+    tokenize: TokenizeTexts = None,
     ignore_case: IgnoreCase = False,
     skip_unknown: Annotated[
         bool,
         typer.Option(
-            "--skip-unknown", help="Leave unknown words out of a mean.", rich_help_panel="Input"
+            "--skip-unknown",
+            help="Exit 0 even if a text has no known word, and so gets zeros.",
+            rich_help_panel="Input",
         ),
     ] = False,
+    weighting: Weighting = "mean",
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write a .npy array, or a vector file keyed by --id or by number from 1.",
+            rich_help_panel="Output",
+        ),
+    ] = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Print the vector of a word, or the mean vector of a line."""
-    from w2vcli.vectors.formats.text import tabbed_numbers
+    """Give each word, sentence or document a vector."""
+    from w2vcli.analysis.texts.batches import text_batches
+    from w2vcli.analysis.texts.embedder import Embedder
+    from w2vcli.analysis.texts.saving import save_texts
+    from w2vcli.cli.embedded_texts import EmbedRun
+    from w2vcli.corpus.tokens import TextOptions
 
-    command = QueryCommand(
-        [Column("vector")],
-        "one word or more",
-        range(1, sys.maxsize),
-        lambda lookup, words: lookup.text(words, skip_unknown),
-        lambda lookup, asked: (row for rows in lookup.means(asked) for row in tabbed_numbers(rows)),
-        Results.print_vector,
-    )
-    if not texts:
-        command.run(None, vectors, ignore_case, json, quiet)
-    elif not all(text.strip(" \t\r\n") for text in texts):
+    TextOptions(encoding=encoding)  # refuses an unknown one
+    if not corpus and (text is not None or encoding != "utf-8"):
+        corpus = ["-"]
+    if texts and corpus:
+        raise UsageError("give texts, or --corpus and its options, but not both")
+    if texts and not all(one.strip(" \t\r\n") for one in texts):
         raise UsageError("a text to embed is empty")
-    elif not command.answer(open_lookup(vectors, ignore_case, quiet), texts, json):
-        raise typer.Exit(1)
+    if id is not None and text is None:
+        raise UsageError("--id names a column of a table, so it needs --text")
+    if output is not None:
+        _check_output(output, vectors, id, json)
+    with TerminalReporter(quiet) as reporter:
+        # Each group is answered before the next is read, since a program may be waiting.
+        groups: Iterable[Iterable[Batch]]
+        if corpus:
+            groups = [_corpus_batches(corpus, text, id, encoding, output, vectors, reporter)]
+        else:
+            groups = [text_batches(texts)] if texts else _stdin_groups(vectors, output)
+        lookup = open_lookup(vectors, ignore_case, quiet)
+        embedder = Embedder(lookup, weighting, lowercase, tokenize)
+        if texts and len(texts) == 1:
+            lookup.row(texts[0])  # notes another spelling
+            trial = Embedder(lookup, weighting, lowercase, tokenize)
+            if not skip_unknown and not trial.matrix(texts)[1].any():
+                raise embedder.no_known_word(texts[0])
+        run = EmbedRun(embedder, "text" if texts else "row" if text else "line", skip_unknown)
+        if output is None:
+            for group in groups:
+                run.print(group, json)
+        else:
+            batches = (batch for group in groups for batch in group)
+            save_texts(run.embed(batches), lookup.vectors.dim, output, reporter)
+        reporter.clear()
+        if run.failed:
+            print_message(f"error: {run.summary()}")
+            raise typer.Exit(1)
+        if not texts or embedder.unknown_words:
+            reporter.note(run.summary())
+
+
+def _check_output(output: str, vectors: str, id: str | None, as_json: bool) -> None:
+    from w2vcli.analysis.texts.saving import texts_format
+    from w2vcli.files.outputs import check_outputs
+
+    if as_json:
+        raise UsageError("--json prints the vectors and --output writes them; choose one")
+    if texts_format(output) == "npy" and id is not None:
+        raise UsageError("a .npy file holds no ids; drop --id, or write .bin or .safetensors")
+    check_outputs([output], [vectors])
+
+
+def _corpus_batches(
+    corpus: list[str],
+    text: str | None,
+    id: str | None,
+    encoding: str,
+    output: str | None,
+    vectors: str,
+    reporter: "Reporter",
+) -> Iterator["Batch"]:
+    from w2vcli.analysis.texts.batches import line_batches, row_batches
+    from w2vcli.corpus.sources import find_sources, source_paths
+
+    sources = find_sources(corpus, [output], [vectors], reporter)
+    if text is None:
+        return line_batches(sources, encoding, reporter)
+    return row_batches(source_paths(sources), text, id, encoding, reporter)
+
+
+def _stdin_groups(vectors: str, output: str | None) -> Iterator[Iterable["Batch"]]:
+    from w2vcli.analysis.texts.batches import Batch, text_batches
+    from w2vcli.files.outputs import check_outputs
+
+    leave_stdin_to_queries(vectors)
+    if sys.stdin is None:
+        raise UsageError("give a text: standard input is closed")
+    if sys.stdin.isatty():
+        lines = filter(str.strip, typed_lines("a text (Ctrl-D ends)> "))
+        return (text_batches([line]) for line in lines)
+    check_outputs([output], ["-"])
+    return ([Batch(lines + b"\n", "standard input")] for lines in waiting_lines())

@@ -1,25 +1,23 @@
 import math
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
+from w2vcli.cli.options import DEFAULT_VECTORS, Json, Lowercase, Quiet
 from w2vcli.cli.results import Column, Results, fail_for
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import (
     AnalogyMethod,
     IncludeInputs,
+    TokenizeTexts,
     VectorsCommand,
     VectorsFile,
+    Weighting,
     allow_one_stdin,
     open_vectors,
     require_vectors,
 )
 from w2vcli.errors import UsageError, W2VError
-
-if TYPE_CHECKING:
-    from w2vcli.analysis.evaluation.scores import AnalogyScore, Tally
 
 app = typer.Typer()
 
@@ -67,6 +65,9 @@ def evaluate(
             rich_help_panel="Input",
         ),
     ] = False,
+    lowercase: Lowercase = False,
+    tokenize: TokenizeTexts = None,
+    weighting: Weighting = "mean",
     restrict: Annotated[
         int,
         typer.Option(
@@ -102,10 +103,11 @@ def evaluate(
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Score vectors on analogies and on word similarity."""
+    """Score vectors on analogies and on rated pairs of words or sentences."""
     from w2vcli.analysis.evaluation.columns import parse_columns
-    from w2vcli.analysis.evaluation.scores import score_analogies, score_similarity
-    from w2vcli.analysis.evaluation.sets import AnalogySet, load_set
+    from w2vcli.analysis.evaluation.records import score_set
+    from w2vcli.analysis.evaluation.sets import load_set
+    from w2vcli.analysis.texts.embedder import Embedder
     from w2vcli.vectors.queries import Lookup
 
     names = sets or ["google"]
@@ -124,16 +126,13 @@ def evaluate(
         reporter.clear()
         lookup = Lookup(open_vectors(vectors, quiet), ignore_case=ignore_case)
         for one in loaded:
+            embedder = Embedder(lookup, weighting, lowercase, tokenize)
             try:
-                if isinstance(one, AnalogySet):
-                    score = score_analogies(lookup, one, restrict, method, include_inputs, reporter)
-                    record = {"kind": "analogies", "method": method, **_analogy_record(score)}
-                else:
-                    record = {"kind": "similarity", **asdict(score_similarity(lookup, one))}
+                record = score_set(embedder, one, restrict, method, include_inputs, reporter)
             except W2VError as error:
                 failures.append(str(error))
                 continue
-            records.append({"set": one.name, **record})
+            records.append(record)
             covered, total = record["covered"], record["total"]
             thin = f"{one.name}: only {covered:,} of {total:,} are covered"
             advice = "; try --restrict 0" if record["restrict"] < len(lookup.vectors) else ""
@@ -147,23 +146,6 @@ def evaluate(
         rows = records if json else [row for record in records for row in _rows(record)]
         Results(_COLUMNS, json).print(rows)
     fail_for(failures)
-
-
-def _analogy_record(score: "AnalogyScore") -> dict[str, Any]:
-    def counts(tally: "Tally") -> dict[str, Any]:
-        return {"score": tally.score, **asdict(tally)}
-
-    return {
-        **counts(score.overall),
-        "restrict": score.restrict,
-        "semantic": score.semantic.score,
-        "syntactic": score.syntactic.score,
-        "groups": [
-            {"section": "semantic", **counts(score.semantic)},
-            {"section": "syntactic", **counts(score.syntactic)},
-        ],
-        "sections": [{"section": name, **counts(one)} for name, one in score.sections.items()],
-    }
 
 
 def _rows(record: dict[str, Any]) -> list[dict[str, Any]]:

@@ -1,14 +1,24 @@
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
-from w2vcli.cli.query_loop import QueryCommand
+from w2vcli.cli.options import DEFAULT_VECTORS, Json, Lowercase, Quiet
+from w2vcli.cli.query_loop import QueryCommand, split_query
 from w2vcli.cli.results import Column
-from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile, query_words
+from w2vcli.cli.terminal import TerminalReporter
+from w2vcli.cli.vector_options import (
+    IgnoreCase,
+    TokenizeTexts,
+    VectorsCommand,
+    VectorsFile,
+    Weighting,
+    query_words,
+)
 
 if TYPE_CHECKING:
+    from w2vcli.analysis.texts.embedder import Embedder
     from w2vcli.vectors.queries import Lookup
 
 app = typer.Typer()
@@ -18,21 +28,55 @@ app = typer.Typer()
 def similarity(
     words: Annotated[list[str] | None, query_words("A B")] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
+    lowercase: Lowercase = False,
+    tokenize: TokenizeTexts = None,
     ignore_case: IgnoreCase = False,
+    weighting: Weighting = "mean",
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Print the cosine of two words."""
+    """Print the cosine of two words, or of two texts."""
+    embedders: list[Embedder] = []
 
-    def finish(lookup: "Lookup", asked: list[Any]) -> Iterator[list[dict[str, object]]]:
-        scores = lookup.similarities([terms for _, terms in asked])
-        for (pair, _), score in zip(asked, scores, strict=True):
-            yield [{"words": pair, "score": round(score, 6)}]
+    @cache
+    def embedder(lookup: "Lookup") -> "Embedder":
+        from w2vcli.analysis.texts.embedder import Embedder
 
-    QueryCommand(
-        [Column("score", ".6f")],
-        "two words",
-        range(2, 3),
-        lambda lookup, pair: (pair, list(map(lookup.term, pair))),
-        finish,
-    ).run(words, vectors, ignore_case, json, quiet)
+        embedders.append(Embedder(lookup, weighting, lowercase, tokenize))
+        return embedders[0]
+
+    def prepare(lookup: "Lookup", pair: list[str]) -> Any:
+        """The pair and its terms, or None for those if it is to be read as two texts."""
+        if lowercase or tokenize or not (_is_word(lookup, pair[0]) and _is_word(lookup, pair[1])):
+            return pair, None
+        return pair, list(map(lookup.term, pair))
+
+    def finish(lookup: "Lookup", asked: list[Any]) -> Iterator[Any]:
+        word_scores = lookup.similarities([terms for _, terms in asked if terms])
+        texts = [text for pair, terms in asked if not terms for text in pair]
+        text_scores = zip(*embedder(lookup).cosines(texts), strict=True) if texts else iter(())
+        for pair, terms in asked:
+            score, known = (next(word_scores), (1, 1)) if terms else next(text_scores)
+            if all(known):
+                yield [{"words": pair, "score": round(float(score), 6)}]
+            else:
+                yield embedder(lookup).no_known_word(pair[1] if known[0] else pair[0])
+
+    columns = [Column("score", ".6f")]
+    command = QueryCommand(
+        columns, "two words or texts", range(2, 3), prepare, finish, split=_split
+    )
+    command.run(words, vectors, ignore_case, json, quiet)
+    if embedders and embedders[0].unknown_words:
+        TerminalReporter(quiet).note(embedders[0].coverage())
+
+
+def _is_word(lookup: "Lookup", text: str) -> bool:
+    return (text.isascii() and text.isalnum()) or lookup.has(text)
+
+
+def _split(lookup: "Lookup", line: str) -> list[str]:
+    """Two texts have a tab between them."""
+    first, _, second = line.partition("\t")
+    pair = [first.strip(" \r"), second.strip(" \t\r")]
+    return pair if all(pair) and "\t" not in pair[1] else split_query(lookup, line)

@@ -1,0 +1,85 @@
+"""Texts to embed, many at a time: from strings, the lines of a corpus or the rows of a table."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from w2vcli.corpus.sources import Source
+from w2vcli.corpus.text import read_blocks
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.files.inputs import input_name
+from w2vcli.reporting import Reporter
+from w2vcli.words import decode, encode
+
+MAX_TEXT_BYTES = 16 << 20
+_BATCH_CHARACTERS = 1 << 20
+
+
+class Batch(NamedTuple):
+    lines: bytes  # each text, with no line end in it and a newline after it
+    source: str = "the text"
+    ids: list[str] | None = None
+
+    def texts(self) -> list[str]:
+        return decode(self.lines).split("\n")[:-1]
+
+    def split(self, most: int) -> Iterator["Batch"]:
+        """Parts of at most so many texts."""
+        ends = np.flatnonzero(np.frombuffer(self.lines, np.uint8) == ord("\n")) + 1
+        start = 0
+        for first in range(0, len(ends), most):
+            stop = ends[first : first + most][-1]
+            ids = self.ids and self.ids[first : first + most]
+            yield Batch(self.lines[start:stop], self.source, ids)
+            start = stop
+
+
+def text_batches(texts: Iterable[str]) -> Iterator[Batch]:
+    waiting, size = [], 0
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str):
+            raise UsageError(f"text {number:,} is of type {type(text).__name__}, not a string")
+        waiting.append(text)
+        size += len(text) + 1
+        if size >= _BATCH_CHARACTERS:
+            yield Batch(_as_lines(waiting))
+            waiting, size = [], 0
+    if waiting:
+        yield Batch(_as_lines(waiting))
+
+
+def line_batches(sources: list[Source], encoding: str, reporter: Reporter) -> Iterator[Batch]:
+    """Each line is a text."""
+    unfinished = b""
+    for block in read_blocks(sources, encoding, reporter):
+        text, source = b"".join(entry.text for entry in block), block[0].source
+        if b"\r" in text:
+            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if cut := text.rfind(b"\n") + 1:
+            yield Batch(unfinished + memoryview(text)[:cut], source)
+            unfinished = b""
+        unfinished += text[cut:]
+        if len(unfinished) > MAX_TEXT_BYTES:
+            raise W2VError(
+                f"{source} has a line of over {MAX_TEXT_BYTES >> 20} MB; give one text a line"
+            )
+
+
+def row_batches(
+    paths: Iterable[str], text: str, id: str | None, encoding: str, reporter: Reporter
+) -> Iterator[Batch]:
+    """Each row's column `text` is a text, and its column `id` names it."""
+    from w2vcli.corpus.tables.reader import read_rows
+
+    for path in paths:
+        for rows in read_rows(path, [text] if id is None else [text, id], encoding, None, reporter):
+            ids = None if id is None else [row[1] for row in rows]
+            yield Batch(_as_lines([row[0] for row in rows]), input_name(path), ids)
+
+
+def _as_lines(texts: list[str]) -> bytes:
+    joined = "\n".join([*texts, ""])
+    if joined.count("\n") != len(texts):
+        joined = "".join(text.replace("\n", " ") + "\n" for text in texts)
+    return encode(joined.replace("\r", " "))

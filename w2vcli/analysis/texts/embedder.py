@@ -1,0 +1,177 @@
+"""Turns lines of raw text into vectors: the mean of their words' vectors, plain or weighted."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from w2vcli.analysis.texts.batches import Batch, text_batches
+from w2vcli.analysis.texts.phrases import PhraseFinder
+from w2vcli.analysis.texts.tokens import NO_WORD, UNKNOWN, TokenCodes, without_punctuation
+from w2vcli.corpus.text import SourceText
+from w2vcli.corpus.tokens import LINE_END, TextOptions, _tokenize
+from w2vcli.errors import UsageError
+from w2vcli.vectors._arithmetic import add_rows
+from w2vcli.vectors.queries import Lookup, UnknownWordError
+from w2vcli.vectors.record import Record
+from w2vcli.vectors.rows import Floats, Indices, blocks, in_threads, unit
+from w2vcli.words import decode, quote
+
+Weighting = Literal["mean", "sif"]
+
+SIF_SMOOTHING = 0.001  # Arora, Liang and Ma 2017
+_VALUES_AT_ONCE = 1 << 22
+
+
+class Embedded(NamedTuple):
+    batch: Batch
+    matrix: Floats  # a row for each text, of zeros if it has no known word
+    known: Indices  # how many of each text's words and phrases have a vector
+    words: int
+    unknown_words: int
+
+
+class Embedder:
+    """Reads text as `lowercase` and `tokenize` say or, failing those, as the model's was read."""
+
+    def __init__(
+        self,
+        lookup: Lookup,
+        weighting: Weighting = "mean",
+        lowercase: bool = False,
+        tokenize: str | None = None,
+    ) -> None:
+        if weighting not in ("mean", "sif"):
+            raise UsageError(f"--weighting must be mean or sif, not {weighting}")
+        self.lookup = lookup
+        self.texts = self.words = self.unknown_words = 0
+        record = lookup.vectors.record or Record()
+        self.weighting = weighting
+        self._reading = TextOptions(lowercase or record.lowercase, tokenize or record.tokenize)
+        self._are_ids = record.events
+        self._trims = tokenize is None and not self._are_ids
+        self._rows = TokenCodes(self._row)
+
+    def embed(self, batches: Iterable[Batch]) -> Iterator[Embedded]:
+        """Works on several batches at once, so it reads a few ahead."""
+        most = max(1, _VALUES_AT_ONCE // self.lookup.vectors.dim)
+        parts = (part for batch in batches for part in batch.split(most))
+        for embedded in in_threads(self._embed, parts):
+            self.texts += len(embedded.matrix)
+            self.words += embedded.words
+            self.unknown_words += embedded.unknown_words
+            yield embedded
+
+    def matrix(self, texts: Iterable[str]) -> tuple[Floats, Indices]:
+        """A row for each text, and how many of its words are known."""
+        matrices = [np.empty((0, self.lookup.vectors.dim), np.float32)]
+        known = [np.empty(0, np.int64)]
+        for embedded in self.embed(text_batches(texts)):
+            matrices.append(embedded.matrix)
+            known.append(embedded.known)
+        return np.concatenate(matrices), np.concatenate(known)
+
+    def cosines(self, texts: Sequence[str]) -> tuple[Floats, Indices]:
+        """The cosine of each two texts in turn, and how many words of each are known."""
+        matrix, known = self.matrix(texts)
+        units = unit(matrix) if len(matrix) else matrix
+        return np.vecdot(units[::2], units[1::2]).clip(-1, 1), known.reshape(-1, 2)
+
+    def no_known_word(self, text: str) -> UnknownWordError:
+        words = text.split()
+        if len(words) == 1:
+            return self.lookup.unknown_word(words[0])
+        return UnknownWordError(
+            f"no word of {quote(text)} is in the vocabulary" if words else "the text is empty"
+        )
+
+    def coverage(self) -> str:
+        known = self.words - self.unknown_words
+        share = math.floor(1000 * known / max(self.words, 1)) / 1000  # 100% must mean all
+        texts = "1 text" if self.texts == 1 else f"{self.texts:,} texts"
+        return f"{known:,} of {self.words:,} words ({share:.1%}) in {texts} have a vector"
+
+    def _embed(self, batch: Batch) -> Embedded:
+        block, _ = _tokenize(self._reading, [SourceText(batch.lines, batch.source)])
+        tokens = block.spellings.split(b"\n")[:-1]
+        ends = np.flatnonzero(block.ids == LINE_END)
+        ids = np.minimum(block.ids, len(tokens), dtype=np.int64)
+        rows = self._rows.of(tokens)
+        matrix, has_vector = self._token_vectors(rows, tokens)
+        terms = np.append(np.where(has_vector, np.arange(len(tokens)), -1), -1)[ids]
+        is_unknown = ~has_vector & (rows == UNKNOWN)
+        words, unknown = block.counts[rows != NO_WORD].sum(), block.counts[is_unknown].sum()
+        if len(ids) > 2 and self._phrases:
+            found = self._phrases.find(ids, tokens)
+            for offset in range(found.lengths.max(initial=0)):
+                places = found.starts[found.lengths > offset] + offset
+                unknown -= is_unknown[ids[places]].sum()
+                terms[places] = -1
+            phrases, which = np.unique(found.rows, return_inverse=True)
+            terms[found.starts] = len(matrix) + which
+            matrix = np.concatenate([matrix, self._weighted_rows(phrases)])
+        starts = np.append(0, ends + 1)
+        known = np.add.reduceat(terms >= 0, starts[:-1], dtype=np.int64)
+        means = _means(matrix, terms, starts, known)
+        return Embedded(batch, means, known, int(words), int(unknown))
+
+    def _row(self, token: str) -> int:
+        find, ignore_case = self.lookup.finder.find, self.lookup.ignore_case
+        if (row := find(token, ignore_case)) is not None:
+            return row
+        if not self._trims or (bare := without_punctuation(token)) == token:
+            return UNKNOWN
+        if not bare:
+            return NO_WORD
+        return UNKNOWN if (row := find(bare, ignore_case)) is None else row
+
+    def _token_vectors(self, rows: Indices, tokens: list[bytes]) -> tuple[Floats, np.ndarray]:
+        """A weighted vector for each token, and whether it is a real one."""
+        has_vector = rows >= 0
+        matrix = np.zeros((len(rows), self.lookup.vectors.dim), np.float32)
+        matrix[has_vector] = self._weighted_rows(rows[has_vector])
+        if self.lookup.vectors.subwords:
+            unseen = np.flatnonzero(rows == UNKNOWN)
+            words = (decode(tokens[at]) for at in unseen.tolist())
+            words = (without_punctuation(word) if self._trims else word for word in words)
+            matrix[unseen] = self.lookup.matrix(
+                list(map(self.lookup.finder.unseen_spelling, words))
+            )
+            has_vector[unseen] = matrix[unseen].any(axis=1)
+        return matrix, has_vector
+
+    def _weighted_rows(self, rows: Indices) -> Floats:
+        matrix = self.lookup.stored_rows(rows)
+        if self.weighting == "sif":
+            matrix *= self._sif_weights[rows, None]
+        return matrix
+
+    @cached_property
+    def _sif_weights(self) -> Floats:
+        vectors = self.lookup.vectors
+        counts = vectors.counts
+        # By Zipf's law, a word's frequency goes as one over its rank.
+        sizes = (
+            counts if counts is not None and counts.any() else 1 / np.arange(1, len(vectors) + 1)
+        )
+        return np.asarray(SIF_SMOOTHING / (SIF_SMOOTHING + sizes / sizes.sum()), np.float32)
+
+    @cached_property
+    def _phrases(self) -> PhraseFinder | None:
+        underscores = not self._are_ids and b"_" in self.lookup.vectors.index.packed
+        if not underscores and not self.lookup.finder.has_spaces:
+            return None
+        return PhraseFinder(self.lookup, self._trims, underscores)
+
+
+def _means(matrix: Floats, terms: Indices, starts: Indices, known: Indices) -> Floats:
+    """Row g is the mean of `matrix[terms[starts[g]:starts[g + 1]]]`, leaving out any -1."""
+    means = np.empty((len(known), matrix.shape[1]), np.float32)
+    divisors = np.maximum(known, 1.0)[:, None]
+    for block in blocks(slice(0, len(known)), 4 * matrix.shape[1]):
+        sums = np.zeros(means[block].shape)
+        add_rows(sums, matrix.view(np.uint8), starts[block.start : block.stop + 1], terms)
+        np.divide(sums, divisors[block], out=means[block], casting="same_kind")
+    return means

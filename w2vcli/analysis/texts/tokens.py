@@ -1,0 +1,41 @@
+"""Finds the word that a token of raw text stands for."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from w2vcli.vectors.rows import Indices
+from w2vcli.words import decode
+
+UNKNOWN = -1
+NO_WORD = -2  # punctuation alone, which does not count against the coverage
+
+_TOKENS_REMEMBERED = 1 << 19
+# Around a digit, any other sign may be part of a number or an id, as in -5 and #42.
+_SENTENCE_MARKS = ".,;:!?…()[]\"'\u2018\u2019“”«»"
+
+
+def without_punctuation(token: str) -> str:
+    """`token` without the punctuation and symbols around it."""
+    if token.isalnum():
+        return token
+    if any(map(str.isdigit, token)):
+        return token.strip(_SENTENCE_MARKS)
+    return token.strip("".join(c for c in set(token) if unicodedata.category(c)[0] in "PS"))
+
+
+class TokenCodes(dict[bytes, int]):
+    """Remembers what `find` gave for recent tokens, since every block repeats most of them."""
+
+    def __init__(self, find: Callable[[str], int]) -> None:
+        self._find = find
+
+    def __missing__(self, token: bytes) -> int:
+        if len(self) >= _TOKENS_REMEMBERED:
+            self.clear()
+        code = self[token] = self._find(decode(token))
+        return code
+
+    def of(self, tokens: Sequence[bytes]) -> Indices:
+        return np.fromiter(map(self.__getitem__, tokens), np.int64, len(tokens))
