@@ -27,6 +27,8 @@ class WordFinder:
             return row
         if " " in word and not self._has_phrases:
             return None
+        if word.isascii() and word.islower() and " " not in word and self._is_plain:
+            return None  # no step below would spell it otherwise
         spellings = _spellings(word)
         for spelling in spellings:
             if (row := self._composed.find(spelling)) is not None:
@@ -62,6 +64,10 @@ class WordFinder:
     @cached_property
     def has_spaces(self) -> bool:
         return b" " in self._index.packed
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        return self._composed is self._index and not self.has_capitals
 
     @cached_property
     def _has_phrases(self) -> bool:

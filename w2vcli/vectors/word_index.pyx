@@ -70,6 +70,21 @@ cdef class WordIndex:
         cdef uint32_t entry = self.slot_for(spelling, size, hash_bytes(spelling, size))[0]
         return entry - 1 if entry else None
 
+    def find_all(self, bytes packed):
+        found = np.empty(packed.count(b"\n"), np.int64)
+        cdef int64_t[::1] rows = found
+        cdef const char *word = packed
+        cdef const char *limit = word + len(packed)
+        cdef Py_ssize_t i, size
+        cdef uint32_t entry
+        with nogil:
+            for i in range(rows.shape[0]):
+                size = <const char *>memchr(word, c"\n", limit - word) - word
+                entry = self.slot_for(word, size, hash_bytes(word, size))[0]
+                rows[i] = <int64_t>entry - 1
+                word += size + 1
+        return found
+
     def pack(self, const int64_t[::1] rows):
         cdef string packed
         cdef Py_ssize_t i

@@ -12,12 +12,13 @@ from w2vcli.analysis.texts.phrases import PhraseFinder
 from w2vcli.analysis.texts.tokens import NO_WORD, UNKNOWN, TokenCodes, without_punctuation
 from w2vcli.corpus.text import SourceText
 from w2vcli.corpus.tokens import LINE_END, TextOptions, _tokenize
-from w2vcli.errors import UsageError
+from w2vcli.errors import UsageError, option
 from w2vcli.vectors._arithmetic import add_rows
 from w2vcli.vectors.queries import Lookup, UnknownWordError
 from w2vcli.vectors.record import Record
 from w2vcli.vectors.rows import Floats, Indices, blocks, in_threads, unit
-from w2vcli.words import decode, quote
+from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words import quote, unpack_words
 
 Weighting = Literal["mean", "sif"]
 
@@ -44,7 +45,7 @@ class Embedder:
         tokenize: str | None = None,
     ) -> None:
         if weighting not in ("mean", "sif"):
-            raise UsageError(f"--weighting must be mean or sif, not {weighting}")
+            raise UsageError(f"{option('weighting')} must be mean or sif, not {weighting}")
         self.lookup = lookup
         self.texts = self.words = self.unknown_words = 0
         record = lookup.vectors.record or Record()
@@ -95,20 +96,22 @@ class Embedder:
 
     def _embed(self, batch: Batch) -> Embedded:
         block, _ = _tokenize(self._reading, [SourceText(batch.lines, batch.source)])
-        tokens = block.spellings.split(b"\n")[:-1]
+        tokens = WordIndex(block.spellings)
         ends = np.flatnonzero(block.ids == LINE_END)
         ids = np.minimum(block.ids, len(tokens), dtype=np.int64)
-        rows = self._rows.of(tokens)
-        matrix, has_vector = self._token_vectors(rows, tokens)
-        terms = np.append(np.where(has_vector, np.arange(len(tokens)), -1), -1)[ids]
-        is_unknown = ~has_vector & (rows == UNKNOWN)
+        rows = self.lookup.vectors.index.find_all(tokens.packed)
+        inexact = np.flatnonzero(rows < 0)
+        rows[inexact] = self._rows.of(tokens.pack(inexact))
+        matrix, places = self._token_vectors(rows, tokens)
+        terms = np.append(places, -1)[ids]  # for each token and line end: a row of `matrix`, or -1
+        is_unknown = (places < 0) & (rows == UNKNOWN)
         words, unknown = block.counts[rows != NO_WORD].sum(), block.counts[is_unknown].sum()
         if len(ids) > 2 and self._phrases:
-            found = self._phrases.find(ids, tokens)
+            found = self._phrases.find(ids, tokens.packed)
             for offset in range(found.lengths.max(initial=0)):
-                places = found.starts[found.lengths > offset] + offset
-                unknown -= is_unknown[ids[places]].sum()
-                terms[places] = -1
+                joined = found.starts[found.lengths > offset] + offset
+                unknown -= is_unknown[ids[joined]].sum()
+                terms[joined] = -1
             phrases, which = np.unique(found.rows, return_inverse=True)
             terms[found.starts] = len(matrix) + which
             matrix = np.concatenate([matrix, self._weighted_rows(phrases)])
@@ -127,20 +130,18 @@ class Embedder:
             return NO_WORD
         return UNKNOWN if (row := find(bare, ignore_case)) is None else row
 
-    def _token_vectors(self, rows: Indices, tokens: list[bytes]) -> tuple[Floats, np.ndarray]:
-        """A weighted vector for each token, and whether it is a real one."""
-        has_vector = rows >= 0
-        matrix = np.zeros((len(rows), self.lookup.vectors.dim), np.float32)
-        matrix[has_vector] = self._weighted_rows(rows[has_vector])
-        if self.lookup.vectors.subwords:
-            unseen = np.flatnonzero(rows == UNKNOWN)
-            words = (decode(tokens[at]) for at in unseen.tolist())
-            words = (without_punctuation(word) if self._trims else word for word in words)
-            matrix[unseen] = self.lookup.matrix(
-                list(map(self.lookup.finder.unseen_spelling, words))
-            )
-            has_vector[unseen] = matrix[unseen].any(axis=1)
-        return matrix, has_vector
+    def _token_vectors(self, rows: Indices, tokens: WordIndex) -> tuple[Floats, Indices]:
+        """The weighted vectors of the tokens that have one, and each token's place there or -1."""
+        matrix = self._weighted_rows(rows[rows >= 0])
+        places = np.where(rows >= 0, np.cumsum(rows >= 0) - 1, -1)
+        if not self.lookup.vectors.subwords:
+            return matrix, places
+        unseen = np.flatnonzero(rows == UNKNOWN)
+        words = unpack_words(tokens.pack(unseen))
+        bare = map(without_punctuation, words) if self._trims else words
+        built = self.lookup.matrix(list(map(self.lookup.finder.unseen_spelling, bare)))
+        places[unseen] = np.where(built.any(axis=1), len(matrix) + np.arange(len(built)), -1)
+        return np.concatenate([matrix, built]), places
 
     def _weighted_rows(self, rows: Indices) -> Floats:
         matrix = self.lookup.stored_rows(rows)

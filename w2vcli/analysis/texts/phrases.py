@@ -1,6 +1,5 @@
 """Finds in a text the vocabulary's phrases, such as `new_york`."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -63,8 +62,11 @@ class PhraseFinder:
             self._levels.append(level)
             rows, nodes = rows[~is_whole], nodes[~is_whole]
 
-    def find(self, ids: Indices, tokens: Sequence[bytes]) -> Matches:
-        """The longest phrases, from the left. `ids` are places in `tokens`, or one past them."""
+    def find(self, ids: Indices, tokens: bytes) -> Matches:
+        """The longest phrases, from the left.
+
+        `ids` are places among the packed `tokens`, or one past those for a line end.
+        """
         codes = np.append(self._codes.of(tokens), _NO_PART)
         starts = np.flatnonzero(self._can_start[codes >> 2][ids])
         lengths, rows = np.zeros((2, len(starts)), np.int64)

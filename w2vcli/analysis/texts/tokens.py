@@ -1,7 +1,7 @@
 """Finds the word that a token of raw text stands for."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -37,5 +37,6 @@ class TokenCodes(dict[bytes, int]):
         code = self[token] = self._find(decode(token))
         return code
 
-    def of(self, tokens: Sequence[bytes]) -> Indices:
+    def of(self, packed: bytes) -> Indices:
+        tokens = packed.split(b"\n")[:-1]
         return np.fromiter(map(self.__getitem__, tokens), np.int64, len(tokens))
