@@ -245,3 +245,9 @@ def test_numbered_and_ordinal_headers_are_not_items():
     assert parsed(",0,1,2\n0,a,b,1\n1,c,d,2\n") == [("a", "b", 1), ("c", "d", 2)]
     assert parsed("0,1,2\n5,7,1\n") == [("0", "1", 2), ("5", "7", 1)]
     assert parsed("first,second,third,fourth\nb,c,d,e\n") == {"": [list("bcde")]}
+
+
+@pytest.mark.parametrize("first", ["a,b,\n", '"a\nb",c,1\n'])
+def test_a_damaged_first_pair_is_no_heading(first):
+    with pytest.raises(W2VError, match="line 1 "):
+        parsed(first + "c,d,2\ne,f,3\ng,h,4\n")

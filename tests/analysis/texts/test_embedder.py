@@ -37,6 +37,8 @@ def test_means_are_gensims_across_batches(monkeypatch):
     [
         ("the|food|u.s.", "The “food”, xyz -- U.S.\r\nfood!", "the|food|food|u.s."),
         ("food|food.", "food.", "food."),
+        ("a|b", "a\xa0b", "a|b"),
+        ("a|b|a\xa0b", "a\xa0b", "a\xa0b"),
         ("Food|the", "food The", ""),
         ("5|42|1990", "-5 #42 (1990).", "1990"),
         ("हिंदी|हिंद", "हिंदी।", "हिंदी"),

@@ -115,9 +115,10 @@ def test_any_numbering_of_columns_in_a_table_that_was_appended_to(delimiter, cor
 
 
 @pytest.mark.parametrize("delimiter", [",", "\t"])
-def test_a_spreadsheets_total_and_a_stray_space(delimiter):
+@pytest.mark.parametrize("more", [0, NUMBERED])
+def test_a_spreadsheets_total_and_a_stray_space(delimiter, more):
     rows = body([" the ", *WORDS[1:20]], MATRIX[:20])
-    file = read(table([*rows, ["Total", *MATRIX[:20].sum(axis=0).round(2)]], delimiter))
+    file = read(table([*rows, ["Total", *MATRIX[:20].sum(axis=0).round(2) + more]], delimiter))
     assert_holds(file.vectors, ["the", *WORDS[1:20]], MATRIX[:20])
     assert "'Total', sums up" in file.defects[0].message
     assert_loads(table(body([*WORDS[:-1], "total"]), delimiter), [*WORDS[:-1], "total"])

@@ -155,7 +155,12 @@ class _RowReader:
             return self.layout.header + 1
         for at, (line, row) in enumerate(zip(lines[: MAX_HEADING_LINES + 1], rows, strict=False)):
             follows_header = at > 0 and self._delimiter != " " and len(rows[at - 1]) >= 3
-            if line.section or follows_header or self._item(line, row) or self._has_bad_score(row):
+            if (
+                line.section
+                or follows_header
+                or self._item(line, row)
+                or self._is_damaged(line, row)
+            ):
                 return at
         return 0
 
@@ -173,9 +178,15 @@ class _RowReader:
                     "mend it, start it with #, or choose other --columns"
                 )
 
-    def _has_bad_score(self, row: Row) -> bool:
+    def _is_damaged(self, line: Line, row: Row) -> bool:
+        """Whether a line is a pair with a bad or empty score, or with a line break in a cell."""
         score = self.layout.score
-        return score is not None and score < len(row) and bool(_BAD_SCORE.fullmatch(row[score]))
+        if score is None:
+            return False
+        if score < len(row):
+            return bool(_BAD_SCORE.fullmatch(row[score]))
+        lacks_score = score == len(row) and line.text.endswith(self._delimiter)
+        return self._delimiter != " " and (lacks_score or line.text.count('"') % 2 == 1)
 
     def _item(self, line: Line, row: Row) -> _Item | None:
         layout = self.layout

@@ -24,6 +24,7 @@ Weighting = Literal["mean", "sif"]
 
 SIF_SMOOTHING = 0.001  # Arora, Liang and Ma 2017
 _VALUES_AT_ONCE = 1 << 22
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 
 
 class Embedded(NamedTuple):
@@ -95,7 +96,10 @@ class Embedder:
         return f"{known:,} of {self.words:,} words ({share:.1%}) in {texts} have a vector"
 
     def _embed(self, batch: Batch) -> Embedded:
-        block, _ = _tokenize(self._reading, [SourceText(batch.lines, batch.source)])
+        lines = batch.lines
+        if self._trims and not lines.isascii() and not self._has_no_break_spaces:
+            lines = lines.replace(_NO_BREAK_SPACE, b" ")
+        block, _ = _tokenize(self._reading, [SourceText(lines, batch.source)])
         tokens = WordIndex(block.spellings)
         ends = np.flatnonzero(block.ids == LINE_END)
         ids = np.minimum(block.ids, len(tokens), dtype=np.int64)
@@ -158,6 +162,10 @@ class Embedder:
             counts if counts is not None and counts.any() else 1 / np.arange(1, len(vectors) + 1)
         )
         return np.asarray(SIF_SMOOTHING / (SIF_SMOOTHING + sizes / sizes.sum()), np.float32)
+
+    @cached_property
+    def _has_no_break_spaces(self) -> bool:
+        return _NO_BREAK_SPACE in self.lookup.vectors.index.packed
 
     @cached_property
     def _phrases(self) -> PhraseFinder | None:

@@ -94,7 +94,8 @@ def _last_row_sums_up(rows: Rows) -> bool:
         return False
     matrix = in_memory(rows)
     total = matrix[:-1].sum(axis=0, dtype=np.float64)
-    summaries = total, total / (len(matrix) - 1)
+    headings = np.arange(len(total))  # the sum of a whole column takes in its number too
+    summaries = total, total + headings, total + headings + 1, total / (len(matrix) - 1)
     return any(np.abs(matrix[-1] - own).max() < 0.02 * np.abs(own).max() for own in summaries)
 
 
