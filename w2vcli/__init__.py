@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-__all__ = ["Neighbour", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
+__all__ = ["Epoch", "Neighbour", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
 __version__ = "0.2.0"
 
 

@@ -1,4 +1,4 @@
-from w2vcli.api import Neighbour, UnknownWordError, Vectors, W2VError, load, train
+from w2vcli.api import Epoch, Neighbour, UnknownWordError, Vectors, W2VError, load, train
 
-__all__ = ["Neighbour", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
+__all__ = ["Epoch", "Neighbour", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
 __version__: str

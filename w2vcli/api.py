@@ -3,7 +3,7 @@
 import logging
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain, islice
 from typing import Any, Literal
 
@@ -19,7 +19,7 @@ from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.queries import Neighbour, UnknownWordError
 from w2vcli.words import quote
 
-__all__ = ["Neighbour", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
+__all__ = ["Epoch", "Neighbour", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
 
 _log = logging.getLogger("w2vcli")
 
@@ -32,7 +32,7 @@ def load(path: StrPath) -> Vectors:
 def train(
     corpus: StrPath | Iterable[StrPath] | Iterable[Iterable[str]],
     *,
-    model: Literal["cbow", "sg", "glove"] = "cbow",
+    model: Literal["cbow", "sg", "glove"] | None = None,
     dim: int | None = None,
     window: int | None = None,
     min_count: int | None = None,
@@ -54,14 +54,16 @@ def train(
     encoding: str = "utf-8",
     checkpoint: StrPath | None = None,
     resume: bool = False,
-    init_from: StrPath | None = None,
+    init_from: StrPath | Vectors | None = None,
     threads: int | None = None,
     device: Literal["cpu", "cuda"] = "cpu",
+    on_epoch: Callable[[Epoch], object] | None = None,
 ) -> Vectors:
     """Learns vectors from a path, several paths, or token lists, which are read only once.
 
     Each keyword is the option of `w2v train` with that name, and None is its default there.
     With `resume`, a finished `checkpoint` of the same corpus and settings gives its vectors again.
+    `on_epoch` is called after each epoch; an exception from it ends the run.
     """
     keywords = locals()
     with options_spelled(as_keyword):
@@ -80,7 +82,7 @@ def train(
             threads=threads,
             device=device,
         )
-        return run_job(job, _PythonReporter())
+        return run_job(job, _PythonReporter(on_epoch))
 
 
 def _paths_or_sentences(corpus: StrPath | Iterable[Any]) -> list[StrPath] | Sentences:
@@ -104,8 +106,13 @@ def _paths_or_sentences(corpus: StrPath | Iterable[Any]) -> list[StrPath] | Sent
 
 
 class _PythonReporter(Reporter):
+    def __init__(self, on_epoch: Callable[[Epoch], object] | None = None) -> None:
+        self._on_epoch = on_epoch
+
     def epoch(self, epoch: Epoch) -> None:
         _log.info("epoch %d/%d: loss %.4f", epoch.epoch, epoch.epochs, epoch.loss)
+        if self._on_epoch:
+            self._on_epoch(epoch)
 
     def note(self, message: str) -> None:
         _log.info(message)

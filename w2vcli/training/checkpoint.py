@@ -19,11 +19,13 @@ from w2vcli.training.settings import Settings
 from w2vcli.training.trainer import Position
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats.tensors import CHECKPOINT_KEY, WORDS, read_tensors, write_tensors
+from w2vcli.vectors.record import Record
 from w2vcli.vectors.word_index import WordIndex
 
 VERSION = "2"
 # Format 1 fixed the names of the tensors that hold the pretrained vectors.
 _PRETRAINED_WORDS, _PRETRAINED_VECTORS = "earlier.words", "earlier.vectors"
+_PRETRAINED_COUNTS = "earlier.counts"
 _TABLE = "table."
 _START = f'{{"__metadata__":{{"{CHECKPOINT_KEY}":'.encode()  # after the 8 bytes of a header's size
 
@@ -92,6 +94,8 @@ class Checkpoint:
         if self.pretrained:
             tensors[_PRETRAINED_WORDS] = np.frombuffer(self.pretrained.index.packed, np.uint8)
             tensors[_PRETRAINED_VECTORS] = np.ascontiguousarray(self.pretrained.matrix)
+            if (counts := self.pretrained.counts) is not None:
+                tensors[_PRETRAINED_COUNTS] = np.ascontiguousarray(counts, np.int64)
         return tensors
 
 
@@ -122,9 +126,9 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
     )
     pretrained = None
     if _PRETRAINED_WORDS in tensors:
-        pretrained = Vectors(
-            WordIndex(tensors[_PRETRAINED_WORDS].tobytes()), tensors[_PRETRAINED_VECTORS]
-        )
+        index = WordIndex(tensors[_PRETRAINED_WORDS].tobytes())
+        record = Record(counts=tensors.get(_PRETRAINED_COUNTS))
+        pretrained = Vectors(index, tensors[_PRETRAINED_VECTORS], record=record)
     position = Position(**state["position"])
     return Checkpoint(
         weights,
@@ -134,6 +138,29 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
         pretrained,
         state["is_finished"],
     )
+
+
+def describe_checkpoint(path: StrPath) -> dict[str, Any]:
+    """What `w2v info` shows. A damaged checkpoint is an error."""
+    checkpoint = load_checkpoint(path)
+    weights, reading = checkpoint.weights, checkpoint.reading
+    return {
+        "file": os.fspath(path),
+        "format": "checkpoint",
+        "words": len(weights.vocabulary),
+        "dim": weights.settings.dim,
+        "finished": checkpoint.is_finished,
+        "epochs_done": checkpoint.position.epoch,
+        "is_update": checkpoint.pretrained is not None,
+        "tokens": weights.tokens,
+        "lowercase": reading["lowercase"],
+        "tokenize": reading["tokenize"],
+        "events": weights.settings.recipe == "items",
+        "settings": asdict(weights.settings),
+        "corpus_hash": checkpoint.corpus_digest,
+        "defects": [],
+        "loads": True,
+    }
 
 
 def _format_1_settings(stored: dict[str, Any]) -> Settings:

@@ -10,15 +10,13 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.corpus.sources import Sentences, Source, describe_sources, find_sources
 from w2vcli.corpus.tokens import TextOptions, TokenBlock
 from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
 from w2vcli.errors import UsageError, option
-from w2vcli.files.inputs import StrPath, input_name
+from w2vcli.files.inputs import StrPath
 from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs
 from w2vcli.files.room import check_room
 from w2vcli.files.scratch import ScratchFile
@@ -29,13 +27,17 @@ from w2vcli.training.backends.cpu import Cpu
 from w2vcli.training.backends.cuda.gpu import Gpu
 from w2vcli.training.checkpoint import Checkpoint
 from w2vcli.training.checkpoint_file import CheckpointFile, Resume, claim_checkpoint
+from w2vcli.training.inheritance import inherited_reading, inherited_settings
 from w2vcli.training.kernels.simd import chosen_kernels
+from w2vcli.training.parent import Parent, load_pretrained, parent_hash, parent_name
 from w2vcli.training.preparation import Preparation, Prepared, report_corpus
 from w2vcli.training.protocols import Hardware, Model
-from w2vcli.training.settings import Settings, describe_run, make_settings
+from w2vcli.training.result import Origin, final_vectors
+from w2vcli.training.settings import Settings, describe_run, make_settings, with_item_defaults
 from w2vcli.training.trainer import Position, Trainer
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import output_format, output_paths, save_vectors
+from w2vcli.vectors.formats.registry import FORMATS
 
 DEVICES: dict[str, Callable[[int], Hardware[Any]]] = {"cpu": Cpu, "cuda": Gpu}
 
@@ -51,7 +53,7 @@ class Job:
     read_vocab: StrPath | None = None
     checkpoint: StrPath | None = None
     resume: bool = False
-    init_from: StrPath | None = None
+    init_from: Parent | None = None
     threads: int | None = None
     device: str = "cpu"
 
@@ -76,7 +78,9 @@ def _learn(
     reporter: Reporter,
     checkpoint: CheckpointFile | None,
 ) -> tuple[Vectors, Vocabulary]:
-    pretrained, settings = _load_pretrained(job, reporter)
+    job, pretrained = _with_parent(job, reporter)
+    _check_hardware(hardware, job.settings)  # again, for what it has inherited
+    settings = job.settings
     saved = None
     if checkpoint:
         saved = checkpoint.find_run(settings, asdict(job.reading), pretrained, _resume(job))
@@ -84,17 +88,19 @@ def _learn(
     with read_corpus(job, blocks, name, hardware, reporter, pretrained) as preparation:
         prepared = preparation.prepare(settings, saved)
     report_corpus(prepared, name, reporter)
+    origin = _origin(job, prepared, pretrained)
     trainer = train_model(job, prepared, hardware, reporter, pretrained, checkpoint)
-    return _finish(trainer, prepared.corpus, pretrained), prepared.corpus.vocabulary
+    if pretrained is None:
+        trainer.check_learning()
+    is_trained = prepared.corpus.context_counts > 0
+    vectors = final_vectors(trainer.model.weights, pretrained, origin, is_trained)
+    return vectors, prepared.corpus.vocabulary
 
 
 def check_job(job: Job, hardware: Hardware[Any], reporter: Reporter) -> list[Source]:
     """Refuses what can be refused before any work, and finds the corpus's files."""
     settings = job.settings
-    if settings.model not in hardware.models:
-        trained = " and ".join(option("model", model) for model in hardware.models)
-        raise UsageError(f"{hardware.name} trains {trained}, not {option('model', settings.model)}")
-    hardware.check(settings)
+    _check_hardware(hardware, settings)
     chosen_kernels()
     if job.resume and job.checkpoint is None:
         raise UsageError(f"{option('resume', True)} needs {option('checkpoint', 'FILE')}")
@@ -102,16 +108,11 @@ def check_job(job: Job, hardware: Hardware[Any], reporter: Reporter) -> list[Sou
         raise UsageError(
             f"{option('checkpoint')} must be a plain, uncompressed file, not {job.checkpoint}"
         )
-    if job.init_from is not None and settings.subwords:
-        raise UsageError(
-            f"{option('init_from')} updates word vectors only; "
-            f"it cannot go with {option('subwords', True)}"
-        )
     outputs = [job.save_vocab, job.checkpoint]
     if job.output is not None:
         format = output_format(job.output, job.format, settings.subwords)
         outputs += output_paths(job.output, format)
-    inputs = [job.read_vocab, job.init_from]
+    inputs = [job.read_vocab, None if isinstance(job.init_from, Vectors) else job.init_from]
     if isinstance(job.corpus, Sentences):
         check_outputs(outputs, inputs)
         return [job.corpus]
@@ -150,10 +151,10 @@ def train_model(
         sizes = _check_results(job, corpus, settings, pretrained)
         model: Model = hardware.models[settings.model](corpus, settings, hardware.threads, reporter)
         if pretrained and job.init_from is not None:
-            warm_start.start_from(model, pretrained, input_name(job.init_from))
+            warm_start.start_from(model, pretrained, parent_name(job.init_from))
         position, save = Position(), None
         if checkpoint:
-            digest = saved.corpus_digest if saved else corpus.digest()
+            digest = prepared.digest()
             run = Checkpoint(model.weights, position, asdict(job.reading), digest, pretrained)
             position, save = checkpoint.start(run, saved, _resume(job)), checkpoint.save
             check_room(sizes | {checkpoint.path: checkpoint.growth()}, corpus.file)
@@ -164,22 +165,28 @@ def train_model(
     return trainer
 
 
-def _load_pretrained(job: Job, reporter: Reporter) -> tuple[Vectors | None, Settings]:
-    """The vectors that the job updates, if any, and its settings with their dimension."""
+def _with_parent(job: Job, reporter: Reporter) -> tuple[Job, Vectors | None]:
+    """The job with all that it inherits, and the vectors that it updates, if any."""
     if job.init_from is None:
-        return None, job.settings
-    pretrained = warm_start.load_pretrained(job.init_from, job.settings, reporter)
-    return pretrained, replace(job.settings, dim=pretrained.dim)
+        return job, None
+    pretrained, name = load_pretrained(job.init_from, reporter), parent_name(job.init_from)
+    settings = inherited_settings(job.settings, pretrained, name)
+    if job.settings.recipe == "items" or (pretrained.record and pretrained.record.events):
+        settings = with_item_defaults(settings)
+    reading = inherited_reading(job.reading, pretrained, name, reporter)
+    return replace(job, settings=settings, reading=reading), pretrained
 
 
-def _finish(trainer: Trainer, corpus: EncodedCorpus, pretrained: Vectors | None) -> Vectors:
-    weights = trainer.model.weights
-    if pretrained is None:
-        trainer.check_learning()
-    vectors = warm_start.final_vectors(weights, pretrained)
-    if pretrained is None and not weights.settings.subwords:
-        return _zero_untrained(vectors, corpus)
-    return vectors
+def _origin(job: Job, prepared: Prepared, pretrained: Vectors | None) -> Origin | None:
+    """None if the output could not keep it, since its hashes take time."""
+    if job.output is not None:
+        format = output_format(job.output, job.format, job.settings.subwords)
+        if not FORMATS[format].keeps_record:
+            return None
+    parent = None
+    if pretrained and job.init_from is not None:
+        parent = parent_hash(job.init_from, pretrained)
+    return Origin(job.reading.lowercase, job.reading.tokenize, prepared.digest(), parent)
 
 
 def _write_results(job: Job, vectors: Vectors, vocabulary: Vocabulary, reporter: Reporter) -> None:
@@ -187,13 +194,6 @@ def _write_results(job: Job, vectors: Vectors, vocabulary: Vocabulary, reporter:
     with saving_vocabulary(in_text, job.save_vocab):
         if job.output is not None:
             save_vectors(vectors, job.output, job.format, reporter)
-
-
-def _zero_untrained(vectors: Vectors, corpus: EncodedCorpus) -> Vectors:
-    """Words of --read-vocab keep their rows, but must not pass for each other's neighbours."""
-    if corpus.context_counts.all():
-        return vectors
-    return Vectors(vectors.index, np.where(corpus.context_counts[:, None] > 0, vectors.matrix, 0))
 
 
 def _resume(job: Job) -> Resume:
@@ -207,6 +207,13 @@ def _own_hardware(job: Job) -> Hardware[Any]:
     if job.device not in DEVICES:
         raise UsageError(f"{option('device')} must be {' or '.join(DEVICES)}, not {job.device}")
     return DEVICES[job.device](thread_count(job.threads))
+
+
+def _check_hardware(hardware: Hardware[Any], settings: Settings) -> None:
+    if settings.model not in hardware.models:
+        trained = " and ".join(option("model", model) for model in hardware.models)
+        raise UsageError(f"{hardware.name} trains {trained}, not {option('model', settings.model)}")
+    hardware.check(settings)
 
 
 def _check_results(

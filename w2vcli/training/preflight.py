@@ -7,9 +7,11 @@ import numpy as np
 from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.files.inputs import StrPath
 from w2vcli.files.outputs import COMPRESSED_ENDINGS
+from w2vcli.training.result import keeps_tables
 from w2vcli.training.settings import Settings
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import check_words, least_size, output_format
+from w2vcli.vectors.formats.registry import FORMATS
 
 _LEAST_BYTES_A_NUMBER = 1.5  # trained numbers are too random for any compressor to go below
 
@@ -27,7 +29,10 @@ def check_vectors(
     check_words(words, format)
     if _is_compressed(path):
         return int(_LEAST_BYTES_A_NUMBER * len(vocabulary) * settings.dim)
-    return least_size(words, settings.dim, format, settings.buckets if settings.subwords else 0)
+    dim = settings.dim
+    if FORMATS[format].keeps_record and (settings.subwords or keeps_tables(settings, pretrained)):
+        dim *= 3  # two tables lie beside the vectors
+    return least_size(words, dim, format, settings.buckets if settings.subwords else 0)
 
 
 def least_vocabulary_size(path: StrPath, vocabulary: Vocabulary) -> int:

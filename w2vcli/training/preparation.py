@@ -15,7 +15,13 @@ from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
 from w2vcli.training import warm_start
 from w2vcli.training.checkpoint import Checkpoint
-from w2vcli.training.recipe import RECIPES
+from w2vcli.training.recipe import (
+    BUCKETS_A_WORD,
+    ITEM_EPOCHS,
+    ITEM_RUN_EVENTS,
+    LEAST_BUCKETS,
+    RECIPES,
+)
 from w2vcli.training.settings import Settings
 from w2vcli.vectors import Vectors
 
@@ -30,6 +36,9 @@ class Prepared(NamedTuple):
     settings: Settings  # with the minimum count that was used
     lone_words: int  # how many were left out, since each was always alone on its line
     saved: Checkpoint | None = None  # the run to go on from
+
+    def digest(self) -> str:
+        return self.saved.corpus_digest if self.saved else self.corpus.digest()
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,19 @@ class Preparation:
             if prepared.corpus.digest() == saved.corpus_digest:
                 return prepared._replace(saved=saved)
             prepared.corpus.file.close()
-        return self.encode(self.choose_words(settings))
+        prepared = self.encode(self.choose_words(settings))
+        return prepared._replace(settings=self._sized_settings(prepared))
+
+    def _sized_settings(self, prepared: Prepared) -> Settings:
+        """Fills in the defaults that follow the size of the vocabulary or of an event log."""
+        corpus, settings = prepared.corpus, prepared.settings
+        if settings.subwords and "buckets" not in settings.given and self.pretrained is None:
+            wanted = max(BUCKETS_A_WORD * len(corpus.vocabulary), LEAST_BUCKETS)
+            settings = replace(settings, buckets=min(wanted, Settings.buckets))
+        if settings.recipe == "items" and "epochs" not in settings.given:
+            epochs = np.clip(round(ITEM_RUN_EVENTS / len(corpus)), *ITEM_EPOCHS)
+            settings = replace(settings, epochs=int(epochs))
+        return settings
 
     def choose_words(self, settings: Settings, is_resolved: bool = False) -> ChosenWords:
         """An update may lower the minimum count, unless a saved run has resolved it already."""
@@ -60,10 +81,11 @@ class Preparation:
             return ChosenWords(self.listed, settings)
         count = partial(count_vocabulary, self.store, reporter=self.reporter)
         known = warm_start.as_vocabulary(self.pretrained).table() if self.pretrained else None
-        if known is None or "min_count" in settings.given or is_resolved:
+        least_count = RECIPES[settings.recipe].least_update_count
+        is_fixed = is_resolved or "min_count" in settings.given or settings.min_count < least_count
+        if known is None or is_fixed:
             return ChosenWords(count(settings.min_count, settings.max_vocab, known=known), settings)
 
-        least_count = RECIPES[settings.recipe].least_update_count
         vocabulary = count(least_count, settings.max_vocab, known=known)
         is_known = known.find(vocabulary.spellings) >= 0
         min_count = warm_start.lowest_min_count(vocabulary.counts[~is_known], known.size, settings)

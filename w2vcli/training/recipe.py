@@ -43,7 +43,7 @@ class WarmStart:
     anchors_per_dim: int = 2
     # Old words that the text lacks serve as negatives. Those past this row would hardly be drawn.
     most_absent_words: int = 100_000
-    # The old counts are guessed from the order of the rows by Zipf's law, as fitted to wiki100.
+    # Old counts that a file lacks are guessed from its order by Zipf's law, as fitted to wiki100.
     zipf_exponent: float = 1.2
     zipf_offset: int = 10
 
@@ -57,11 +57,11 @@ class Recipe:
     # and `in_update` from one-topic updates of wiki100 and daily updates of sessions.
     cbow: Rate = Rate(0.08, noise=5.4, least=0.05, stable=0.2, in_update=0.8)
     skip_gram: Rate = Rate(0.055, noise=5.4, least=0.015, stable=0.08, in_update=0.55)
-    subword_skip_gram: Rate = Rate(0.035, noise=5.4, least=0.015, stable=0.08)
+    subword_skip_gram: Rate = Rate(0.035, noise=5.4, least=0.015, stable=0.08, in_update=0.55)
     # Hierarchical softmax takes about twice as many steps a word.
     cbow_hs: Rate = Rate(0.04, noise=1.5, least=0.04, stable=0.2, in_update=0.65)
     skip_gram_hs: Rate = Rate(0.0275, noise=2.7, least=0.01, stable=0.08, in_update=0.55)
-    subword_skip_gram_hs: Rate = Rate(0.0175, noise=2.7, least=0.01, stable=0.08)
+    subword_skip_gram_hs: Rate = Rate(0.0175, noise=2.7, least=0.01, stable=0.08, in_update=0.55)
     glove: Rate = Rate(0.1)
 
     # A short run ends undertrained at the rate that suits a long one. It starts higher by this
@@ -105,6 +105,23 @@ class Recipe:
 
 DEFAULT = Recipe()
 
+# For event logs, from those of docs/recipes.md.
+ITEMS = replace(
+    DEFAULT,
+    skip_gram=Rate(0.04, stable=0.08, in_update=0.55),
+    most_boost=1.0,
+    warm_start=WarmStart(old_text_weight=0.01),
+)
+ITEM_SETTINGS = {"model": "sg", "min_count": 1}
+ITEM_SKIP_GRAM_SETTINGS = {"window": 2, "negative": 15, "ns_exponent": 0.3, "sample": 0.0}
+# A log gets as many epochs as make this many events in all, within these limits.
+ITEM_RUN_EVENTS = 100_000_000
+ITEM_EPOCHS = (3, 20)
+
+# The default --buckets, up to the most. A word brings at most about 10 n-grams of its own.
+BUCKETS_A_WORD = 32
+LEAST_BUCKETS = 10_000
+
 CLASSIC = Recipe(
     cbow=Rate(0.05),
     skip_gram=Rate(0.025),
@@ -129,4 +146,4 @@ FORMAT_1 = replace(
     huffman_prefers_leaves=True,
 )
 
-RECIPES = {"default": DEFAULT, "classic": CLASSIC, "format 1": FORMAT_1}
+RECIPES = {"default": DEFAULT, "items": ITEMS, "classic": CLASSIC, "format 1": FORMAT_1}

@@ -10,7 +10,7 @@ from numbers import Real
 from typing import Any, NamedTuple, TypeVar
 
 from w2vcli.errors import UsageError, option
-from w2vcli.training.recipe import DEFAULT, RECIPES
+from w2vcli.training.recipe import DEFAULT, ITEM_SETTINGS, ITEM_SKIP_GRAM_SETTINGS, RECIPES
 
 MODELS = {
     "cbow": "Predict a word from its window's mean (the default).",
@@ -70,7 +70,11 @@ class Settings:
     min_n: int = _setting(3, "Model", "The shortest n-gram.", limits=(1, 32))
     max_n: int = _setting(6, "Model", "The longest n-gram.", limits=(1, 32))
     buckets: int = _setting(
-        2_000_000, "Model", "Rows that n-grams are hashed to.", limits=(1, 1_000_000_000)
+        2_000_000,
+        "Model",
+        "Rows that n-grams are hashed to.",
+        limits=(1, 1_000_000_000),
+        shown="2000000; 32 a word if fewer",
     )
     dim: int = _setting(100, "Model", "Numbers in a vector.", limits=(1, 10_000))
     window: int = _setting(
@@ -127,6 +131,12 @@ class Settings:
     recipe: str = "default"  # a key of RECIPES
     given: Sequence[str] = ()  # the names of those above that the user chose
 
+    @property
+    def can_recommend(self) -> bool:
+        """Whether its two tables tell what comes next. A finished model then keeps them."""
+        is_for_items = self.model == "sg" or (self.model == "cbow" and self.recipe == "items")
+        return is_for_items and self.negative > 0 and not self.subwords
+
 
 DECLARATIONS: dict[str, Declaration] = {
     setting.name: setting.metadata["declaration"]
@@ -143,6 +153,18 @@ def make_settings(**keywords: Any) -> Settings:
     settings = _with_model_defaults(Settings(**given, given=tuple(sorted(given))))
     _check_together(settings)
     return settings
+
+
+def with_item_defaults(settings: Settings) -> Settings:
+    """The settings for an event log."""
+
+    def unless_given(defaults: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in defaults.items() if name not in settings.given}
+
+    settings = replace(settings, recipe="items", **unless_given(ITEM_SETTINGS))
+    if settings.model != "sg" or settings.hs:
+        return settings
+    return replace(settings, **unless_given(ITEM_SKIP_GRAM_SETTINGS))
 
 
 def describe_run(settings: Settings, is_update: bool) -> str:

@@ -60,6 +60,12 @@ class Subwords:
         zeros = np.zeros((len(words), self.word_rows.shape[1]), np.float32)
         return self._means(pack_words(words), zeros, own_rows=0)
 
+    def own_rows_for(self, packed: bytes, vectors: Floats) -> Floats:
+        """The own rows that would give the words `packed` these vectors."""
+        starts, _ = hash_ngrams(packed, self.min_n, self.max_n, self.buckets)
+        parts = (np.diff(starts) + 1).astype(np.float32)[:, None]
+        return parts * (vectors - self._means(packed, np.zeros_like(vectors), own_rows=1))
+
     def all_bucket_rows(self) -> Rows:
         """A row for every bucket, used or not."""
         if self.used_buckets is None:
@@ -67,7 +73,7 @@ class Subwords:
 
         def fill(buckets: Indices) -> Floats:
             rows = np.zeros((len(buckets), self.word_rows.shape[1]), np.float32)
-            places = self._places_of(buckets)
+            places = self.places_of(buckets)
             used = places >= 0
             rows[used] = self.bucket_rows[places[used]]
             return rows
@@ -105,12 +111,12 @@ class Subwords:
     def _means(self, packed: bytes, sums: Floats, own_rows: int) -> Floats:
         """Adds each word's n-gram rows to `sums`, which holds `own_rows` already, and averages."""
         starts, buckets = hash_ngrams(packed, self.min_n, self.max_n, self.buckets)
-        add_rows(sums, self.bucket_rows.view(np.uint8), starts, self._places_of(buckets))
+        add_rows(sums, self.bucket_rows.view(np.uint8), starts, self.places_of(buckets))
         verify(self.word_rows)  # the n-grams' rows lie in the same file
         sums /= np.maximum(np.diff(starts) + own_rows, 1).astype(np.float32)[:, None]
         return sums
 
-    def _places_of(self, buckets: NDArray[np.integer]) -> Indices:
+    def places_of(self, buckets: NDArray[np.integer]) -> Indices:
         """Each bucket's place in `bucket_rows`, or -1."""
         used = self.used_buckets
         if used is None:

@@ -1,4 +1,6 @@
-from typing import Annotated
+import os
+from collections.abc import Iterator
+from typing import Annotated, Any
 
 import typer
 
@@ -20,15 +22,18 @@ def info(
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Show a vector file's format, shape and defects."""
+    """Show a vector file's or a checkpoint's format, shape, training and defects."""
+    from w2vcli.training.checkpoint import describe_checkpoint, is_checkpoint
     from w2vcli.vectors.description import describe
 
     path = vectors if file is None else file
     require_vectors(path)
     with TerminalReporter(quiet) as reporter:
-        description = describe(path, reporter)
-    facts = {key: value for key, value in description.items() if key not in ("defects", "loads")}
-    pairs = [*facts.items(), *(("defect", defect) for defect in description["defects"])]
+        if path != "-" and os.path.isfile(path) and is_checkpoint(path):
+            description = describe_checkpoint(path)
+        else:
+            description = describe(path, reporter)
+    pairs = _properties(description)
     rows = [{"property": key, "value": _spell(value)} for key, value in pairs if value is not None]
     Results([Column("property"), Column("value")], json).print([description] if json else rows)
     if not description["loads"]:
@@ -37,5 +42,17 @@ def info(
         )
 
 
+def _properties(description: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    for key, value in description.items():
+        if key == "settings":
+            yield from ((f"settings.{name}", setting) for name, setting in value.items())
+        elif key == "defects":
+            yield from (("defect", defect) for defect in value)
+        elif key != "loads":
+            yield key, value
+
+
 def _spell(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return " ".join(map(str, value))
     return ("yes" if value else "no") if isinstance(value, bool) else str(value)

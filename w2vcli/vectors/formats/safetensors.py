@@ -109,6 +109,11 @@ def _read_record(file: _File, count: int, dim: int) -> Record:
     facts = file.facts(RECORD_KEY)
     if not all(isinstance(facts.get(name), kind) for name, kind in FACT_TYPES.items()):
         raise file.damaged(RECORD_KEY)
+    settings = facts["settings"]
+    if not isinstance(settings.get("given", []), list):
+        raise file.damaged(RECORD_KEY)
+    if not isinstance(settings.get("ns_exponent", 0), int | float):
+        raise file.damaged(RECORD_KEY)
     counts = file.whole_numbers(COUNTS, count) if COUNTS in file.tensors else None
     tables = None
     if INPUT in file.tensors or TARGET in file.tensors:
