@@ -22,28 +22,29 @@ typedef struct {
     float rate;
 } W2VPairs;
 
-/* `step_means` takes at most this many windows and targets. Each window's step would wait on one long
- * chain of arithmetic; two share the wait, and more gain little. */
-#define W2V_MEANS_WINDOWS 2
-#define W2V_MEANS_TARGETS 32
-
+/* A group of CBOW's windows. Each has targets of its own, and all share the negatives. */
 typedef struct {
-    int first, centre, last; /* positions of words: first..last, the centre included */
-    int targets_end;         /* its targets follow the previous window's, up to here */
-} W2VWindow;
-
-typedef struct {
-    const W2VWindow *windows; /* (window_count) */
-    float *const *inputs;     /* the row of the word at each position */
-    float *const *targets;
+    float *const *hidden;  /* (count) rows, and then as many more to prefetch */
+    float *const *copies;  /* (count) rows of scratch */
+    const int *own_ends;   /* (count) each window's own targets follow the last one's, up to here */
+    float *const *targets; /* the windows' own, and then the negatives */
     const float *signs;
-    float *const *upcoming; /* (window_count) more rows to prefetch */
-    float *means;           /* scratch: a row for each window */
-    float *sums;            /* scratch: (W2V_MEANS_TARGETS, 16) */
-    int window_count, width;
-    int targets_start, targets_stop; /* the step's own, which may be only part of one window's */
+    float *sums; /* scratch: (own targets + 16, 16) */
+    int count, negatives, width;
     float rate;
-} W2VMeans;
+} W2VHidden;
+
+/* Word t's result is `window_gains[t]` times the sum of the other rows within `radius` of it in its
+ * sentence, plus `neighbour_gains[t]` times the first half of the row before and the second half of
+ * the row after. Backward, the two halves change places, which makes that the transpose. */
+typedef struct {
+    float *const *rows, *const *results;         /* (count) */
+    const int *sentence_stops;                   /* (count) where each word's sentence stops */
+    const float *window_gains, *neighbour_gains; /* (count) */
+    const float *zeros;                          /* a row */
+    int count, radius, width;
+    int is_backward, adds; /* `adds` adds each result to its row */
+} W2VWindowSums;
 
 /* Other threads have changed each row by `shared - start` while this one trained `own` from `start`.
  * The merged row is `own` plus that change times exp(-pull): see merging.py. Row r's pull is
@@ -73,16 +74,18 @@ typedef struct {
      * result. Returns the summed log loss from before the update. */
     float (*step_pairs)(const W2VPairs *step);
 
-    /* The same, where each window's In is the mean of its rows but the centre's, against its own
-     * targets. Each of those rows gets the whole of the mean's change. */
-    float (*step_means)(const W2VMeans *step);
+    /* The same, but each hidden vector is replaced by its change, which is its error times the rate.
+     * The windows' own targets are all scored before any is changed, and then the negatives. */
+    float (*step_hidden)(const W2VHidden *step);
+
+    void (*window_sums)(const W2VWindowSums *sums);
 
     /* Both `mean` and `copy` become the mean of the rows. */
     void (*gather)(float *const *rows, int count, int width, float *mean, float *copy);
 
-    /* Adds `share` of `mean - copy`, the change since `gather`, to each of the rows. */
-    void (*scatter)(float *const *rows, int count, int width, const float *mean, const float *copy,
-                    float share);
+    /* Adds to each row its share of `mean - copy`, the change since `gather`. */
+    void (*scatter)(float *const *rows, const float *shares, int count, int width,
+                    const float *mean, const float *copy);
 
     /* Starts to fetch the rows, for writing. */
     void (*prefetch)(float *const *rows, int count, int width);

@@ -3,8 +3,11 @@
 
 #include "kernels.h"
 
-#include "step_means.h"
+#include "means.h"
 #include "step_pairs.h"
+#include "window_sums.h"
+
+#include "step_hidden.h" /* after those that it builds on */
 
 static TARGET void prefetch(float *const *rows, int count, int width) {
     for (int i = 0; i < count; i++) prefetch_vecs(ROW(rows[i]), 0, VECS(width));
@@ -59,5 +62,6 @@ static TARGET float fit(float *word, W2VScalars *word_scalars, float *context,
 }
 
 const W2VKernels THIS_BUILD(w2v_kernels) = {
-    NAME, step_pairs, step_means, gather, scatter, prefetch, exchange, fit,
+    NAME, step_pairs, step_hidden, window_sums,
+                             gather, scatter, prefetch, exchange, fit,
 };

@@ -70,8 +70,8 @@ INLINE vec to_gradients(vec *scores, int inputs, const int targets, const float 
 }
 
 /* Updates `slices` vectors of every row from vector k on, with the targets in registers. */
-INLINE void update_slices(float *const *in, int inputs, float *const *out, const int targets,
-                          const float *gradients, int k, const int slices) {
+INLINE void update_slices(float *const *in, float *const *sinks, int inputs, float *const *out,
+                          const int targets, const float *gradients, int k, const int slices) {
     vec target[W2V_BLOCK_TARGETS][2], change[W2V_BLOCK_TARGETS][2];
     UNROLL for (int j = 0; j < targets; j++)
         UNROLL for (int s = 0; s < slices; s++) {
@@ -80,8 +80,8 @@ INLINE void update_slices(float *const *in, int inputs, float *const *out, const
         }
     int i = 0;
     do {
-        vec *row = ROW(in[i]) + k, before[2], after[2];
-        UNROLL for (int s = 0; s < slices; s++) after[s] = before[s] = row[s];
+        vec *row = ROW(in[i]) + k, *sink = ROW(sinks[i]) + k, before[2], after[2];
+        UNROLL for (int s = 0; s < slices; s++) before[s] = row[s], after[s] = sink[s];
         UNROLL for (int j = 0; j < targets; j++) {
             vec gradient = splat(gradients[i * PER_INPUT + j]);
             UNROLL for (int s = 0; s < slices; s++) {
@@ -89,16 +89,16 @@ INLINE void update_slices(float *const *in, int inputs, float *const *out, const
                 change[j][s] += gradient * before[s];
             }
         }
-        UNROLL for (int s = 0; s < slices; s++) row[s] = after[s];
+        UNROLL for (int s = 0; s < slices; s++) sink[s] = after[s];
     } while (++i < inputs);
     /* Added to memory, not to `target`: a row may be here twice, or in another thread. */
     UNROLL for (int j = 0; j < targets; j++)
         UNROLL for (int s = 0; s < slices; s++) ROW(out[j])[k + s] += change[j][s];
 }
 
-INLINE vec step_block(float *const *in, int inputs, float *const *targets_and_ahead,
-                      const int targets, const float *signs, const float *upcoming, int vecs,
-                      float rate) {
+INLINE vec step_block(float *const *in, float *const *sinks, int inputs,
+                      float *const *targets_and_ahead, const int targets, const float *signs,
+                      const float *upcoming, int vecs, float rate) {
     float *out[W2V_BLOCK_TARGETS], *const *ahead = targets_and_ahead + W2V_LOOKAHEAD;
     UNROLL for (int j = 0; j < targets; j++) out[j] = targets_and_ahead[j];
 
@@ -116,21 +116,22 @@ INLINE vec step_block(float *const *in, int inputs, float *const *targets_and_ah
     int k = 0;
     for (; k + SLICES <= vecs; k += SLICES) {
         if (fetched < targets) prefetch_vecs(ROW(ahead[fetched++]), 0, vecs);
-        update_slices(in, inputs, out, targets, (float *)tiles, k, SLICES);
+        update_slices(in, sinks, inputs, out, targets, (float *)tiles, k, SLICES);
     }
-    if (k < vecs) update_slices(in, inputs, out, targets, (float *)tiles, k, 1);
+    if (k < vecs) update_slices(in, sinks, inputs, out, targets, (float *)tiles, k, 1);
     while (fetched < targets) prefetch_vecs(ROW(ahead[fetched++]), 0, vecs);
     return losses;
 }
 
-static TARGET float step_pairs(const W2VPairs *s) {
+/* Each input's change is added to its row of `sinks`. */
+INLINE vec step_blocks(const W2VPairs *s, float *const *sinks) {
     const int vecs = VECS(s->width);
     vec losses = {0};
     for (int i = 0; i < s->input_count; i += W2V_BLOCK_INPUTS) {
         int inputs = s->input_count - i < W2V_BLOCK_INPUTS ? s->input_count - i : W2V_BLOCK_INPUTS;
         for (int j = 0; j < s->target_count; j += W2V_BLOCK_TARGETS) {
 #define BLOCK(count) \
-    losses += step_block(s->inputs + i, inputs, s->targets + j, count, s->signs + j, \
+    losses += step_block(s->inputs + i, sinks + i, inputs, s->targets + j, count, s->signs + j, \
                          s->upcoming, vecs, s->rate); \
     break
             switch (s->target_count - j) {
@@ -143,5 +144,7 @@ static TARGET float step_pairs(const W2VPairs *s) {
             }
         }
     }
-    return sum_lanes(losses);
+    return losses;
 }
+
+static TARGET float step_pairs(const W2VPairs *s) { return sum_lanes(step_blocks(s, s->inputs)); }

@@ -168,7 +168,7 @@ def _format_1_settings(stored: dict[str, Any]) -> Settings:
     stored = {name: value for name, value in stored.items() if name != "classic"}
     defaults = _FORMAT_1_DEFAULTS | {"negative": 0 if stored["hs"] else 5}
     given = tuple(name for name, value in stored.items() if value != defaults[name])
-    return Settings(**stored, recipe="format 1", given=given)
+    return Settings(**stored, positions=False, recipe="format 1", given=given)
 
 
 def mark_finished(path: StrPath) -> None:

@@ -40,6 +40,10 @@ from w2vcli.vectors.formats import output_format, output_paths, save_vectors
 from w2vcli.vectors.formats.registry import FORMATS
 
 DEVICES: dict[str, Callable[[int], Hardware[Any]]] = {"cpu": Cpu, "cuda": Gpu}
+_ONE_THREAD = (
+    "{} trains this on one thread; "
+    "it uses more only for CBOW with negative sampling, on enough words and text"
+)
 
 
 @dataclass(frozen=True)
@@ -160,6 +164,8 @@ def train_model(
             check_room(sizes | {checkpoint.path: checkpoint.growth()}, corpus.file)
         reporter.note(describe_run(model.weights.settings, pretrained is not None))
         with hardware.backend(model) as backend:
+            if settings.repeatable and backend.width == 1 < hardware.threads:
+                reporter.note(_ONE_THREAD.format(option("repeatable", True)))
             trainer = Trainer(model, backend, corpus.tokens_read, reporter, position, save)
             trainer.run()
     return trainer
@@ -213,6 +219,8 @@ def _check_hardware(hardware: Hardware[Any], settings: Settings) -> None:
     if settings.model not in hardware.models:
         trained = " and ".join(option("model", model) for model in hardware.models)
         raise UsageError(f"{hardware.name} trains {trained}, not {option('model', settings.model)}")
+    if settings.repeatable and not isinstance(hardware, Cpu):
+        raise UsageError(f"{option('repeatable', True)} cannot go with {hardware.name}")
     hardware.check(settings)
 
 

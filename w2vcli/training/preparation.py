@@ -22,7 +22,7 @@ from w2vcli.training.recipe import (
     LEAST_BUCKETS,
     RECIPES,
 )
-from w2vcli.training.settings import Settings
+from w2vcli.training.settings import Settings, with_epochs_for
 from w2vcli.vectors import Vectors
 
 
@@ -63,7 +63,7 @@ class Preparation:
         return prepared._replace(settings=self._sized_settings(prepared))
 
     def _sized_settings(self, prepared: Prepared) -> Settings:
-        """Fills in the defaults that follow the size of the vocabulary or of an event log."""
+        """Fills in the defaults that follow the size of the vocabulary or of the corpus."""
         corpus, settings = prepared.corpus, prepared.settings
         if settings.subwords and "buckets" not in settings.given and self.pretrained is None:
             wanted = max(BUCKETS_A_WORD * len(corpus.vocabulary), LEAST_BUCKETS)
@@ -71,6 +71,8 @@ class Preparation:
         if settings.recipe == "items" and "epochs" not in settings.given:
             epochs = np.clip(round(ITEM_RUN_EVENTS / len(corpus)), *ITEM_EPOCHS)
             settings = replace(settings, epochs=int(epochs))
+        elif self.pretrained is None:  # an update's few epochs are part of how far it moves words
+            settings = with_epochs_for(settings, corpus.tokens_read)
         return settings
 
     def choose_words(self, settings: Settings, is_resolved: bool = False) -> ChosenWords:

@@ -37,8 +37,11 @@ class Loss(NamedTuple):
 class Loop(Protocol):
     """A model's native loop, which several threads run at once."""
 
+    # Chunks that must be given together. Above 1, threads share a batch's work without races.
+    batch: int
+
     def run(self, chunks: Chunks, counter: NDArray[np.int64]) -> tuple[float, int]:
-        """Trains chunks claimed from `counter` until none is left. Returns (loss, pairs)."""
+        """Trains the chunks, sharing the work through `counter`. Returns (loss, pairs)."""
 
 
 class Model(Protocol):
@@ -64,7 +67,7 @@ class Model(Protocol):
 class Backend(Protocol):
     """One model on its hardware, ready to train."""
 
-    width: int  # chunks that it trains at once
+    width: int  # chunks that it trains at once; it is given a multiple, except at an epoch's end
 
     def train(self, chunks: Chunks) -> Loss: ...
 

@@ -7,6 +7,9 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 
 @dataclass(frozen=True)
 class Rate:
@@ -21,6 +24,56 @@ class Rate:
     stable: float = math.inf
     # An update's rate is this much lower, or it would scatter the words of a narrow text's topic.
     in_update: float = 1.0
+
+
+@dataclass(frozen=True)
+class Context:
+    """How CBOW forms a word's hidden vector from the n other words of its window, and back.
+
+    The vector is `window_gain / n**gain_exponent` times the sum of their input rows, plus
+    `neighbour_gain` times the first half of the row before and the second half of the row after.
+    A word's row gets the errors of those vectors in the same way, with the returns for the gains.
+    The defaults are the plain mean of 2013, in which each word gets the whole error.
+    """
+
+    window_gain: float = 1.0
+    gain_exponent: float = 1.0
+    window_return: float = 1.0
+    return_exponent: float = 0.0
+    neighbour_gain: float = 0.0
+    neighbour_return: float = 0.0
+    varies_radius: bool = True  # from 1 to --window, so that near words weigh more
+
+    def by_size(self, sizes: NDArray[np.int64]) -> NDArray[np.float64]:
+        """The window's gain and its return, for each of these n."""
+        gains = self.window_gain / sizes**self.gain_exponent
+        return np.array([gains, self.window_return / sizes**self.return_exponent])
+
+
+@dataclass(frozen=True)
+class Positions:
+    """CBOW with positions, after Mikolov et al. 2018.
+
+    Their learned weights for each position come out, on wiki100, as a flat window and the two
+    neighbours. So they need not be learned.
+    """
+
+    # The gains at 30 words are from wiki100, and the exponents from the same text in short lines.
+    context: Context = Context(0.36, 0.75, 1.95, 0.4, 0.17, 2.2, varies_radius=False)
+    window: int = 15
+    # A vector is the target row plus this much of the input row, once the tables are of one length.
+    input_share: float = 0.5
+    subword_input_share: float = 1.0
+
+
+@dataclass(frozen=True)
+class Batches:
+    """The limits of --repeatable's batches, from wiki100 and noisy sessions."""
+
+    most_chunks: int = 16  # more leave the input rows too stale, and outgrow the cache
+    most_shards: int = 32
+    least_shard_words: int = 64  # among fewer, a word would too often be its own negative
+    fewest: int = 128  # in a run
 
 
 @dataclass(frozen=True)
@@ -56,10 +109,12 @@ class Recipe:
     # for CBOW, and from noisy sessions for skip-gram. `stable` is from logs of a few event types,
     # and `in_update` from one-topic updates of wiki100 and daily updates of sessions.
     cbow: Rate = Rate(0.08, noise=5.4, least=0.05, stable=0.2, in_update=0.8)
+    positions_cbow: Rate = Rate(0.12, noise=13, least=0.04, stable=0.5, in_update=0.8)
     skip_gram: Rate = Rate(0.055, noise=5.4, least=0.015, stable=0.08, in_update=0.55)
     subword_skip_gram: Rate = Rate(0.035, noise=5.4, least=0.015, stable=0.08, in_update=0.55)
     # Hierarchical softmax takes about twice as many steps a word.
     cbow_hs: Rate = Rate(0.04, noise=1.5, least=0.04, stable=0.2, in_update=0.65)
+    positions_cbow_hs: Rate = Rate(0.06, noise=5, least=0.03, stable=0.5, in_update=0.65)
     skip_gram_hs: Rate = Rate(0.0275, noise=2.7, least=0.01, stable=0.08, in_update=0.55)
     subword_skip_gram_hs: Rate = Rate(0.0175, noise=2.7, least=0.01, stable=0.08, in_update=0.55)
     glove: Rate = Rate(0.1)
@@ -69,6 +124,18 @@ class Recipe:
     long_run_tokens: float = 80e6
     boost_exponent: float = 0.25
     most_boost: float = 1.6
+
+    # A run sees about this many tokens, within these limits on its epochs. On 1 to 17M tokens of
+    # wiki100, 15 epochs are far better than 5, and 40 little better than 15.
+    run_tokens: float = 200e6
+    fewest_epochs: int = 5
+    most_epochs: int = 15
+
+    has_positions: bool = True  # unless --no-positions is given
+    positions: Positions = Positions()
+    # This many of CBOW's windows share their negatives. On wiki100, 8 lose a point of analogies.
+    group: int = 4
+    batches: Batches = Batches()
 
     # The papers' window and epochs. At word2vec's, GloVe cannot tell 30 items apart.
     glove_window: int = 15
@@ -82,6 +149,7 @@ class Recipe:
 
     # From wiki100.
     ns_exponent: float = 0.65
+    trained_length: float = 1.7  # that pretrained vectors start at; from the updates above
     initial_spread: float = 4.0  # over dim; the wider it is, the sooner learning starts
     # Whether a word's vector is its input row plus its target row, less the mean of those.
     sums_tables: bool = True
@@ -128,6 +196,7 @@ CLASSIC = Recipe(
     cbow_hs=Rate(0.05),
     skip_gram_hs=Rate(0.025),
     most_boost=1.0,
+    has_positions=False,
     ns_exponent=0.75,
     initial_spread=0.5,
     sums_tables=False,

@@ -13,7 +13,7 @@ from w2vcli.errors import UsageError, option
 from w2vcli.training.recipe import DEFAULT, ITEM_SETTINGS, ITEM_SKIP_GRAM_SETTINGS, RECIPES
 
 MODELS = {
-    "cbow": "Predict a word from its window's mean (the default).",
+    "cbow": "Predict a word from its window and its two neighbours (the default).",
     "sg": "Skip-gram: predict it from each word of its window.",
     "glove": "GloVe: fit the logarithms of co-occurrence counts.",
 }
@@ -64,6 +64,9 @@ class Settings:
     max_vocab: int | None = _setting(
         None, "Vocabulary", "Keep only this many of the most frequent words.", limits=(2, 2**31 - 1)
     )
+    positions: bool = _setting(
+        True, "Model", "CBOW over the plain mean of its window, as in 2013.", models=["cbow"]
+    )
     subwords: bool = _setting(
         False, "Model", "Build words from character n-grams, as fastText.", models=WORD2VEC
     )
@@ -82,7 +85,7 @@ class Settings:
         "Model",
         "The farthest context word, on each side.",
         limits=(1, 10_000),
-        shown=f"5; {DEFAULT.glove_window} with --glove",
+        shown=f"{DEFAULT.positions.window}; 5 with --sg or --no-positions",
     )
     negative: int = _setting(
         5,
@@ -122,12 +125,13 @@ class Settings:
         "Schedule",
         "Passes over the corpus.",
         limits=(1, 1_000_000),
-        shown=f"5; {DEFAULT.glove_epochs} with --glove",
+        shown=f"{DEFAULT.most_epochs}, down to {DEFAULT.fewest_epochs} for a large corpus",
     )
     alpha: float | None = _setting(
         None, "Schedule", "The first learning rate.", limits=(1e-9, 100.0), shown="suits the model"
     )
     seed: int = _setting(0, "Schedule", "With one thread, fixes the result.", limits=(0, _LARGEST))
+    repeatable: bool = _setting(False, "Schedule", "Give the same bytes on any number of threads.")
     recipe: str = "default"  # a key of RECIPES
     given: Sequence[str] = ()  # the names of those above that the user chose
 
@@ -136,6 +140,10 @@ class Settings:
         """Whether its two tables tell what comes next. A finished model then keeps them."""
         is_for_items = self.model == "sg" or (self.model == "cbow" and self.recipe == "items")
         return is_for_items and self.negative > 0 and not self.subwords
+
+    @property
+    def has_positions(self) -> bool:
+        return self.model == "cbow" and self.positions
 
 
 DECLARATIONS: dict[str, Declaration] = {
@@ -182,6 +190,15 @@ def describe_run(settings: Settings, is_update: bool) -> str:
     return f"training with {' '.join(options)}"
 
 
+def with_epochs_for(settings: Settings, tokens: int) -> Settings:
+    """Suits the default epochs of skip-gram and CBOW to a corpus of this size."""
+    if "epochs" in settings.given or settings.model == "glove":
+        return settings
+    recipe = RECIPES[settings.recipe]
+    epochs = round(recipe.run_tokens / max(tokens, 1))
+    return replace(settings, epochs=max(recipe.fewest_epochs, min(epochs, recipe.most_epochs)))
+
+
 def _is_default_flag(name: str, value: object) -> bool:
     return isinstance(value, bool) and value is getattr(Settings, name)
 
@@ -224,8 +241,10 @@ def _with_model_defaults(settings: Settings) -> Settings:
             window=default("window", recipe.glove_window),
             epochs=default("epochs", recipe.glove_epochs),
         )
+    settings = replace(settings, positions=default("positions", recipe.has_positions))
     return replace(
         settings,
+        window=default("window", recipe.positions.window if settings.has_positions else 5),
         ns_exponent=default("ns_exponent", recipe.ns_exponent),
         negative=default("negative", 0 if settings.hs else Settings.negative),
     )

@@ -112,7 +112,8 @@ class Trainer:
 
     def _run_round(self, chunks: Chunks) -> None:
         position, started = self.position, time.monotonic()
-        batch = chunks[position.chunk :][: max(self._round_chunks, self.backend.width)]
+        width = self.backend.width
+        batch = chunks[position.chunk :][: max(1, self._round_chunks // width) * width]
         loss = self.backend.train(batch)
         position.chunk += len(batch)
         position.loss += loss.total

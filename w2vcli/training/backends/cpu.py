@@ -40,7 +40,10 @@ class Cpu:
 class CpuBackend:
     def __init__(self, model: Model, threads: int) -> None:
         self._loop = model.loop()
-        self.width = threads
+        if model.weights.settings.repeatable and self._loop.batch == 1:
+            threads = 1
+        self.threads = threads
+        self.width = self._loop.batch if self._loop.batch > 1 else threads
         self._pool = thread_pool(threads)
 
     def __enter__(self) -> Self:
@@ -50,8 +53,8 @@ class CpuBackend:
         self._pool.shutdown()
 
     def train(self, chunks: Chunks) -> Loss:
-        counter = np.zeros(1, np.int64)
-        threads = min(self.width, len(chunks))
+        counter = np.zeros(16, np.int64)  # two cache lines
+        threads = self.threads if self._loop.batch > 1 else min(self.threads, len(chunks))
         runs = [self._pool.submit(self._loop.run, chunks, counter) for _ in range(threads)]
         losses = [run.result() for run in runs]
         return Loss(sum(total for total, _ in losses), sum(pairs for _, pairs in losses))

@@ -4,6 +4,7 @@ from numpy.typing import NDArray
 from w2vcli.training.kernels._kernels import Kernels
 
 class GloveLoop:
+    batch: int
     def __init__(
         self,
         kernels: Kernels,

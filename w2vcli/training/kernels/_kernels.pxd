@@ -3,8 +3,6 @@ cdef extern from "train/kernels.h" nogil:
         W2V_BLOCK_INPUTS
         W2V_BLOCK_TARGETS
         W2V_LOOKAHEAD
-        W2V_MEANS_WINDOWS
-        W2V_MEANS_TARGETS
 
     ctypedef struct W2VPairs:
         float **inputs
@@ -14,19 +12,25 @@ cdef extern from "train/kernels.h" nogil:
         int input_count, target_count, width
         float rate
 
-    ctypedef struct W2VWindow:
-        int first, centre, last, targets_end
-
-    ctypedef struct W2VMeans:
-        const W2VWindow *windows
-        float **inputs
+    ctypedef struct W2VHidden:
+        float **hidden
+        float **copies
+        const int *own_ends
         float **targets
         const float *signs
-        float **upcoming
-        float *means
         float *sums
-        int window_count, width, targets_start, targets_stop
+        int count, negatives, width
         float rate
+
+    ctypedef struct W2VWindowSums:
+        float **rows
+        float **results
+        const int *sentence_stops
+        const float *window_gains
+        const float *neighbour_gains
+        const float *zeros
+        int count, radius, width
+        int is_backward, adds
 
     ctypedef struct W2VExchange:
         float *shared
@@ -43,10 +47,12 @@ cdef extern from "train/kernels.h" nogil:
     ctypedef struct W2VKernels:
         const char *name
         float (*step_pairs)(const W2VPairs *step) noexcept nogil
-        float (*step_means)(const W2VMeans *step) noexcept nogil
+        float (*step_hidden)(const W2VHidden *step) noexcept nogil
+        void (*window_sums)(const W2VWindowSums *sums) noexcept nogil
         void (*gather)(float **rows, int count, int width, float *mean, float *copy) noexcept nogil
         void (*scatter)(
-            float **rows, int count, int width, const float *mean, const float *copy, float share
+            float **rows, const float *shares, int count, int width,
+            const float *mean, const float *copy,
         ) noexcept nogil
         void (*prefetch)(float **rows, int count, int width) noexcept nogil
         void (*exchange)(const W2VExchange *rows) noexcept nogil

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 BLOCK_INPUTS: int
 BLOCK_TARGETS: int
-MEANS_TARGETS: int
 
 class Kernels:
     @property
@@ -26,10 +25,10 @@ class Kernels:
         self,
         table: NDArray[np.float32],
         rows: Sequence[int],
+        shares: NDArray[np.float32],
         width: int,
         mean: int,
         copy: int,
-        share: float,
     ) -> None: ...
     def exchange(
         self,

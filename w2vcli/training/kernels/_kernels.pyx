@@ -9,7 +9,6 @@ cdef extern from "train/kernels.h" nogil:
 
 BLOCK_INPUTS = W2V_BLOCK_INPUTS
 BLOCK_TARGETS = W2V_BLOCK_TARGETS
-MEANS_TARGETS = W2V_MEANS_TARGETS
 
 cdef enum:
     MAX_ROWS = 256
@@ -60,10 +59,10 @@ cdef class Kernels:
         cdef int count = point_at(pointers, table, rows)
         self.calls.gather(pointers, count, width, &table[mean, 0], &table[copy, 0])
 
-    def scatter(self, float[:, ::1] table, rows, int width, int64_t mean, int64_t copy, share):
+    def scatter(self, float[:, ::1] table, rows, float[::1] shares, width, int mean, int copy):
         cdef float *pointers[MAX_ROWS]
         cdef int count = point_at(pointers, table, rows)
-        self.calls.scatter(pointers, count, width, &table[mean, 0], &table[copy, 0], share)
+        self.calls.scatter(pointers, &shares[0], count, width, &table[mean, 0], &table[copy, 0])
 
     def exchange(
         self, float[:, :, ::1] versions, float[::1] pairs, float[::1] axis, along, across

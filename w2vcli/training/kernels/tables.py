@@ -58,13 +58,18 @@ def fill_randomly(table: Table, dim: int, spread: float, seed: int) -> None:
         part[:, dim:] = 0
 
 
-def centre(table: Table, weights: NDArray[np.floating]) -> None:
-    """Subtracts the weighted mean row, which all words share and which tells none apart."""
+def mean_row(table: Table, weights: NDArray[np.floating]) -> Table:
     mean, shares = np.zeros(table.shape[1]), (weights / weights.sum()).astype(np.float32)
     for block in row_blocks(table):
         mean += (table[block] * shares[block, None]).sum(axis=0)
+    return mean.astype(np.float32)
+
+
+def centre(table: Table, weights: NDArray[np.floating]) -> None:
+    """Subtracts the weighted mean row, which all words share and which tells none apart."""
+    mean = mean_row(table, weights)
     for block in row_blocks(table):
-        table[block] -= np.float32(mean)
+        table[block] -= mean
 
 
 def row_blocks(table: Table, rows: int | None = None) -> list[slice]:

@@ -8,6 +8,7 @@ from w2vcli.training.word2vec.hot_rows import HotRows
 class Thread: ...
 
 class Word2VecLoop:
+    batch: int
     def __init__(
         self,
         kernels: Kernels,
@@ -15,7 +16,6 @@ class Word2VecLoop:
         input_table: NDArray[np.float32],
         target_table: NDArray[np.float32],
         dim: int,
-        cbow_targets: int,
         subwords: tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float32]] | None,
         hot: HotRows,
     ) -> None: ...

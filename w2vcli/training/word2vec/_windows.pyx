@@ -1,11 +1,10 @@
 """Turns a stretch of the corpus into training examples: subsampling, windows and targets."""
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from w2vcli.corpus._tokens cimport STARTS_SENTENCE
 from w2vcli.training.kernels._chunks cimport below, next_random, read_exactly, scratch
-from w2vcli.training.kernels._kernels cimport W2VWindow
 
 import numpy as np
 
@@ -30,25 +29,26 @@ cdef class WindowSampler:
         self.reuse = NOISE_USES
         # Windows reach into the next piece, even if subsampling drops 15 tokens in 16 there.
         self.margin = 16 * window
-        longest_path = np.diff(huffman[0]).max() if huffman else 0
-        self.most_targets = self.piece_tokens * (1 + negative + longest_path)
+        self.most_words = self.piece_tokens + 2 * self.margin
+        self.longest_path = np.diff(huffman[0]).max() if huffman else 0
+        self.most_targets = self.piece_tokens * (1 + negative + self.longest_path)
 
     cdef list allocate(self, Piece *piece):
         """Gives `piece` its buffers, which live as long as the result."""
         owner = []
-        cdef size_t tokens = self.piece_tokens + 2 * self.margin
+        cdef size_t tokens = self.most_words + 1
         piece.tokens = <uint32_t *>scratch(owner, tokens * sizeof(uint32_t))
         piece.words = <uint32_t *>scratch(owner, tokens * sizeof(uint32_t))
-        piece.sentences = <int32_t *>scratch(owner, tokens * sizeof(int32_t))
-        piece.windows = <W2VWindow *>scratch(owner, self.piece_tokens * sizeof(W2VWindow))
+        piece.sentences = <int *>scratch(owner, tokens * sizeof(int))
+        piece.windows = <Window *>scratch(owner, self.piece_tokens * sizeof(Window))
         piece.targets = <uint32_t *>scratch(owner, self.most_targets * sizeof(uint32_t))
         piece.noise = <uint32_t *>scratch(owner, self.most_targets * sizeof(uint32_t))
         return owner
 
-    cdef int sample(
+    cdef int read(
         self, Piece *piece, int64_t start, int64_t stop, uint64_t *random
     ) except -1 nogil:
-        """Fills `piece` with the windows centred on tokens start..stop, at most piece_tokens."""
+        """Fills `piece` with the words of tokens start..stop, at most piece_tokens, and margins."""
         cdef int before = min(self.margin, start), own = stop - start
         cdef int after = min(self.margin, self.corpus_tokens - stop)
         read_exactly(
@@ -56,12 +56,10 @@ cdef class WindowSampler:
         )
         piece.word_count = piece.sentences[0] = 0
         self.subsample(piece, 0, before, random)
-        cdef int first = piece.word_count
+        piece.first_own = piece.word_count
         self.subsample(piece, before, before + own, random)
-        cdef int last = piece.word_count
+        piece.stop_own = piece.word_count
         self.subsample(piece, before + own, before + own + after, random)
-        self.choose_windows(piece, first, last, random)
-        self.choose_targets(piece, self.draw_noise(piece, random))
         return 0
 
     cdef void subsample(self, Piece *piece, int first, int last, uint64_t *random) noexcept nogil:
@@ -78,14 +76,13 @@ cdef class WindowSampler:
             count += <uint32_t>next_random(&state) <= keep[min(word, rare)]  # no branch
         piece.word_count, piece.sentences[count], random[0] = count, sentence, state
 
-    cdef void choose_windows(
-        self, Piece *piece, int first, int last, uint64_t *random
-    ) noexcept nogil:
+    cdef void choose_windows(self, Piece *piece, uint64_t *random) noexcept nogil:
+        """Skip-gram's windows, and their targets."""
         cdef int centre, count = 0, sentence_first = 0, sentence_last = -1
-        cdef W2VWindow window
+        cdef Window window
         # From a random start the radius takes each value in turn, which the processor can predict.
         cdef int radius = 1 + below(next_random(random), self.window)
-        for centre in range(first, last):
+        for centre in range(piece.first_own, piece.stop_own):
             while sentence_last < centre:
                 sentence_first = sentence_last = sentence_last + 1
                 while (
@@ -101,15 +98,10 @@ cdef class WindowSampler:
             piece.windows[count] = window
             count += window.first < window.last
         piece.window_count = count
+        self.choose_targets(piece, random)
 
-    cdef int draw_noise(self, Piece *piece, uint64_t *random) noexcept nogil:
-        """Draws negatives for the piece's first windows, and returns how many.
-
-        The later windows go through them again, each far from the last to use them. Each window's
-        negatives still follow the noise distribution, and most are already in this core's cache.
-        """
-        cdef int windows = max((piece.window_count + self.reuse - 1) // self.reuse, REUSE_DISTANCE)
-        cdef int index, run, count = self.negative * min(windows, piece.window_count)
+    cdef void draw_noise(self, uint32_t *words, int count, uint64_t *random) noexcept nogil:
+        cdef int index, run
         cdef const NoiseColumn *column
         cdef uint64_t state = random[0], bits, scaled
         for index in range(count):
@@ -117,14 +109,21 @@ cdef class WindowSampler:
             scaled = (bits >> 32) * self.noise.shape[0]  # the column, and below it a new fraction
             column = &self.noise[scaled >> 32]
             run = <uint32_t>scaled >= column.threshold
-            piece.noise[index] = column.start[run] + below(bits, column.size[run])
+            words[index] = column.start[run] + below(bits, column.size[run])
         random[0] = state
-        return count
 
-    cdef void choose_targets(self, Piece *piece, int noise_count) noexcept nogil:
-        """The centre word and its negatives, then the nodes of its Huffman path."""
+    cdef void choose_targets(self, Piece *piece, uint64_t *random) noexcept nogil:
+        """The centre word and its negatives, then the nodes of its Huffman path.
+
+        Negatives are drawn for the piece's first windows. The later windows go through them again,
+        each far from the last to use them. Each window's negatives still follow the noise
+        distribution, and most are already in this core's cache.
+        """
+        cdef int drawn = max((piece.window_count + self.reuse - 1) // self.reuse, REUSE_DISTANCE)
+        cdef int noise_count = self.negative * min(drawn, piece.window_count)
+        self.draw_noise(piece.noise, noise_count, random)
         cdef uint32_t *targets = piece.targets
-        cdef uint32_t word, noise, step, spacing = self.spacing
+        cdef uint32_t word, noise, spacing = self.spacing
         cdef int64_t index, negative = self.negative, count = 0, place = 0
         cdef int64_t at
         for index in range(piece.window_count):
@@ -138,23 +137,54 @@ cdef class WindowSampler:
                         targets[count] = 2 * spacing * noise
                         count += 1
                 place = place + negative if place + negative < noise_count else 0
-            if self.paths is not None:
-                for at in range(self.path_starts[word], self.path_starts[word + 1]):
-                    step = self.paths[at]
-                    targets[count] = 2 * (spacing * (step >> 1) + spacing - 1) + (step & 1)
-                    count += 1
+            if self.longest_path:
+                count = self.append_path(targets, count, word)
             piece.windows[index].targets_end = count
         piece.target_count = count
 
+    cdef void choose_group_targets(
+        self, Piece *piece, const uint32_t *centres, int count, int group, int *own_ends
+    ) noexcept nogil:
+        """CBOW's targets. For each group: each centre word and its path, then the negatives."""
+        cdef uint32_t *targets = piece.targets
+        cdef const uint32_t *noise = piece.noise
+        cdef uint32_t spacing = self.spacing
+        cdef int64_t index, start, negative = self.negative, size = 0, first = 0
+        while first < count:
+            start = size
+            for index in range(first, min(first + group, count)):
+                if negative:
+                    targets[size] = 2 * spacing * centres[index] + 1
+                    size += 1
+                if self.longest_path:
+                    size = self.append_path(targets, size, centres[index])
+                own_ends[index] = size - start
+            for index in range(negative):
+                targets[size + index] = 2 * spacing * noise[index]
+            size += negative
+            noise += negative
+            first += group
+        piece.target_count = size
+
+    cdef int64_t append_path(self, uint32_t *targets, int64_t count, uint32_t word) noexcept nogil:
+        cdef uint32_t step, spacing = self.spacing
+        cdef int64_t at
+        for at in range(self.path_starts[word], self.path_starts[word + 1]):
+            step = self.paths[at]
+            targets[count] = 2 * (spacing * (step >> 1) + spacing - 1) + (step & 1)
+            count += 1
+        return count
+
     def examples(self, int64_t start, int64_t stop, uint64_t seed):
-        """Each window as (context words, centre word, target rows, labels), as training sees it."""
+        """Each window as (context words, centre word, target rows, labels), for skip-gram."""
         cdef Piece piece
-        cdef W2VWindow window
+        cdef Window window
         cdef int64_t first, index, place, done
         _owner = self.allocate(&piece)
         found = []
         for first in range(start, stop, self.piece_tokens):
-            self.sample(&piece, first, min(first + self.piece_tokens, stop), &seed)
+            self.read(&piece, first, min(first + self.piece_tokens, stop), &seed)
+            self.choose_windows(&piece, &seed)
             done = 0
             for index in range(piece.window_count):
                 window = piece.windows[index]

@@ -8,30 +8,32 @@ from numpy.typing import NDArray
 
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.reporting import Reporter
+from w2vcli.system.machine import usable_cpus
 from w2vcli.training.kernels.simd import chosen_kernels
 from w2vcli.training.kernels.tables import (
     Table,
     allocate_tables,
-    centre,
     fill_randomly,
-    row_blocks,
 )
-from w2vcli.training.protocols import Weights
-from w2vcli.training.recipe import RECIPES
+from w2vcli.training.protocols import Loop, Weights
+from w2vcli.training.recipe import RECIPES, Context
 from w2vcli.training.schedule import Schedule, chunk_bounds
 from w2vcli.training.settings import Settings
-from w2vcli.training.word2vec._loop import Word2VecLoop
+from w2vcli.training.word2vec._batches import CbowBatches
+from w2vcli.training.word2vec._cbow import CbowLoop
+from w2vcli.training.word2vec._skip_gram import SkipGramLoop
 from w2vcli.training.word2vec._windows import WindowSampler
+from w2vcli.training.word2vec.batching import choose_batching
 from w2vcli.training.word2vec.hot_rows import hot_rows
 from w2vcli.training.word2vec.huffman import huffman_paths
-from w2vcli.training.word2vec.rates import cbow_targets, first_rate
+from w2vcli.training.word2vec.rates import first_rate
+from w2vcli.training.word2vec.result import subword_result, word_result, word_targets
 from w2vcli.training.word2vec.sampling import keep_thresholds, noise_table, sample_threshold
-from w2vcli.training.word2vec.subwords import SubwordParts, subword_result
+from w2vcli.training.word2vec.subwords import SubwordParts
 from w2vcli.training.word2vec.traffic import Traffic, estimate_traffic
 from w2vcli.vectors import Vectors
 
 COIN_TOSS = math.log(2)  # the loss of a pair before any training
-_TRAINED_LENGTH = 1.7  # of a typical row
 
 
 class Word2Vec:
@@ -73,7 +75,6 @@ class Word2Vec:
 
         alpha = first_rate(settings, corpus, self.sampler, self.parts)
         self.schedule = Schedule(chunk_bounds(len(corpus)), settings.epochs, settings.seed, alpha)
-        self.cbow_targets = cbow_targets(settings, self._noise_weights)
         resolved = replace(settings, sample=sample, alpha=alpha)
         self.weights = Weights(resolved, vocabulary, corpus.tokens_read, tables)
         # Where the two answers are equally common, even sound training ends near a coin toss.
@@ -88,45 +89,45 @@ class Word2Vec:
 
     def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:
         tables, dim = self.weights.tables, self.weights.settings.dim
-        tables["input"][words, :dim] = vectors * _TRAINED_LENGTH
+        vectors = vectors * RECIPES[self.weights.settings.recipe].trained_length
+        tables["input"][words, :dim] = vectors
         if self.weights.settings.negative:
-            _word_targets(self.weights)[words, :dim] = vectors * _TRAINED_LENGTH
+            word_targets(self.weights)[words, :dim] = vectors
 
     @staticmethod
     def word_rows(weights: Weights) -> tuple[Table, Table]:
         """Views of the words' own input rows and of their targets, with negative sampling."""
         words, dim = len(weights.vocabulary), weights.settings.dim
-        return weights.tables["input"][-words:, :dim], _word_targets(weights)[:, :dim]
+        return weights.tables["input"][-words:, :dim], word_targets(weights)[:, :dim]
 
-    def loop(self) -> Word2VecLoop:
+    def loop(self) -> Loop:
         settings, tables = self.weights.settings, self.weights.tables
+        recipe = RECIPES[settings.recipe]
         run_tokens, row_bytes = len(self.corpus) * settings.epochs, tables["input"][0].nbytes
-        return Word2VecLoop(
+        racing_threads = 1 if settings.repeatable else self._threads
+        shared = (
             chosen_kernels(),
             self.sampler,
             tables["input"],
             tables["target"],
             settings.dim,
-            self.cbow_targets,
             (self.parts.starts, self.parts.rows, self.parts.shares) if self.parts else None,
-            hot_rows(self.traffic(), run_tokens, row_bytes, self._threads),
+            hot_rows(self.traffic(), run_tokens, row_bytes, racing_threads),
         )
+        if settings.model == "sg":
+            return SkipGramLoop(*shared)
+        context, batching = context_of(settings), None
+        if settings.repeatable:
+            batching = choose_batching(settings, self.schedule, self._noise_weights)
+        if batching is None:
+            return CbowLoop(*shared, context=context, group=recipe.group, batch=1)
+        loop = CbowLoop(*shared, context=context, group=recipe.group, batch=batching.chunks)
+        return CbowBatches(loop, *batching, self._threads, self._threads <= usable_cpus())
 
     @staticmethod
     def finish(weights: Weights) -> Vectors:
-        settings = weights.settings
-        if settings.subwords:
-            return subword_result(weights, _word_targets(weights))
-        matrix = weights.tables["input"]
-        if (recipe := RECIPES[settings.recipe]).sums_tables:
-            if settings.negative:
-                for block in row_blocks(matrix):
-                    matrix[block] += _word_targets(weights)[block]
-            centre(matrix, weights.vocabulary.counts**recipe.centring_exponent)
-        return Vectors(weights.vocabulary.words(), matrix[:, : settings.dim])
+        return subword_result(weights) if weights.settings.subwords else word_result(weights)
 
 
-def _word_targets(weights: Weights) -> Table:
-    """The words' rows of the target table; the nodes' if it has only those."""
-    both = weights.settings.negative and weights.settings.hs
-    return weights.tables["target"][:: 2 if both else 1]
+def context_of(settings: Settings) -> Context:
+    return RECIPES[settings.recipe].positions.context if settings.has_positions else Context()

@@ -1,16 +1,14 @@
-"""How much a step may change: the default learning rate, and the targets trained at once."""
+"""The default learning rate, which suits the model and the corpus."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from w2vcli.corpus.encoded import EncodedCorpus
-from w2vcli.training.kernels._kernels import BLOCK_INPUTS, BLOCK_TARGETS, MEANS_TARGETS
+from w2vcli.training.kernels._kernels import BLOCK_INPUTS
 from w2vcli.training.recipe import RECIPES, Rate
 from w2vcli.training.settings import Settings
 from w2vcli.training.word2vec._windows import WindowSampler
 from w2vcli.training.word2vec.subwords import SubwordParts
 
-_MOST_TWINS = 0.1  # a negative's expected repeats within its step
 _STRETCHES, _STRETCH_TOKENS = 64, 16  # of the corpus, whose windows are looked at
 _MOST_ROWS = 200  # that are looked at, of a window's words and of a word's n-grams
 
@@ -19,6 +17,8 @@ def model_rate(settings: Settings) -> Rate:
     recipe = RECIPES[settings.recipe]
     if settings.model == "glove":
         return recipe.glove
+    if settings.has_positions:
+        return recipe.positions_cbow_hs if settings.hs else recipe.positions_cbow
     if settings.model == "cbow":
         return recipe.cbow_hs if settings.hs else recipe.cbow
     if settings.subwords:
@@ -43,18 +43,6 @@ def first_rate(
     stable = rate.stable / _repeats(settings, contexts, parts)
     usual = rate.usual * (1 if corpus.old_counts is None else rate.in_update)
     return float(f"{min(usual * boost, quiet, stable):.3g}")
-
-
-def cbow_targets(settings: Settings, noise: NDArray[np.float64]) -> int:
-    """The most targets in a step of CBOW, or 0 for skip-gram.
-
-    All are scored before any is changed, so among a few words, where they repeat, many would
-    overshoot.
-    """
-    if settings.model != "cbow":
-        return 0
-    twin_chance = np.square(noise / noise.sum()).sum()
-    return int(np.clip(_MOST_TWINS / twin_chance, BLOCK_TARGETS, MEANS_TARGETS))
 
 
 def _some_contexts(tokens: int, sampler: WindowSampler) -> tuple[list[list[int]], float]:

@@ -8,8 +8,7 @@ from w2vcli.training.kernels.tables import Table
 from w2vcli.training.protocols import Weights
 from w2vcli.training.settings import Settings
 from w2vcli.training.word2vec.sampling import sample_threshold
-from w2vcli.vectors import Vectors
-from w2vcli.vectors.subwords import Subwords, TrainingRecord, ngram_buckets, subword_vectors
+from w2vcli.vectors.subwords import Subwords, TrainingRecord, ngram_buckets
 
 # A word of about 16 letters has this many rows. One with more, such as a URL or a blob of base64,
 # shares them mostly by chance, and would fill other words' n-grams with noise.
@@ -64,7 +63,8 @@ def _distinct(buckets: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[
     return ascending[is_new], places
 
 
-def subword_result(weights: Weights, targets: Table) -> Vectors:
+def as_subwords(weights: Weights, targets: Table) -> tuple[Subwords, NDArray[np.int64]]:
+    """Views of the tables as a fastText model, and how many rows each word is the mean of."""
     settings, vocabulary = weights.settings, weights.vocabulary
     words = len(vocabulary)
     inputs = weights.tables["input"][:, : settings.dim]
@@ -92,4 +92,4 @@ def subword_result(weights: Weights, targets: Table) -> Vectors:
         targets[:, : settings.dim],
         record,
     )
-    return subword_vectors(vocabulary.words(), subwords)
+    return subwords, np.diff(parts.starts)

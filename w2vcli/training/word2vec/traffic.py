@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.training.settings import Settings
 
+_POSITIONS_CONTEXT_WORDS = 6  # of a plain mean that pulls as hard
+
 Rates = NDArray[np.float64]
 # (starts, rows): word w has the rows `rows[starts[w]:starts[w + 1]]`.
 RowLists = tuple[NDArray[np.int64], NDArray[np.integer]]
@@ -35,6 +37,8 @@ def estimate_traffic(
     # Lines of one token have no window, so they do not make the others shorter.
     line_tokens = corpus.context_counts.sum() / (corpus.sentences - corpus.lone_counts.sum())
     context_words = float(min(settings.window + 1, line_tokens - 1))
+    if settings.has_positions:  # a wide window's words each count for less
+        context_words = min(context_words, _POSITIONS_CONTEXT_WORDS)
 
     spacing = 2 if noise is not None and huffman else 1
     targets = np.zeros(spacing * len(centres) - bool(huffman))

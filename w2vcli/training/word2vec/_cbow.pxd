@@ -1,0 +1,66 @@
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+
+from w2vcli.training.word2vec._loop cimport ThreadState, Word2VecLoop
+from w2vcli.training.word2vec._windows cimport Piece
+
+
+cdef struct Span:
+    # The words that the windows of a piece reach, and a vector for each.
+    const uint32_t *words
+    int count, radius
+    int *sentence_stops  # (count) where each word's sentence stops
+    int *sizes  # (count) how many other words each word's window has
+    float *hidden  # (count, stride) each word's hidden vector, and then its error
+    float *means  # (count, stride) where they are needed: subword means, and then words' changes
+    int *centres  # the places of the words that are trained as centres
+    int centre_count
+
+
+cdef struct Centre:
+    float *hidden
+    uint32_t word
+
+
+cdef struct Scratch:
+    Span span
+    float **inputs  # (words) with the next three, the arguments of the running sums
+    float **outputs
+    float *window_gains
+    float *neighbour_gains
+    Centre *centres  # (windows) those about to be trained, in the order of the text
+    float **hidden  # (windows + 2 groups) their hidden vectors, group by group
+    uint32_t *words  # (windows) their words, likewise
+    int *own_ends  # (windows) where each one's own targets end, within its group
+    float **copies  # (group) rows for the step
+    float *sums  # for the step
+    uint32_t *repeats  # (slots) how many changes the rows of each slot are about to get
+
+
+cdef class CbowLoop(Word2VecLoop):
+    cdef const float[::1] window_gains, window_returns  # by the size of the window
+    cdef float neighbour_gain, neighbour_return
+    cdef bint varies_radius
+    cdef int group, most_words
+    cdef uint32_t slots  # a power of two; a row's slot is the low bits of its number
+
+    cdef int allocate_span(self, Span *span, list owner, bint with_means) except -1
+    cdef void form_hidden(
+        self, ThreadState *state, const Piece *piece, Span *span, uint64_t *random
+    ) noexcept nogil
+    cdef void find_inputs(self, ThreadState *state, const Span *span) noexcept nogil
+    cdef void train_targets(self, ThreadState *state, int count, float rate) noexcept nogil
+    cdef void train_inputs(self, ThreadState *state, const Span *span, float rate) noexcept nogil
+    cdef void form_changes(self, ThreadState *state, const Span *span) noexcept nogil
+    cdef void add_changes(
+        self, ThreadState *state, const Span *spans, int count, float rate, int owner, int owners
+    ) noexcept nogil
+    cdef void count_repeats(self, ThreadState *state, const Span *spans, int count) noexcept nogil
+    cdef void add_to_words(
+        self, ThreadState *state, const Span *span, float rate, int owner, int owners
+    ) noexcept nogil
+    cdef void add_to_subwords(
+        self, ThreadState *state, const Span *span, float rate, int owner, int owners
+    ) noexcept nogil
+    cdef void sum_windows(
+        self, ThreadState *state, const Span *span, bint is_backward, bint adds
+    ) noexcept nogil

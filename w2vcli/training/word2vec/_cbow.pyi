@@ -1,0 +1,7 @@
+from typing import Any
+
+from w2vcli.training.recipe import Context
+from w2vcli.training.word2vec._loop import Word2VecLoop
+
+class CbowLoop(Word2VecLoop):
+    def __init__(self, *shared: Any, context: Context, group: int, batch: int) -> None: ...

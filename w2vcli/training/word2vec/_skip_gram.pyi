@@ -1,0 +1,3 @@
+from w2vcli.training.word2vec._loop import Word2VecLoop
+
+class SkipGramLoop(Word2VecLoop): ...
