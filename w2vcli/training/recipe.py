@@ -114,7 +114,6 @@ class Recipe:
     subword_skip_gram: Rate = Rate(0.035, noise=5.4, least=0.015, stable=0.08, in_update=0.55)
     # Hierarchical softmax takes about twice as many steps a word.
     cbow_hs: Rate = Rate(0.04, noise=1.5, least=0.04, stable=0.2, in_update=0.65)
-    positions_cbow_hs: Rate = Rate(0.06, noise=5, least=0.03, stable=0.5, in_update=0.65)
     skip_gram_hs: Rate = Rate(0.0275, noise=2.7, least=0.01, stable=0.08, in_update=0.55)
     subword_skip_gram_hs: Rate = Rate(0.0175, noise=2.7, least=0.01, stable=0.08, in_update=0.55)
     glove: Rate = Rate(0.1)

@@ -85,7 +85,7 @@ class Settings:
         "Model",
         "The farthest context word, on each side.",
         limits=(1, 10_000),
-        shown=f"{DEFAULT.positions.window}; 5 with --sg or --no-positions",
+        shown=f"{DEFAULT.positions.window}; 5 with --sg, --hs or --no-positions",
     )
     negative: int = _setting(
         5,
@@ -143,7 +143,8 @@ class Settings:
 
     @property
     def has_positions(self) -> bool:
-        return self.model == "cbow" and self.positions
+        """Hierarchical softmax has no target row for a word, and measures no better with them."""
+        return self.model == "cbow" and self.positions and not self.hs
 
 
 DECLARATIONS: dict[str, Declaration] = {

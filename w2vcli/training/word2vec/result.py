@@ -39,7 +39,7 @@ def subword_result(weights: Weights) -> Vectors:
     """With positions, this overwrites the input table."""
     settings, words = weights.settings, weights.vocabulary.words()
     subwords, row_counts = as_subwords(weights, word_targets(weights))
-    if settings.has_positions and settings.negative:
+    if settings.has_positions:
         # A word is the mean of its rows, so its own row can carry its target as well. An unseen
         # word has only n-grams, which are centred so that it lands beside the known words.
         inputs = weights.tables["input"][:, : settings.dim]
