@@ -2,7 +2,17 @@
 
 from importlib import import_module
 
-__all__ = ["Epoch", "Neighbour", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
+__all__ = [
+    "Epoch",
+    "Neighbour",
+    "UnknownWordError",
+    "Vectors",
+    "W2VError",
+    "embed",
+    "evaluate",
+    "load",
+    "train",
+]
 __version__ = "0.2.0"
 
 

@@ -1,12 +1,17 @@
-"""What `import w2vcli` offers: the commands' own training and loading, as two functions."""
+"""What `import w2vcli` offers: the commands' own work, as a few functions."""
 
 import logging
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from typing import Any, Literal
 
+from w2vcli.analysis.evaluation.columns import parse_columns
+from w2vcli.analysis.evaluation.records import score_set
+from w2vcli.analysis.evaluation.scores import ANALOGY_WORDS
+from w2vcli.analysis.evaluation.sets import load_set
+from w2vcli.analysis.texts.embedder import Embedder, Weighting
 from w2vcli.corpus.sources import Sentences
 from w2vcli.corpus.text import is_utf8
 from w2vcli.corpus.tokens import TextOptions
@@ -16,10 +21,23 @@ from w2vcli.reporting import Epoch, Reporter
 from w2vcli.training.job import Job, run_job
 from w2vcli.training.settings import DECLARATIONS, make_settings
 from w2vcli.vectors import Vectors, load_vectors
-from w2vcli.vectors.queries import Neighbour, UnknownWordError
+from w2vcli.vectors.core import kept_with
+from w2vcli.vectors.queries import Lookup, Neighbour, UnknownWordError
+from w2vcli.vectors.rows import Floats
+from w2vcli.vectors.search import Method
 from w2vcli.words import quote
 
-__all__ = ["Epoch", "Neighbour", "UnknownWordError", "Vectors", "W2VError", "load", "train"]
+__all__ = [
+    "Epoch",
+    "Neighbour",
+    "UnknownWordError",
+    "Vectors",
+    "W2VError",
+    "embed",
+    "evaluate",
+    "load",
+    "train",
+]
 
 _log = logging.getLogger("w2vcli")
 
@@ -85,6 +103,61 @@ def train(
             device=device,
         )
         return run_job(job, _PythonReporter(on_epoch))
+
+
+def embed(
+    vectors: Vectors,
+    texts: str | Iterable[str],
+    *,
+    weighting: Weighting = "mean",
+    lowercase: bool = False,
+    tokenize: Literal["whitespace", "words"] | None = None,
+    ignore_case: bool = False,
+    skip_unknown: bool = False,
+) -> Floats:
+    """A row for each raw text, as `w2v embed` makes it; or the vector of a single string.
+
+    A text with no known word raises `UnknownWordError`, or with `skip_unknown` gets zeros.
+    """
+    reading = weighting, lowercase, tokenize
+    with options_spelled(as_keyword):
+        embedder = kept_with(
+            vectors,
+            (ignore_case, *reading),
+            lambda: Embedder(Lookup(vectors, ignore_case=ignore_case), *reading),
+        )
+        matrix, known = embedder.matrix([texts] if isinstance(texts, str) else texts)
+    if not skip_unknown and not known.all():
+        raise UnknownWordError(
+            f"the text at index {known.argmin():,} has no word of the vocabulary; "
+            "with skip_unknown=True it gets zeros"
+        )
+    return matrix[0] if isinstance(texts, str) else matrix
+
+
+def evaluate(
+    vectors: Vectors,
+    set: StrPath = "google",
+    *,
+    columns: Sequence[str | int] = (),
+    restrict: int = ANALOGY_WORDS,
+    method: Method = "add",
+    include_inputs: bool = False,
+    weighting: Weighting = "mean",
+    lowercase: bool = False,
+    tokenize: Literal["whitespace", "words"] | None = None,
+    ignore_case: bool = False,
+) -> dict[str, Any]:
+    """Scores `vectors` on a file or a named set. The result is that of `w2v evaluate --json`."""
+    if restrict < 0 or method not in ("add", "mul"):
+        raise UsageError("restrict must be 0 or more, and method add or mul")
+    listed = columns if isinstance(columns, str) else ",".join(map(str, columns))
+    reporter = _PythonReporter()
+    with options_spelled(as_keyword):
+        lookup = Lookup(vectors, ignore_case=ignore_case)
+        embedder = Embedder(lookup, weighting, lowercase, tokenize)
+        loaded = load_set(set, reporter, parse_columns(listed) if listed else ())
+        return score_set(embedder, loaded, restrict, method, include_inputs, reporter)
 
 
 def _paths_or_sentences(corpus: StrPath | Iterable[Any]) -> list[StrPath] | Sentences:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
+import w2vcli
 from tests.cli.test_vector_commands import cli, cosine, records, vectors_file  # noqa: F401
 from tests.support import W2V
 from tests.vectors.samples import MATRIX
@@ -127,3 +128,15 @@ def test_a_set_of_sentences(cli, header):
     (record,) = records(cli("evaluate set.csv --json").out)
     assert (record["kind"], record["covered"], record["total"]) == ("sentences", 4, 5)
     assert record["score"] == pytest.approx(expected)
+    assert w2vcli.evaluate(w2vcli.load("vectors.bin"), "set.csv", columns=[1, 2, 3]) == record
+
+
+def test_python_embeds_as_the_command_does():
+    vectors, texts = w2vcli.load("vectors.bin"), LINES.splitlines()
+    np.testing.assert_array_equal(w2vcli.embed(vectors, iter(texts), skip_unknown=True), ROWS)
+    np.testing.assert_array_equal(w2vcli.embed(vectors, "Queen!"), QUEEN)
+    assert w2vcli.embed(vectors, []).shape == (0, 3)
+    with pytest.raises(w2vcli.UnknownWordError, match="index 1 "):
+        w2vcli.embed(vectors, texts)
+    with pytest.raises(w2vcli.W2VError, match="text 2 is of type float"):
+        w2vcli.embed(vectors, ["king", np.nan])

@@ -1,8 +1,7 @@
 """`Vectors`, the type that Python users get: embeddings that answer queries and can be saved."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.saving import save_vectors
 from w2vcli.vectors.queries import Lookup, Neighbour, Question
 from w2vcli.vectors.record import Record
-from w2vcli.vectors.rows import Floats, LazyRows, in_memory
+from w2vcli.vectors.rows import Floats, LazyRows, Result, in_memory
 from w2vcli.vectors.search import Method
 from w2vcli.vectors.subword_tables import Subwords
 from w2vcli.vectors.word_index import WordIndex
@@ -116,14 +115,16 @@ class Vectors(Embeddings):
                 return matrix
         raise UsageError(f"search for words, or for vectors of {self.dim:,} finite numbers each")
 
-    @cached_property
-    def _lookups(self) -> dict[bool, Lookup]:
-        return {}
-
     def _lookup(self, ignore_case: bool) -> Lookup:
-        if ignore_case not in self._lookups:
-            self._lookups[ignore_case] = Lookup(self, ignore_case=ignore_case)
-        return self._lookups[ignore_case]
+        return kept_with(self, ignore_case, lambda: Lookup(self, ignore_case=ignore_case))
+
+
+def kept_with(vectors: Vectors, key: Hashable, make: Callable[[], Result]) -> Result:
+    """What `make` gives, which is made once and lives as long as `vectors`. Indexes are slow."""
+    kept: dict[Hashable, Result] = vars(vectors).setdefault("_kept", {})
+    if key not in kept:
+        kept[key] = make()
+    return kept[key]
 
 
 def _unpickle(
