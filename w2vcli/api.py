@@ -13,7 +13,6 @@ from w2vcli.analysis.evaluation.scores import ANALOGY_WORDS
 from w2vcli.analysis.evaluation.sets import load_set
 from w2vcli.analysis.texts.embedder import Embedder, Weighting
 from w2vcli.corpus.sources import Sentences
-from w2vcli.corpus.text import is_utf8
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import UsageError, W2VError, as_keyword, options_spelled
 from w2vcli.files.inputs import StrPath
@@ -69,6 +68,11 @@ def train(
     alpha: float | None = None,
     seed: int | None = None,
     repeatable: bool = False,
+    include: str | Iterable[str] | None = None,
+    text: str | None = None,
+    session: str | None = None,
+    item: str | None = None,
+    time: str | None = None,
     lowercase: bool = False,
     tokenize: Literal["whitespace", "words"] = "whitespace",
     encoding: str = "utf-8",
@@ -89,9 +93,8 @@ def train(
     with options_spelled(as_keyword):
         settings = make_settings(model=model, **{name: keywords[name] for name in DECLARATIONS})
         sources = _paths_or_sentences(corpus)
-        reading = TextOptions(bool(lowercase), tokenize, encoding)
-        if isinstance(sources, Sentences) and not is_utf8(encoding):
-            raise UsageError("encoding applies only to files, not to token lists")
+        globs = [include] if isinstance(include, str) else list(include or ())
+        reading = TextOptions(bool(lowercase), tokenize, encoding, text, session, item, time, globs)
         job = Job(
             sources,
             settings,

@@ -104,7 +104,7 @@ def test_as_token_lists(clean):
     [
         (["a b"], "sentence 1 of lists is a string"),
         ([["a"], ["b", 3]], "sentence 2 of lists is not a list of strings"),
-        ([["new york", "b"]], "white space inside the token 'new york'"),
+        ([["new\tyork", "b"]], "a tab, a line break or a NUL in the token 'new"),
     ],
 )
 def test_bad_token_lists(sentences, message):

@@ -121,7 +121,8 @@ def run(arguments: list[str]) -> int:
                     run_tool(tool, own)
                 return 0
         command = typer.main.get_command(build_app(arguments[0] if arguments else None))
-        return command.main(arguments or ["--help"], "w2v", standalone_mode=False) or 0
+        arguments = _one_path_an_option(arguments) or ["--help"]
+        return command.main(arguments, "w2v", standalone_mode=False) or 0
     except Signalled as signalled:
         return _SIGNALLED + signalled.number
     except typer.TyperException as error:
@@ -140,6 +141,23 @@ def run(arguments: list[str]) -> int:
         if "can't start new thread" not in str(error):
             raise
         return _fail("cannot start a thread; raise `ulimit -u`, or the limit on processes", 1)
+
+
+def _one_path_an_option(arguments: list[str]) -> list[str]:
+    """`--corpus A B` as `--corpus A --corpus B`, since Typer's options take one value each."""
+    rewritten: list[str] = []
+    in_corpus = False
+    for index, argument in enumerate(arguments):
+        if argument == "--":
+            return rewritten + arguments[index:]
+        if rewritten[-1:] == ["--corpus"]:
+            in_corpus = True
+        elif argument.startswith("-") and argument != "-":
+            in_corpus = argument.startswith("--corpus=")
+        elif in_corpus:
+            rewritten.append("--corpus")
+        rewritten.append(argument)
+    return rewritten
 
 
 def _fail(message: str, status: int) -> int:

@@ -1,6 +1,6 @@
 """Options that mean the same in every command."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -30,11 +30,29 @@ Threads = Annotated[
 Corpus = Annotated[
     list[str],
     typer.Option(
-        metavar="SRC",
-        help="A file, a folder, - for stdin, or the name text8 or sample. Repeat it for more.",
+        metavar="SRC...",
+        help="Files, folders, - for stdin, or the name text8 or sample.",
         rich_help_panel="Input",
     ),
 ]
+Include = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="GLOB",
+        help="Read only these files of a folder, such as '*.txt'. Repeat it for more.",
+        rich_help_panel="Input",
+    ),
+]
+
+
+def _column(help: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=help, rich_help_panel="Input")
+
+
+Text = Annotated[str | None, _column("The text column of a CSV, TSV, JSON Lines or Parquet file.")]
+Session = Annotated[str | None, _column("Read such a file as an event log, grouped by this.")]
+Item = Annotated[str | None, _column("An event log's item ids.")]
+Time = Annotated[str | None, _column("What orders a session's events, if not the file's order.")]
 Lowercase = Annotated[
     bool, typer.Option("--lowercase", help="Put the text in lower case.", rich_help_panel="Input")
 ]

@@ -37,6 +37,7 @@ def find_sources(
     outputs: Sequence[StrPath | None],
     other_inputs: Sequence[StrPath | None],
     reporter: Reporter,
+    include: Sequence[str] = (),
 ) -> list[Source]:
     """The files that `names` stand for, with folders expanded and named corpora fetched.
 
@@ -48,14 +49,17 @@ def find_sources(
         raise UsageError("standard input can be read only once, but - is given twice")
     check_outputs(outputs, other_inputs)  # before any download
     sources: list[Source] = []
-    folders = _Folders(names, outputs)
+    folders = _Folders(names, outputs, include)
     for name in (os.fspath(path) for path in names):
         if name != "-" and os.path.isdir(name):
             _check_outside(name, outputs)
             repeats_before = folders.repeats
             files = list(folders.files_under(name))
             if not files and folders.repeats == repeats_before:
-                raise W2VError(f"the corpus folder {name} holds no files")
+                matching = (
+                    f" that match {option('include')} {' or '.join(include)}" if include else ""
+                )
+                raise W2VError(f"the corpus folder {name} holds no files{matching}")
             sources += files
         elif name == "-" or os.path.lexists(name):
             sources.append(name)
@@ -80,7 +84,7 @@ def source_paths(sources: Iterable[Source]) -> list[str]:
     return [source for source in sources if isinstance(source, str)]
 
 
-def describe_sources(sources: list[Source]) -> str:
+def describe_sources(sources: Sequence[Source]) -> str:
     first = input_name(sources[0]) if isinstance(sources[0], str) else sources[0].name
     return first if len(sources) == 1 else f"{first} and {len(sources) - 1:,} more"
 
@@ -108,7 +112,10 @@ def _check_outside(folder: str, outputs: Iterable[StrPath | None]) -> None:
 class _Folders:
     """Lists a corpus's folders. A link is followed only to text that is not read otherwise."""
 
-    def __init__(self, names: Sequence[StrPath], outputs: Sequence[StrPath | None]) -> None:
+    def __init__(
+        self, names: Sequence[StrPath], outputs: Sequence[StrPath | None], include: Sequence[str]
+    ) -> None:
+        self._include = include
         self._named = {os.path.realpath(name) for name in names if name != "-"}
         self._outputs = outputs
         self._linked: set[str] = set()
@@ -120,6 +127,8 @@ class _Folders:
             if name.startswith("."):
                 continue
             path = Path(folder, name)
+            if not self._is_included(path):
+                continue
             through_link = linked or path.is_symlink()
             if through_link and path.exists() and self._is_repeat(path.resolve()):
                 self.repeats += 1
@@ -130,6 +139,9 @@ class _Folders:
             else:
                 yield str(path)
 
+    def _is_included(self, path: Path) -> bool:
+        return not self._include or any(map(path.absolute().match, self._include)) or path.is_dir()
+
     def _is_repeat(self, target: Path) -> bool:
         if str(target) in self._linked:
             return True
@@ -137,6 +149,7 @@ class _Folders:
         for place in (target, *target.parents):
             if str(place) in self._named:
                 return True
-            if place.name.startswith("."):  # it is hidden, so a named folder above it skips it
+            if place.name.startswith(".") or not self._is_included(place):
+                # A named folder above it skips it.
                 break
         return False

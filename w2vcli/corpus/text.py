@@ -14,6 +14,8 @@ from w2vcli.words import MAX_WORD_BYTES, decode, encode
 
 BLOCK_BYTES = 2 << 20
 SEPARATORS = b" \t\n\r\v\f"
+# In a block, this stands for a space inside an id. No source's own text may hold it.
+INNER_SPACE = b"\0"
 
 
 class SourceText(NamedTuple):
@@ -28,9 +30,13 @@ TextBlock = list[SourceText]  # small files share a block, since each block cost
 
 def read_blocks(sources: list[Source], encoding: str, reporter: Reporter) -> Iterator[TextBlock]:
     """The text of all the sources. Each source that has any text ends with a line end."""
+    return gather_blocks(_read_sources(sources, encoding, reporter))
+
+
+def gather_blocks(entries: Iterable[SourceText]) -> Iterator[TextBlock]:
     block: TextBlock = []
     size = 0
-    for entry in _read_sources(sources, encoding, reporter):
+    for entry in entries:
         block.append(entry)
         size += len(entry.text)
         # A CR ends the block too. If the next file began with LF, the two would read as one CRLF.
@@ -74,13 +80,13 @@ def token_too_long(source: str, start: bytes) -> W2VError:
 def _file_text(file: Input, source: str | FileRange, encoding: str) -> Iterator[bytes]:
     if isinstance(source, str):
         blocks = iter(lambda: file.read(BLOCK_BYTES), b"")
-        return _cut_between_tokens(as_utf8(blocks, encoding, file.name), file.name)
+        return cut_between_tokens(as_utf8(blocks, encoding, file.name), file.name)
     blocks = (
         os.pread(file.fileno(), min(BLOCK_BYTES, source.stop - start), start)
         for start in range(source.start, source.stop, BLOCK_BYTES)
     )
     text = as_utf8(blocks, encoding, file.name, source.start)
-    return _cut_between_tokens(text, file.name, ends_line=source.stop == file.size)
+    return cut_between_tokens(text, file.name, ends_line=source.stop == file.size)
 
 
 def as_utf8(blocks: Iterator[bytes], encoding: str, name: str, offset: int = 0) -> Iterator[bytes]:
@@ -108,7 +114,7 @@ def as_utf8(blocks: Iterator[bytes], encoding: str, name: str, offset: int = 0) 
         ) from error
 
 
-def _cut_between_tokens(
+def cut_between_tokens(
     blocks: Iterable[bytes], name: str, ends_line: bool = True
 ) -> Iterator[bytes]:
     """Moves the end of each block back to a gap between tokens.
@@ -141,14 +147,14 @@ def _read_sentences(source: Sentences) -> Iterator[SourceText]:
         lines.append(_as_line(sentence, f"sentence {number:,} of {source.name}"))
         size += len(lines[-1])
         if size >= BLOCK_BYTES:
-            yield from _split_into_blocks(b"".join(lines), source.name)
+            yield from split_into_blocks(b"".join(lines), source.name)
             lines, size = [], 0
-    yield from _split_into_blocks(b"".join(lines), source.name)
+    yield from split_into_blocks(b"".join(lines), source.name)
 
 
-def _split_into_blocks(text: bytes, name: str) -> Iterator[SourceText]:
+def split_into_blocks(text: bytes, name: str) -> Iterator[SourceText]:
     blocks = (text[start : start + BLOCK_BYTES] for start in range(0, len(text), BLOCK_BYTES))
-    return (SourceText(block, name) for block in _cut_between_tokens(blocks, name))
+    return (SourceText(block, name) for block in cut_between_tokens(blocks, name))
 
 
 def _as_line(sentence: Iterable[str], place: str) -> bytes:
@@ -162,6 +168,9 @@ def _as_line(sentence: Iterable[str], place: str) -> bytes:
     # Counting the line's separators is much quicker than searching each token for one.
     separators = len(line) - len(line.translate(None, SEPARATORS + b"\0"))
     if separators > max(len(tokens) - 1, 0):
-        token = next(t for t in tokens if re.search(r"[\s\0]", t, re.ASCII))
-        raise W2VError(f"{place} has white space inside the token {token!r}; join its parts with _")
+        if token := next((t for t in tokens if re.search(r"[\0\t-\r]", t)), None):
+            raise W2VError(
+                f"{place} has a tab, a line break or a NUL in the token {token!r}; remove it"
+            )
+        line = b" ".join([encode(t).replace(b" ", INNER_SPACE) for t in tokens if t.strip(" ")])
     return line + b"\n"

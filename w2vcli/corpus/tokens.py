@@ -1,27 +1,33 @@
 """The corpus reader: sources to blocks of token ids, in parallel and in order."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus._tokens import split_tokens
-from w2vcli.corpus.sources import Source
-from w2vcli.corpus.text import TextBlock, read_blocks, token_too_long
+from w2vcli.corpus.prose import looks_like_prose
+from w2vcli.corpus.sources import Sentences, Source, source_paths
+from w2vcli.corpus.text import INNER_SPACE, TextBlock, gather_blocks, read_blocks, token_too_long
 from w2vcli.errors import UsageError, option
 from w2vcli.reporting import Reporter
 from w2vcli.system.threads import map_in_order
 from w2vcli.words import MAX_WORD_BYTES
 from w2vcli.words._prose import rewrite_prose
+from w2vcli.words.segmentation import can_segment, is_unspaced, segment
 from w2vcli.words.spelling import compose_words
 
 LINE_END = 0xFFFFFFFF  # as in _tokens.pxd
 
 # One thread reads the text for those that tokenise it, and cannot keep more than this many busy.
 MAX_READER_THREADS = 8
+# English text quotes a few Chinese names. Up to this share of a block, they need no segmenter.
+_MOST_UNSEGMENTED = 0.02
 
 
 @dataclass(frozen=True)
@@ -31,8 +37,30 @@ class TextOptions:
     lowercase: bool = False
     tokenize: str = "whitespace"
     encoding: str = "utf-8"
+    text: str | None = None  # this and the next three name a table's columns
+    session: str | None = None
+    item: str | None = None
+    time: str | None = None
+    include: Sequence[str] = ()  # which files of a folder
+
+    @property
+    def is_event_log(self) -> bool:
+        return self.session is not None
+
+    @property
+    def is_table(self) -> bool:
+        return self.text is not None or self.is_event_log
+
+    def record(self) -> dict[str, Any]:
+        """The options as JSON holds them, without the columns and patterns that are not given."""
+        options = asdict(self) | {"include": list(self.include) or None}
+        return {name: value for name, value in options.items() if value is not None}
 
     def __post_init__(self) -> None:
+        if (self.session, self.item, self.time) != (None, None, None):
+            self._check_event_log()
+        if not all(Path(pattern).parts for pattern in self.include):
+            raise UsageError(f"{option('include')} needs a pattern, such as '*.txt'")
         if self.tokenize not in ("whitespace", "words"):
             raise UsageError(
                 f"{option('tokenize')} must be whitespace or words, not {self.tokenize}"
@@ -44,6 +72,17 @@ class TextOptions:
                 f"{option('encoding', self.encoding)} is not a text encoding; "
                 "try utf-16, latin-1 or cp1252"
             ) from None
+
+    def _check_event_log(self) -> None:
+        both = f"{option('session')} and {option('item')}"
+        if self.text is not None:
+            raise UsageError(f"{option('text')} is for text, and {both} for events; choose one")
+        if self.session is None or self.item is None:
+            raise UsageError(f"an event log needs both {both}")
+        if self.session == self.item:
+            raise UsageError(f"{both} must be different columns")
+        if self.tokenize == "words":
+            raise UsageError(f"ids stay whole, so leave out {option('tokenize', 'words')}")
 
 
 @dataclass(frozen=True)
@@ -71,14 +110,38 @@ def tokenize_sources(
     invalid: Counter[str],
 ) -> Iterator[TokenBlock]:
     """Like `read_tokens`, but counts each source's invalid bytes in `invalid` and does not warn."""
-    blocks = read_blocks(sources, options.encoding, reporter)
+    blocks = _text_blocks(sources, options, threads, reporter)
+    may_be_prose = options.tokenize == "whitespace" and not options.is_event_log
+    may_be_prose &= not any(isinstance(source, Sentences) for source in sources)
     tokenize = partial(_tokenize, options)
     for tokens, block in map_in_order(tokenize, blocks, min(threads, MAX_READER_THREADS)):
+        if may_be_prose and looks_like_prose(b"".join(text for text, _ in block)):
+            reporter.note(
+                f"{block[0].source} looks like raw prose, which only white space splits here; "
+                f"try {option('lowercase', True)} {option('tokenize', 'words')}"
+            )
+        may_be_prose = False  # the first block decides
         if _invalid_bytes(tokens.spellings):
             for text, source in block:
                 if count := _invalid_bytes(text):
                     invalid[source] += count
         yield tokens
+
+
+def _text_blocks(
+    sources: list[Source], options: TextOptions, threads: int, reporter: Reporter
+) -> Iterator[TextBlock]:
+    paths, encoding = source_paths(sources), options.encoding
+    if paths and options.text is not None:
+        from w2vcli.corpus.tables.text_column import read_text_column
+
+        return gather_blocks(read_text_column(paths, options.text, encoding, threads, reporter))
+    if paths and options.session is not None and options.item is not None:
+        from w2vcli.corpus.tables.events import EventColumns, read_events
+
+        columns = EventColumns(options.session, options.item, options.time)
+        return gather_blocks(read_events(paths, columns, encoding, threads, reporter))
+    return read_blocks(sources, encoding, reporter)
 
 
 def warn_of_invalid_bytes(invalid: Counter[str], options: TextOptions, reporter: Reporter) -> None:
@@ -97,9 +160,11 @@ def _tokenize(options: TextOptions, block: TextBlock) -> tuple[TokenBlock, TextB
             token = max(_rewritten(text, options).split(), key=len, default=b"")
             if len(token) >= longest:
                 raise token_too_long(source, token)
-    tokens = TokenBlock(ids, table.spellings(), table.counts())
+    tokens = TokenBlock(ids, table.spellings().replace(INNER_SPACE, b" "), table.counts())
     if options.tokenize == "words":
         tokens = _composed(tokens)
+        if can_segment() or _unspaced_bytes(tokens) > _MOST_UNSEGMENTED * len(joined):
+            tokens = _segmented(tokens)
     return tokens, block
 
 
@@ -117,6 +182,29 @@ def _composed(tokens: TokenBlock) -> TokenBlock:
     # LINE_END is past every id, so clipping takes it to the last place.
     ids = np.append(new_ids, np.uint32(LINE_END)).take(tokens.ids, mode="clip")
     return TokenBlock(ids, table.spellings(), counts)
+
+
+def _segmented(tokens: TokenBlock) -> TokenBlock:
+    """Replaces each token of a script without spaces by its words."""
+    spellings = segment(tokens.spellings)
+    if spellings == tokens.spellings:
+        return tokens
+    # The words of each old token, then a LINE_END. The last of those also stands for a line end.
+    words, table, _ = split_tokens(spellings)
+    ends = np.flatnonzero(words == LINE_END)
+    starts = np.append(0, ends[:-1] + 1)
+    lengths = np.append(ends - starts, 1).take(tokens.ids, mode="clip")
+    firsts = np.append(starts, ends[-1]).take(tokens.ids, mode="clip")
+    shifts = firsts - (np.cumsum(lengths) - lengths)
+    ids = words[np.repeat(shifts, lengths) + np.arange(lengths.sum())]
+    return TokenBlock(ids, table.spellings(), np.bincount(ids[ids != LINE_END]))
+
+
+def _unspaced_bytes(tokens: TokenBlock) -> int:
+    if tokens.spellings.isascii():
+        return 0
+    words = zip(tokens.spellings.split(b"\n"), tokens.counts.tolist(), strict=False)
+    return sum(count * len(word) for word, count in words if is_unspaced(word))
 
 
 def _rewritten(text: bytes, options: TextOptions) -> bytes:

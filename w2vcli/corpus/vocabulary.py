@@ -17,6 +17,7 @@ from w2vcli.files.outputs import open_output
 from w2vcli.words import MAX_WORD_BYTES, pack_words, unpack_words
 
 _ENTRY = re.compile(r"\s*([^\s\0]+)\s+(\d{1,18})\s*", re.ASCII)
+_SPACED_ENTRY = re.compile(r"([^\0\t-\r]+)\t(\d{1,18})\s*", re.ASCII)  # an id with spaces
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,9 @@ def saving_vocabulary(vocabulary: Vocabulary, path: StrPath | None) -> Iterator[
         yield
         return
     entries = zip(io.BytesIO(vocabulary.spellings), vocabulary.counts.tolist(), strict=True)
+    entry = b"%s\t%d\n" if b" " in vocabulary.spellings else b"%s %d\n"
     with open_output(path) as stream:
-        stream.write(b"".join(b"%s %d\n" % (line[:-1], count) for line, count in entries))
+        stream.write(b"".join(entry % (line[:-1], count) for line, count in entries))
         stream.flush()
         yield
 
@@ -70,7 +72,7 @@ def read_vocabulary(path: StrPath, min_count: int, max_vocab: int | None) -> Voc
         for number, line in enumerate(iter(lambda: text.readline(MAX_WORD_BYTES + 64), ""), 1):
             if not line.strip():
                 continue
-            if not (entry := _ENTRY.fullmatch(line)):
+            if not (entry := _SPACED_ENTRY.fullmatch(line) or _ENTRY.fullmatch(line)):
                 raise W2VError(
                     f"{file.name}, line {number}: expected a word and its count in UTF-8, "
                     f"as {option('save_vocab')} writes them, not {line.strip()[:60]!r}"

@@ -74,7 +74,8 @@ class Checkpoint:
         own = self.weights.settings
         chosen = sorted({*own.given, *settings.given})
         saved = {name: getattr(own, name) for name in chosen} | self.reading
-        wanted = {name: getattr(settings, name) for name in chosen} | reading
+        wanted = {name: getattr(settings, name) for name in chosen}
+        wanted |= dict.fromkeys(self.reading) | reading  # each leaves out what was not given
         found = [
             f"it has {option(name, saved.get(name))} where this run has {option(name, value)}"
             for name, value in wanted.items()

@@ -6,18 +6,19 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.encoded import EncodedCorpus
-from w2vcli.corpus.sources import Sentences, Source, describe_sources, find_sources
+from w2vcli.corpus.finding import find_corpus
+from w2vcli.corpus.sources import Sentences, Source, describe_sources
 from w2vcli.corpus.tokens import TextOptions, TokenBlock
 from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
 from w2vcli.errors import UsageError, option
 from w2vcli.files.inputs import StrPath
-from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs
+from w2vcli.files.outputs import COMPRESSED_ENDINGS
 from w2vcli.files.room import check_room
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT, Reporter
@@ -87,7 +88,7 @@ def _learn(
     settings = job.settings
     saved = None
     if checkpoint:
-        saved = checkpoint.find_run(settings, asdict(job.reading), pretrained, _resume(job))
+        saved = checkpoint.find_run(settings, job.reading.record(), pretrained, _resume(job))
     blocks, name = hardware.read(sources, job.reading, reporter), describe_sources(sources)
     with read_corpus(job, blocks, name, hardware, reporter, pretrained) as preparation:
         prepared = preparation.prepare(settings, saved)
@@ -117,10 +118,8 @@ def check_job(job: Job, hardware: Hardware[Any], reporter: Reporter) -> list[Sou
         format = output_format(job.output, job.format, settings.subwords)
         outputs += output_paths(job.output, format)
     inputs = [job.read_vocab, None if isinstance(job.init_from, Vectors) else job.init_from]
-    if isinstance(job.corpus, Sentences):
-        check_outputs(outputs, inputs)
-        return [job.corpus]
-    return find_sources(job.corpus, outputs, inputs, reporter)
+    reading = None if settings.recipe == "classic" else job.reading
+    return find_corpus(job.corpus, reading, outputs, inputs, reporter)
 
 
 @contextmanager
@@ -159,7 +158,7 @@ def train_model(
         position, save = Position(), None
         if checkpoint:
             digest = prepared.digest()
-            run = Checkpoint(model.weights, position, asdict(job.reading), digest, pretrained)
+            run = Checkpoint(model.weights, position, job.reading.record(), digest, pretrained)
             position, save = checkpoint.start(run, saved, _resume(job)), checkpoint.save
             check_room(sizes | {checkpoint.path: checkpoint.growth()}, corpus.file)
         reporter.note(describe_run(model.weights.settings, pretrained is not None))

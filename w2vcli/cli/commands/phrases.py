@@ -5,7 +5,7 @@ import typer
 
 from w2vcli.cli import options
 from w2vcli.cli.results import Results, leave_stdout_to_json
-from w2vcli.cli.terminal import TerminalReporter
+from w2vcli.cli.text_reporter import TextReporter
 
 app = typer.Typer()
 
@@ -14,15 +14,14 @@ def _option(panel: str, metavar: str, help: str, *names: str, **more: Any) -> An
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, **more)
 
 
-class _PhraseReporter(TerminalReporter):
-    def __init__(self, quiet: bool, text_on_screen: bool) -> None:
-        super().__init__(quiet)
-        self._shows_bar &= not text_on_screen  # the bar would overwrite it
-
-
 @app.command(epilog="Example: w2v phrases --corpus text8 | w2v train --corpus - --sg")
 def phrases(
     corpus: options.Corpus,
+    include: options.Include = None,
+    text: options.Text = None,
+    session: options.Session = None,
+    item: options.Item = None,
+    time: options.Time = None,
     lowercase: options.Lowercase = False,
     tokenize: options.Tokenize = "whitespace",
     encoding: options.Encoding = "utf-8",
@@ -71,9 +70,9 @@ def phrases(
         scoring = scoring or "classic"
         thresholds = threshold or [DEFAULT_THRESHOLDS[scoring]]
         rules = [Rule(scoring, limit, min_count or Rule.min_count) for limit in thresholds]
-    text_options = TextOptions(lowercase, tokenize, encoding)
-    job = PhraseJob(corpus, output, rules, table, save_table, text_options, threads=threads)
-    with _PhraseReporter(quiet, output == "-" and sys.stdout.isatty()) as reporter:
+    reading = TextOptions(lowercase, tokenize, encoding, text, session, item, time, include or ())
+    job = PhraseJob(corpus, output, rules, table, save_table, reading, threads=threads)
+    with TextReporter(quiet, output == "-" and sys.stdout.isatty()) as reporter:
         for number, done in enumerate(run_phrase_job(job, reporter), 1):
             reporter.note(f"pass {number}: {done.phrases:,} phrases, joined {done.joins:,} times")
             if json:

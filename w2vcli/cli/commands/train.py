@@ -44,6 +44,11 @@ class _TrainingReporter(TerminalReporter):
 def train(
     *,
     corpus: options.Corpus,
+    include: options.Include = None,
+    text: options.Text = None,
+    session: options.Session = None,
+    item: options.Item = None,
+    time: options.Time = None,
     lowercase: options.Lowercase = False,
     tokenize: options.Tokenize = "whitespace",
     encoding: options.Encoding = "utf-8",
@@ -94,7 +99,7 @@ def train(
     job = Job(
         corpus,
         settings,
-        TextOptions(lowercase, tokenize, encoding),
+        TextOptions(lowercase, tokenize, encoding, text, session, item, time, include or ()),
         output=output,
         format=format,
         save_vocab=save_vocab,

@@ -1,11 +1,12 @@
 """A whole phrase job: from the names of a corpus to the rewritten text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from w2vcli.corpus.block_store import BlockStore
+from w2vcli.corpus.finding import find_corpus
 from w2vcli.corpus.phrases._pairs import PairJoiner
 from w2vcli.corpus.phrases.passes import (
     Phrases,
@@ -17,14 +18,15 @@ from w2vcli.corpus.phrases.passes import (
 )
 from w2vcli.corpus.phrases.scoring import Rule
 from w2vcli.corpus.phrases.table import MAX_PASSES, read_table, write_table
-from w2vcli.corpus.sources import describe_sources, find_sources
-from w2vcli.corpus.tokens import TextOptions, read_tokens
+from w2vcli.corpus.sources import describe_sources
+from w2vcli.corpus.tokens import TextOptions, TokenBlock, read_tokens
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath
 from w2vcli.files.outputs import open_output
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.system.threads import thread_count
+from w2vcli.words import quote, unpack_words
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class PhraseJob:
     rules: Sequence[Rule] = ()  # one for each pass
     table: StrPath | None = None  # in place of rules
     save_table: StrPath | None = None
-    text_options: TextOptions = field(default_factory=TextOptions)
+    text_options: TextOptions | None = None  # None reads any file as text, as word2phrase does
     indent: bool = False  # start each line with a space, as word2phrase does
     threads: int | None = None
 
@@ -56,10 +58,13 @@ def run_phrase_job(job: PhraseJob, reporter: Reporter = SILENT) -> list[PassResu
     if len(job.rules) > MAX_PASSES:
         raise UsageError(f"--threshold is given {len(job.rules)} times; the limit is {MAX_PASSES}")
     threads = thread_count(job.threads)
-    sources = find_sources(job.corpus, [job.output, job.save_table], [job.table], reporter)
+    outputs = [job.output, job.save_table]
+    sources = find_corpus(job.corpus, job.text_options, outputs, [job.table], reporter)
     steps: Sequence[Rule | Phrases] = job.rules if job.table is None else read_table(job.table)
 
-    blocks = read_tokens(sources, job.text_options, threads, reporter)
+    blocks = _without_spaces(
+        read_tokens(sources, job.text_options or TextOptions(), threads, reporter)
+    )
     learned: list[ScoredPhrases] = []
     passes = []
     with ExitStack() as stack, ExitStack() as stores:
@@ -90,3 +95,14 @@ def run_phrase_job(job: PhraseJob, reporter: Reporter = SILENT) -> list[PassResu
             for block in text:
                 output.write(block)
     return [result._replace(joins=joiner.joins) for result, joiner in passes]
+
+
+def _without_spaces(blocks: Iterator[TokenBlock]) -> Iterator[TokenBlock]:
+    for block in blocks:
+        if b" " in block.spellings:
+            word = next(word for word in unpack_words(block.spellings) if " " in word)
+            raise W2VError(
+                f"the id {quote(word)} holds a space, so plain text would split it; "
+                "give --item a column without spaces"
+            )
+        yield block

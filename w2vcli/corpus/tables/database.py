@@ -3,13 +3,16 @@
 import os
 import re
 import tempfile
+import time
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from w2vcli.errors import W2VError
+from w2vcli.errors import W2VError, option
+from w2vcli.reporting import Reporter
 from w2vcli.system.extras import require_extra
-from w2vcli.system.threads import thread_count
+from w2vcli.system.threads import thread_count, thread_pool
 from w2vcli.words import quote
 
 if TYPE_CHECKING:
@@ -22,6 +25,20 @@ _MOST_THREADS = 8  # each needs its share of that memory
 class Database(NamedTuple):
     connection: "DuckDBPyConnection"
     folder: str  # for temporary files
+
+    def run(self, query: str, parameters: dict[str, Any], phase: str, reporter: Reporter) -> None:
+        """Runs a long query on a thread, so that this one can show progress and obey signals."""
+        with thread_pool(1) as pool:
+            result = pool.submit(self.connection.execute, query, parameters)
+            try:
+                while wait([result], timeout=0.1).not_done:
+                    percent = max(0, int(self.connection.query_progress()))
+                    reporter.progress(phase, percent, 100, "%")
+            finally:
+                while not result.done():
+                    self.connection.interrupt()
+                    wait([result], timeout=0.1)
+            result.result()
 
 
 @contextmanager
@@ -37,7 +54,9 @@ def open_database(threads: int | None) -> Iterator[Database]:
             "threads": min(thread_count(threads), _MOST_THREADS),
         }
         with duckdb.connect(config=settings) as connection:
-            connection.execute("SET enable_progress_bar = false")
+            connection.execute(
+                "SET enable_progress_bar_print = false; SET enable_progress_bar = true"
+            )
             yield Database(connection, folder)
 
 
@@ -50,6 +69,12 @@ def naming_failures(name: str) -> Iterator[None]:
         yield
     except duckdb.Error as error:
         raise W2VError(_explain(str(error), name)) from error
+    except RuntimeError as error:
+        if str(error) != "Query interrupted":
+            raise
+        # DuckDB has swallowed the exception of a signal's handler. The command repeats the signal.
+        time.sleep(0.5)
+        raise KeyboardInterrupt from None
 
 
 def _explain(message: str, name: str) -> str:
@@ -61,7 +86,7 @@ def _explain(message: str, name: str) -> str:
         if "unterminated quote" in message:
             return f'{place} has a quote that is not closed; write a " inside quotes as ""'
         if "Invalid unicode" in message:
-            return f"{place} is not UTF-8; give --encoding, such as cp1252"
+            return f"{place} is not UTF-8; give {option('encoding')}, such as cp1252"
         if "Maximum line size" in message:
             return f"{place} is too long for a row; look for a quote that is not closed"
     if row := re.search(r"Malformed JSON .* in line (\d+): ([^.]*)", message):

@@ -14,6 +14,7 @@ import pytest
 from tests.support import W2V, Recorder, topic_purity, topic_sentences, write_lines
 from tests.training.backends.mpi.ranks import needs_mpi, served_jobs, start
 from w2vcli.cli.app import run
+from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import W2VError
 from w2vcli.training.backends.mpi._changes import merge_changes, pack_changes
 from w2vcli.training.checkpoint import load_checkpoint
@@ -49,6 +50,13 @@ def test_the_ranks_read_the_corpus_that_one_process_reads(on_three_ranks):
     assert load_checkpoint("state").corpus_digest == load_checkpoint("alone").corpus_digest
     assert (shared.notes, shared.warnings) == (alone.notes, alone.warnings)
     assert len(shared.warnings) == 1
+
+
+def test_the_leader_reads_a_table_alone(on_three_ranks):
+    Path("table").write_text("body\n" + Path("text").read_text())
+    run_job(replace(JOB, checkpoint="alone"))
+    on_three_ranks(replace(JOB, corpus=["table"], reading=TextOptions(text="body")), Recorder())
+    assert load_checkpoint("state").corpus_digest == load_checkpoint("alone").corpus_digest
 
 
 def test_bad_text_in_the_last_share_is_reported_with_its_place(on_three_ranks):

@@ -9,7 +9,12 @@ from typing import Any
 
 from w2vcli.corpus.shares import share_sources
 from w2vcli.corpus.sources import Source
-from w2vcli.corpus.tokens import TextOptions, TokenBlock, tokenize_sources, warn_of_invalid_bytes
+from w2vcli.corpus.tokens import (
+    TextOptions,
+    TokenBlock,
+    tokenize_sources,
+    warn_of_invalid_bytes,
+)
 from w2vcli.errors import W2VError
 from w2vcli.reporting import Reporter
 from w2vcli.system.signals import signals_deferred
@@ -42,7 +47,10 @@ class Cluster:
         self, sources: list[Source], reading: TextOptions, reporter: Reporter
     ) -> Iterator[TokenBlock]:
         """The ranks tokenise their shares at once; the leader gathers them in the text's order."""
-        shares = share_sources(sources, reading.encoding, self._world.size)
+        if reading.is_table:  # a row's start cannot be found from the middle of a file
+            shares = [sources, *([] for _ in self._world.others)]
+        else:
+            shares = share_sources(sources, reading.encoding, self._world.size)
         for rank in self._world.others:
             paths = (source if isinstance(source, str) else source.name for source in shares[rank])
             sizes = {path: os.path.getsize(path) for path in paths}

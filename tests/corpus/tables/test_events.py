@@ -1,0 +1,151 @@
+import csv
+import random
+from collections import defaultdict
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+import w2vcli
+from tests.support import Recorder
+from w2vcli.cli.app import run
+from w2vcli.corpus.sentences import read_sentences
+from w2vcli.corpus.tokens import TextOptions
+from w2vcli.errors import W2VError
+
+COLUMNS = {"session": "user", "item": "sku", "time": "at"}
+IDS = ["007", "7", "aB", "Ab", "red mug, large", "cup ", '5" nail', "é", "NULL"]
+
+
+def write_log(path, rows):
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([COLUMNS.values(), *rows])
+    return path
+
+
+def sessions_of(*paths, reporter=None, **columns):
+    options = TextOptions(**COLUMNS | columns)
+    return list(read_sentences(paths, options, 2, reporter or Recorder()))
+
+
+def random_log(count=3000):
+    rng = random.Random(0)
+    return [(str(rng.randrange(200)), rng.choice(IDS), rng.randrange(12)) for _ in range(count)]
+
+
+@pytest.mark.parametrize("time", ["at", None])
+def test_sessions_are_those_of_a_stable_sort(time, monkeypatch):
+    monkeypatch.setattr("w2vcli.corpus.tables.events.BLOCK_BYTES", 100)
+    monkeypatch.setattr("w2vcli.corpus.text.BLOCK_BYTES", 100)
+    rows = random_log()
+    expected = defaultdict(list)
+    for user, sku, _ in sorted(rows, key=lambda row: row[2]) if time else rows:
+        expected[user].append(sku)
+    paths = write_log("a.csv", rows[:1000]), write_log("b.csv", rows[1000:])
+    assert sessions_of(*paths, time=time) == [expected[user] for user in sorted(expected)]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%d %H:%M:%S",
+        "%Y-%m-%dT%H:%M:%S.%fZ",
+        "%Y/%m/%d %H:%M",
+        "%d/%m/%Y %H:%M",
+        "%m/%d/%Y %I:%M:%S %p",
+        "%m/%d/%y %H:%M",
+        "%d.%m.%Y %H:%M",
+        "%d/%b/%Y:%H:%M:%S +0000",
+        "%a, %d %b %Y %H:%M:%S GMT",
+        "%B %d, %Y %H:%M",
+        "%Y%m%d%H%M",
+    ],
+)
+def test_spellings_of_dates(spelling):
+    moments = [datetime(2023, 12, 1) + timedelta(hours=31 * number) for number in range(40)]
+    rows = [("u", number, moment.strftime(spelling)) for number, moment in enumerate(moments)]
+    random.Random(0).shuffle(rows)
+    assert sessions_of(write_log("log", rows)) == [list(map(str, range(40)))]
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier"),
+    [
+        ("10", "9"),
+        ("2", "1.75"),
+        ("1700000000000000001", "1700000000000000000"),
+        ("2024-01-01T09:00:00Z", "2024-01-01T10:00:00+02:00"),
+        ("2024-01-01 09:00:00", "2024-01-01 10:00+02"),
+        ("2024-01-02", "2024-01-01 23:00:00"),
+    ],
+)
+def test_times_compare_by_value(later, earlier):
+    assert sessions_of(write_log("log", [("u", "b", later), ("u", "a", earlier)])) == [["a", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([("u", "a", "01/01/2024"), ("u", "b", "01/02/2024")], "ambiguous.*'01/02/2024'"),
+        ([("u", "a", "13/01/2024"), ("u", "b", "01/13/2024")], "'01/13/2024', which is no time"),
+        ([("u", "a", "1"), ("u", "b", "nan")], "'nan', which is no time like '1'"),
+        ([("u", "a", "noon")], "'at' of log has 'noon'"),
+        ([("u", "a\nb", "1")], "cannot hold a tab"),
+        ([("u\tv", "a", "1")], "cannot hold a tab"),
+        ([("", "a", "1")], "no events: each row lacks"),
+        ([], "no events"),
+    ],
+)
+def test_bad_logs(rows, message):
+    with pytest.raises(W2VError, match=message):
+        sessions_of(write_log("log", rows))
+
+
+def test_incomplete_rows_are_counted():
+    rows = [("u", "a", 1), ("", "b", 2), ("u", " ", 3), ("u", "c", ""), ("u", "d", 5)]
+    assert sessions_of(write_log("log", rows), reporter=(recorder := Recorder())) == [["a", "d"]]
+    assert recorder.notes == ["log: left out 3 of 5 rows, with no session, item or time"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--session user",
+        "--time at",
+        "--session user --item user",
+        "--session user --item nothing",
+        "--session user --item sku --text at",
+        "--session user --item sku --tokenize words",
+    ],
+)
+def test_wrong_usage(options):
+    assert run(["tokenize", "--corpus", write_log("log", random_log(5)), *options.split()]) == 2
+
+
+def test_tokenize_uses_tabs_only_for_ids_with_spaces(capfd):
+    write_log("log", [("1", "a b", 5), ("2", "c", 6), ("2", "d", 7)])
+    command = ["tokenize", "--corpus", "log", "--session", "user", "--item"]
+    assert run([*command, "sku"]) == run([*command, "at"]) == 0
+    assert capfd.readouterr().out == "a b\nc\td\n" + "5\n6 7\n"
+    assert run(["phrases", *command[1:], "sku"]) == 1
+    assert "'a b' holds a space" in capfd.readouterr().err
+
+
+def test_ids_stay_whole_from_log_to_query(capfd):
+    write_log("log.csv", random_log())
+    train = "train --corpus log.csv --session user --item sku --time at --threads 1 --quiet"
+    assert run(f"{train} -o a.safetensors --save-vocab vocab".split()) == 0
+    assert run(f"{train} -o b.safetensors --read-vocab vocab".split()) == 0
+    for vectors in map(w2vcli.load, ["a.safetensors", "b.safetensors"]):
+        assert sorted(vectors.words) == sorted(IDS)
+    assert run(["distance", "-i", "a.safetensors", "red mug, large"]) == 0
+    answers = [line.split("\t")[0] for line in capfd.readouterr().out.splitlines()]
+    assert set(answers) == set(IDS) - {"red mug, large"}
+    assert run(f"{train} -o a.bin".split()) != 0
+    assert not Path("a.bin").exists()
+
+
+def test_python_takes_a_log_or_its_sessions():
+    path = write_log("log.csv", random_log())
+    for vectors in w2vcli.train(path, **COLUMNS), w2vcli.train(sessions_of(path)):
+        assert sorted(vectors.words) == sorted(IDS)

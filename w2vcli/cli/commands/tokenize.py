@@ -1,0 +1,54 @@
+import sys
+
+import typer
+
+from w2vcli.cli import options
+from w2vcli.cli.results import Results
+from w2vcli.cli.text_reporter import TextReporter
+
+app = typer.Typer()
+
+
+@app.command(
+    epilog="Example: w2v tokenize --corpus reviews.csv --text body --tokenize words | head"
+)
+def tokenize(
+    corpus: options.Corpus,
+    include: options.Include = None,
+    text: options.Text = None,
+    session: options.Session = None,
+    item: options.Item = None,
+    time: options.Time = None,
+    lowercase: options.Lowercase = False,
+    tokenize: options.Tokenize = "whitespace",
+    encoding: options.Encoding = "utf-8",
+    json: options.Json = False,
+    quiet: options.Quiet = False,
+    threads: options.Threads = None,
+) -> None:
+    """Print a corpus as training sees it, a sentence or a session a line."""
+    from w2vcli.corpus.block_store import BlockStore
+    from w2vcli.corpus.finding import find_corpus
+    from w2vcli.corpus.sentences import as_lists, as_text
+    from w2vcli.corpus.tokens import TextOptions, read_tokens
+    from w2vcli.files.outputs import open_output
+    from w2vcli.files.scratch import ScratchFile
+    from w2vcli.system.threads import thread_count
+
+    reading = TextOptions(lowercase, tokenize, encoding, text, session, item, time, include or ())
+    with TextReporter(quiet, sys.stdout.isatty()) as reporter, ScratchFile() as scratch:
+        sources = find_corpus(corpus, reading, [], [], reporter)
+        blocks = read_tokens(sources, reading, thread_count(threads), reporter)
+        if json:
+            results = Results((), json)
+            for tokens in as_lists(blocks):
+                results.print([{"tokens": tokens}])
+            return
+        with_tabs = False
+        if reading.is_event_log:  # spaces cannot separate ids if any id has one
+            store = BlockStore(blocks, scratch)
+            with_tabs = any(b" " in store.words(index)[0] for index in range(len(store)))
+            blocks = (store[index] for index in range(len(store)))
+        with open_output("-") as output:
+            for block in as_text(blocks, with_tabs):
+                output.write(block)

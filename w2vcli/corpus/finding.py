@@ -1,0 +1,63 @@
+"""Finds a corpus's files, and refuses tables that would be read as prose."""
+
+import re
+from collections.abc import Sequence
+
+from w2vcli.corpus.sources import Sentences, Source, find_sources, source_paths
+from w2vcli.corpus.text import is_utf8
+from w2vcli.corpus.tokens import TextOptions
+from w2vcli.errors import UsageError, W2VError, option
+from w2vcli.files.inputs import StrPath
+from w2vcli.files.outputs import check_outputs
+from w2vcli.reporting import Reporter
+
+_TABLE_NAME = re.compile(r"\.(csv|tsv|jsonl|ndjson|parquet)(\.(gz|bz2|xz|zst|zip))?$", re.I)
+
+
+def find_corpus(
+    corpus: Sequence[StrPath] | Sentences,
+    options: TextOptions | None,
+    outputs: Sequence[StrPath | None],
+    other_inputs: Sequence[StrPath | None],
+    reporter: Reporter,
+) -> list[Source]:
+    """`find_sources`, for a corpus that is to be read with these options.
+
+    With none, a file is text whatever its name, as it is for the classic tools.
+    """
+    sources: list[Source]
+    if isinstance(corpus, Sentences):
+        if options and not is_utf8(options.encoding):
+            raise UsageError("encoding applies only to files, not to token lists")
+        check_outputs(outputs, other_inputs)
+        sources = [corpus]
+    else:
+        include = options.include if options else ()
+        sources = find_sources(corpus, outputs, other_inputs, reporter, include)
+    if options:
+        _check_kinds(sources, options)
+    return sources
+
+
+def _check_kinds(sources: list[Source], options: TextOptions) -> None:
+    if options.is_table:
+        for source in sources:
+            if not isinstance(source, str):
+                raise UsageError(f"{source.name} is not a table, so it has no columns to name")
+    elif table := next(filter(_TABLE_NAME.search, source_paths(sources)), None):
+        raise _needs_a_column(table, options.encoding)
+
+
+def _needs_a_column(path: str, encoding: str) -> UsageError:
+    from w2vcli.corpus.tables.reader import list_columns
+
+    try:
+        columns = f"with the columns {list_columns(path, encoding)}"
+    except W2VError as error:
+        columns = f"but {str(error).splitlines()[0]}"
+    return UsageError(
+        f"{path} is a table, {columns}\n"
+        f"add {option('text', 'COLUMN')}, or {option('session', 'COLUMN')} "
+        f"{option('item', 'COLUMN')} for an event log; "
+        "if it is plain text, rename it or pipe it to `--corpus -`"
+    )

@@ -1,0 +1,97 @@
+"""An event log as text: a line for each session, with its items in order of time."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from w2vcli.corpus.sources import describe_sources
+from w2vcli.corpus.tables._sessions import join_sessions
+from w2vcli.corpus.tables.database import Database, naming_failures, open_database
+from w2vcli.corpus.tables.reader import open_table
+from w2vcli.corpus.tables.times import time_reading
+from w2vcli.corpus.text import BLOCK_BYTES, SourceText, cut_between_tokens
+from w2vcli.errors import W2VError
+from w2vcli.reporting import Reporter
+from w2vcli.words import quote
+
+
+class EventColumns(NamedTuple):
+    session: str
+    item: str
+    time: str | None
+
+
+def read_events(
+    paths: list[str], columns: EventColumns, encoding: str, threads: int, reporter: Reporter
+) -> Iterator[SourceText]:
+    """The sessions of all the files together, in the byte order of their ids."""
+    name = describe_sources(paths)
+    with open_database(threads) as database:
+        with naming_failures(name):
+            _load(database, paths, columns, encoding, reporter)
+            _check(database, name, columns, reporter)
+            order = "session, position"
+            if columns.time is not None:
+                place = f"the column {quote(columns.time)} of {name}"
+                order = f"session, {time_reading(database.connection, place)}, position"
+            # Through a file, the rows reach us many times faster than as Python's objects.
+            sorted_path = os.path.join(database.folder, "sorted")
+            database.run(
+                f"COPY (SELECT session, item FROM events ORDER BY {order}) TO $path "
+                "(FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '')",
+                {"path": sorted_path},
+                "sorting",
+                reporter,
+            )
+        database.connection.close()  # which frees its memory
+        for text in cut_between_tokens(_sessions(sorted_path, reporter), name):
+            yield SourceText(text, name)
+
+
+def _load(
+    database: Database, paths: list[str], columns: EventColumns, encoding: str, reporter: Reporter
+) -> None:
+    """Makes `rows`, which has every row in the files' order, and `events`, the complete ones."""
+    wanted = {role: column for role, column in columns._asdict().items() if column is not None}
+    connection = database.connection
+    connection.execute(f"CREATE TABLE rows ({', '.join(f'{role} VARCHAR' for role in wanted)})")
+    for path in paths:
+        with open_table(database, path, list(wanted.values()), encoding, reporter) as table:
+            database.run(f"INSERT INTO rows {table.query}", table.parameters, "loading", reporter)
+    # Trimming every value would be slow, and few start with a space.
+    is_complete = " AND ".join(f"if({role} < '!', trim({role}) <> '', true)" for role in wanted)
+    connection.execute(
+        f"CREATE VIEW events AS SELECT *, rowid AS position FROM rows WHERE {is_complete}"
+    )
+
+
+def _check(database: Database, name: str, columns: EventColumns, reporter: Reporter) -> None:
+    query = r"""
+        SELECT
+            (SELECT count(*) FROM rows),
+            count(*),
+            min(session) FILTER (regexp_matches(session, '[\x00\t-\r]')),
+            min(item) FILTER (regexp_matches(item, '[\x00\t-\r]'))
+        FROM events
+    """
+    ((rows, events, *bad_ids),) = database.connection.execute(query).fetchall()
+    for column, bad_id in zip(columns, bad_ids, strict=False):
+        if bad_id is not None:
+            raise W2VError(
+                f"the column {quote(column or '')} of {name} has {quote(bad_id)}, but an id "
+                "cannot hold a tab, a line break or a NUL; replace them with spaces"
+            )
+    needed = "session or item" if columns.time is None else "session, item or time"
+    if not events:
+        raise W2VError(f"{name} has no events" + (f": each row lacks its {needed}" if rows else ""))
+    if events < rows:
+        reporter.note(f"{name}: left out {rows - events:,} of {rows:,} rows, with no {needed}")
+
+
+def _sessions(path: str, reporter: Reporter) -> Iterator[bytes]:
+    size, session = os.path.getsize(path), b""
+    with open(path, "rb") as file:
+        while events := file.read(BLOCK_BYTES) + file.readline():
+            text, session = join_sessions(events, session)
+            reporter.progress("reading", file.tell(), size, "B")
+            yield text

@@ -1,0 +1,80 @@
+"""Works out how an event log spells its times. One spelling must fit every row."""
+
+from typing import TYPE_CHECKING
+
+from w2vcli.errors import W2VError, option
+from w2vcli.words import quote
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+# Each reading is SQL that gives a value to sort by, or NULL where `time` is not spelt that way.
+# A double would round nanoseconds, so whole numbers come first.
+_WHOLE_NUMBER = r"if(regexp_full_match(time, '-?\d+'), try_cast(time AS BIGINT), NULL)"
+_NUMBER = "if(isfinite(try_cast(time AS DOUBLE)), try_cast(time AS DOUBLE), NULL)"
+# The cast that knows time zones is three times slower, so the usual spelling goes round it.
+_ISO = r"""CASE
+    WHEN time LIKE '____-__-_____:__:__' THEN epoch_us(try_cast(time AS TIMESTAMP))
+    WHEN regexp_matches(time, '^\d{4}-') THEN epoch_us(try_cast(time AS TIMESTAMPTZ))
+END"""
+
+_DATES = [
+    *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
+    *(
+        mark.join(parts)
+        for mark in "-/"
+        for year in ("%Y", "%y")
+        for parts in (("%d", "%m", year), ("%m", "%d", year))
+    ),
+    *("%y-%m-%d", "%y/%m/%d", "%d.%m.%Y", "%d.%m.%y"),
+    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y", "%a, %d %b %Y"),
+    *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
+]
+_CLOCKS = [" %H:%M:%S", " %H:%M", "", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f", " %H:%M:%S GMT"]
+_ZONED_CLOCKS = [" %H:%M:%S %z", " %H:%M:%S%z", ":%H:%M:%S %z"]
+
+
+def _date_reading(date: str, clocks: list[str]) -> str:
+    moment = f"epoch_us(try_strptime(time, {[date + clock for clock in clocks]}))"
+    too_early = "epoch_us(TIMESTAMP '1000-01-01')"  # %Y would take 24 for the year 24
+    return f"nullif(greatest({moment}, {too_early}), {too_early})"
+
+
+_DATE_READINGS = [
+    _date_reading(date, clocks) for date in _DATES for clocks in (_CLOCKS, _ZONED_CLOCKS)
+]
+
+
+def time_reading(connection: "DuckDBPyConnection", place: str) -> str:
+    """The reading of the column `time` of `events`, which is called `place` in messages."""
+
+    def first_time(condition: str) -> str | None:
+        rows = connection.execute(f"SELECT time FROM events WHERE {condition} LIMIT 1").fetchall()
+        return str(rows[0][0]) if rows else None
+
+    def reads_first(reading: str) -> bool:
+        query = f"SELECT {reading} IS NOT NULL FROM (SELECT ? AS time)"
+        return bool(connection.execute(query, [first]).fetchall()[0][0])
+
+    connection.execute("SET TimeZone = 'UTC'")
+    first = first_time("true") or ""
+    fitting, misfit = [], None
+    for reading in filter(reads_first, [_WHOLE_NUMBER, _NUMBER, _ISO, *_DATE_READINGS]):
+        if (unread := first_time(f"{reading} IS NULL")) is not None:
+            misfit = misfit or unread
+        elif reading in _DATE_READINGS:
+            fitting.append(reading)
+        else:
+            return reading
+    fix = "write times as numbers or as 2024-01-31 13:45:00"
+    if not fitting and misfit:
+        raise W2VError(f"{place} has {quote(misfit)}, which is no time like {quote(first)}; {fix}")
+    if not fitting:
+        raise W2VError(f"{place} has {quote(first)}, which is no number or date; {fix}")
+    for other in fitting[1:]:
+        if ambiguous := first_time(f"{fitting[0]} <> {other}"):
+            raise W2VError(
+                f"{place} is ambiguous: no row tells which part of {quote(ambiguous)} is the day\n"
+                f"{fix}, or leave out {option('time')} if each session's rows are in order"
+            )
+    return fitting[0]
