@@ -52,6 +52,7 @@ def test_an_array_and_a_vector_file(cli, source, monkeypatch):
 @pytest.mark.parametrize("form", ["", "--json"])
 def test_documents_are_searched_in_two_commands(cli, form):
     Path("docs.csv").write_text(TABLE)
+    assert "'url', 'body'" in cli("embed --corpus docs.csv -o docs.bin", status=2).err
     cli("embed --corpus docs.csv --text body --id url -o docs.bin")
     queries = cli(f"embed {form}", "a woman", "man?").out
     assert cli("distance -i docs.bin --by-vector -n 1", stdin=queries).out == (

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from w2vcli.cli.options import DEFAULT_VECTORS, Encoding, Json, Lowercase, Quiet
+from w2vcli.cli.options import DEFAULT_VECTORS, Encoding, Include, Json, Lowercase, Quiet, Text
 from w2vcli.cli.query_loop import open_lookup, typed_lines
 from w2vcli.cli.stdin import leave_stdin_to_queries, waiting_lines
-from w2vcli.cli.terminal import TerminalReporter, print_message
+from w2vcli.cli.terminal import print_message
+from w2vcli.cli.text_reporter import TextReporter
 from w2vcli.cli.vector_options import (
     IgnoreCase,
     TokenizeTexts,
@@ -19,6 +20,7 @@ from w2vcli.errors import UsageError
 
 if TYPE_CHECKING:
     from w2vcli.analysis.texts.batches import Batch
+    from w2vcli.corpus.tokens import TextOptions
     from w2vcli.reporting import Reporter
 
 app = typer.Typer()
@@ -40,15 +42,13 @@ def embed(
     corpus: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="SRC",
-            help="Embed each line of a file or a folder, or with --text each row.",
+            metavar="SRC...",
+            help="Embed each line of these files or folders, or with --text each row.",
             rich_help_panel="Input",
         ),
     ] = None,
-    text: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="A table's column of text.", rich_help_panel="Input"),
-    ] = None,
+    include: Include = None,
+    text: Text = None,
     id: Annotated[
         str | None,
         typer.Option(
@@ -88,8 +88,8 @@ def embed(
     from w2vcli.cli.embedded_texts import EmbedRun
     from w2vcli.corpus.tokens import TextOptions
 
-    TextOptions(encoding=encoding)  # refuses an unknown one
-    if not corpus and (text is not None or encoding != "utf-8"):
+    reading = TextOptions(encoding=encoding, text=text, include=include or ())
+    if not corpus and reading != TextOptions():
         corpus = ["-"]
     if texts and corpus:
         raise UsageError("give texts, or --corpus and its options, but not both")
@@ -99,11 +99,11 @@ def embed(
         raise UsageError("--id names a column of a table, so it needs --text")
     if output is not None:
         _check_output(output, vectors, id, json)
-    with TerminalReporter(quiet) as reporter:
+    with TextReporter(quiet, output is None and sys.stdout.isatty()) as reporter:
         # Each group is answered before the next is read, since a program may be waiting.
         groups: Iterable[Iterable[Batch]]
         if corpus:
-            groups = [_corpus_batches(corpus, text, id, encoding, output, vectors, reporter)]
+            groups = [_corpus_batches(corpus, reading, id, output, vectors, reporter)]
         else:
             groups = [text_batches(texts)] if texts else _stdin_groups(vectors, output)
         lookup = open_lookup(vectors, ignore_case, quiet)
@@ -141,20 +141,20 @@ def _check_output(output: str, vectors: str, id: str | None, as_json: bool) -> N
 
 def _corpus_batches(
     corpus: list[str],
-    text: str | None,
+    reading: "TextOptions",
     id: str | None,
-    encoding: str,
     output: str | None,
     vectors: str,
     reporter: "Reporter",
 ) -> Iterator["Batch"]:
     from w2vcli.analysis.texts.batches import line_batches, row_batches
-    from w2vcli.corpus.sources import find_sources, source_paths
+    from w2vcli.corpus.finding import find_corpus
+    from w2vcli.corpus.sources import source_paths
 
-    sources = find_sources(corpus, [output], [vectors], reporter)
-    if text is None:
-        return line_batches(sources, encoding, reporter)
-    return row_batches(source_paths(sources), text, id, encoding, reporter)
+    sources = find_corpus(corpus, reading, [output], [vectors], reporter)
+    if reading.text is None:
+        return line_batches(sources, reading.encoding, reporter)
+    return row_batches(source_paths(sources), reading.text, id, reading.encoding, reporter)
 
 
 def _stdin_groups(vectors: str, output: str | None) -> Iterator[Iterable["Batch"]]:
