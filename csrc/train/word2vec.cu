@@ -1,8 +1,8 @@
 /* Skip-gram and CBOW with negative sampling on a GPU. A block is one warp, which trains a chunk at
  * a time and keeps the window's input rows in a ring (after FULL-W2V, Randall et al. 2021).
  *
- * It is compiled for each job, with STRIDE (floats in a row), WINDOW, NEGATIVE, IS_CBOW and
- * RING_ON_CHIP defined. Each lane owns some columns of every row, so lanes talk only by shuffles.
+ * It is compiled for each job, with the constants of `kernel_options` in kernel.py. Each lane owns
+ * some columns of every row, so lanes talk only by shuffles and through a slot's few numbers.
  */
 #ifndef LANES
 #define LANES 32 /* the tests also run narrower warps, on a CPU */
@@ -37,7 +37,7 @@ struct NoiseColumn { /* as NOISE_COLUMN in sampling.py */
 
 struct Table {
     float4 *rows;
-    const float *crowding; /* (rows) see `add_row` */
+    const float *unseen_pulls; /* (rows) at a learning rate of 1; see `merged_share` */
 };
 
 struct Row { /* this lane's columns */
@@ -45,9 +45,11 @@ struct Row { /* this lane's columns */
 };
 
 struct Slot { /* a word in the window; as `ring_bytes` in kernel.py */
-    float4 now[SLICES][LANES], loaded[SLICES][LANES];
-    u32 word[LANES];
-    int position[LANES];
+    float4 row[QUADS];
+    float4 change[QUADS]; /* to the row, less the part that `close` adds */
+    u32 word;
+    int position;
+    float unseen_pull, window_return;
 };
 
 extern __shared__ Slot ring_on_chip[];
@@ -62,10 +64,14 @@ INLINE u64 random_bits(u64 seed, u64 index) {
 
 INLINE u32 below(u32 bits, u32 bound) { return (u64)bits * bound >> 32; }
 
+INLINE int draw_radius(u64 seed, u64 index) {
+    return 1 + below((u32)random_bits(seed, index), WINDOW);
+}
+
 INLINE u32 draw_noise(const NoiseColumn *noise, u32 columns, u64 bits) {
-    u64 scaled = (bits >> 32) * columns;
-    const NoiseColumn *column = noise + (scaled >> 32);
-    int run = (u32)scaled >= column->threshold;
+    u64 place = (bits >> 32) * columns;
+    const NoiseColumn *column = noise + (place >> 32);
+    int run = (u32)place >= column->threshold;
     return column->start[run] + below((u32)bits, column->size[run]);
 }
 
@@ -86,35 +92,57 @@ INLINE float partial_dot(const Row &first, const Row &second) {
     return (sums.x + sums.y) + (sums.z + sums.w);
 }
 
-INLINE Row get(const float4 (&kept)[SLICES][LANES]) {
+INLINE Row scaled(float scale, const Row &row) {
+    Row result = {};
+    add_scaled(result, scale, row);
+    return result;
+}
+
+INLINE int own_quad(int slice) { return slice * LANES + threadIdx.x; }
+
+/* The first half of the columns of one row, and the second half of another's. */
+INLINE Row halves(const Row &first, const Row &second) {
     Row row;
-    EACH(s, SLICES) row.slice[s] = kept[s][threadIdx.x];
+    EACH(s, SLICES) {
+        const int left = DIM / 2 - 4 * own_quad(s);
+        float4 a = first.slice[s], b = second.slice[s];
+        row.slice[s] = make_float4(left > 0 ? a.x : b.x, left > 1 ? a.y : b.y,
+                                   left > 2 ? a.z : b.z, left > 3 ? a.w : b.w);
+    }
     return row;
 }
 
-INLINE void put(float4 (&kept)[SLICES][LANES], const Row &row) {
-    EACH(s, SLICES) kept[s][threadIdx.x] = row.slice[s];
+INLINE Row get(const float4 *kept) {
+    Row row = {};
+    EACH(s, SLICES) if (own_quad(s) < QUADS) row.slice[s] = kept[own_quad(s)];
+    return row;
 }
 
-/* Past the L1 cache, which does not see what other multiprocessors write. */
+INLINE void put(float4 *kept, const Row &row) {
+    EACH(s, SLICES) if (own_quad(s) < QUADS) kept[own_quad(s)] = row.slice[s];
+}
+
+/* Past the L1 cache, which does not see what other multiprocessors write. It has no branch, so
+ * that the loads of several rows are in flight together. */
 INLINE Row load_row(Table table, u32 word) {
-    Row row = {};
+    Row row;
     EACH(s, SLICES) {
-        int quad = s * LANES + threadIdx.x;
-        if (quad < QUADS) row.slice[s] = __ldcg(table.rows + (u64)word * QUADS + quad);
+        float4 quad = __ldcg(table.rows + (u64)word * QUADS + min(own_quad(s), QUADS - 1));
+        row.slice[s] = own_quad(s) < QUADS ? quad : float4{};
     }
     return row;
 }
 
 /* Warps that hold a row at once all correct the same error, and their sum would overshoot. So a
  * change is scaled by the rule of merging.py, for the pull that is expected of the others. */
-INLINE void add_row(Table table, u32 word, const Row &change, float rate) {
-    float pull = rate * table.crowding[word];
-    float share = pull < 0.01f ? 1.0f - 0.5f * pull : __fdividef(1.0f - __expf(-pull), pull);
+INLINE float merged_share(float pull) {
+    return pull < 0.01f ? 1.0f - 0.5f * pull : __fdividef(1.0f - __expf(-pull), pull);
+}
+
+INLINE void add_row(Table table, u32 word, float share, const Row &change) {
     EACH(s, SLICES) {
-        int quad = s * LANES + threadIdx.x;
-        if (quad >= QUADS) continue;
-        float4 *place = table.rows + (u64)word * QUADS + quad;
+        if (own_quad(s) >= QUADS) continue;
+        float4 *place = table.rows + (u64)word * QUADS + own_quad(s);
         float4 part = plus_scaled(float4{}, share, change.slice[s]);
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
         atomicAdd(place, part);
@@ -144,20 +172,24 @@ INLINE void sum_scores(float (&scores)[SCORES]) {
 /* A block of targets, and what the window's inputs have changed in them. */
 struct Targets {
     u32 words[PLACES]; /* NO_WORD in a place that is not used */
-    bool has_centre;   /* as target 0; all others are noise */
+    float unseen_pulls[PLACES];
+    bool has_centre; /* as target 0; all others are noise */
     Row rows[BLOCK], changes[BLOCK];
 
-    INLINE u32 word(int j) const { return __shfl_sync(ALL_LANES, words[j / LANES], j % LANES); }
-
-    INLINE void load(Table table) {
-        EACH(j, BLOCK) {
-            u32 target = word(j);
-            rows[j] = changes[j] = Row{};
-            if (target != NO_WORD) rows[j] = load_row(table, target);
-        }
+    template <typename T> static INLINE T of_target(const T (&places)[PLACES], int j) {
+        return __shfl_sync(ALL_LANES, places[j / LANES], j % LANES);
     }
 
-    /* As `step` in kernels.h, for one input. The loss and the pairs are this lane's part. */
+    /* A place that is not used loads row 0, which its gradient of 0 then leaves out. */
+    INLINE void load(Table table) {
+        u32 loaded[PLACES], targets[BLOCK];
+        EACH(place, PLACES) loaded[place] = words[place] == NO_WORD ? 0 : words[place];
+        EACH(j, BLOCK) targets[j] = of_target(loaded, j);
+        EACH(place, PLACES) unseen_pulls[place] = table.unseen_pulls[loaded[place]];
+        EACH(j, BLOCK) rows[j] = load_row(table, targets[j]), changes[j] = Row{};
+    }
+
+    /* One input against the block. The loss and the pairs are this lane's part. */
     INLINE void train(Row &input, float rate, float &loss, int &pairs) {
         float scores[SCORES] = {}, gradients[PLACES] = {};
         EACH(j, BLOCK) scores[j] = partial_dot(input, rows[j]);
@@ -172,16 +204,19 @@ struct Targets {
         }
         const Row before = input;
         EACH(j, BLOCK) {
-            float gradient = __shfl_sync(ALL_LANES, gradients[j / LANES], j % LANES);
+            float gradient = of_target(gradients, j);
             add_scaled(input, gradient, rows[j]);
             add_scaled(changes[j], gradient, before);
         }
     }
 
     INLINE void store(Table table, float rate) const {
+        float shares[PLACES];
+        EACH(place, PLACES) shares[place] = merged_share(rate * unseen_pulls[place]);
         EACH(j, BLOCK) {
-            u32 target = word(j);
-            if (target != NO_WORD) add_row(table, target, changes[j], rate);
+            u32 target = of_target(words, j);
+            float share = of_target(shares, j);
+            if (target != NO_WORD) add_row(table, target, share, changes[j]);
         }
     }
 };
@@ -219,7 +254,11 @@ struct Reader {
     }
 };
 
-/* Kept tokens are numbered through a task, and number n has slot n % SLOTS while it is open. */
+/* Kept tokens are numbered through a task, and number n has slot n % SLOTS while it is open.
+ *
+ * CBOW is that of `Context` in recipe.py, and costs the same at any window. A word is open for just
+ * the windows that it is in, so their errors are what `error_sum` gains between `open` and `close`.
+ */
 struct Warp {
     Table inputs, targets;
     const NoiseColumn *noise;
@@ -227,86 +266,136 @@ struct Warp {
     Slot *ring;
     float rate, loss;
     int pairs;
+    int opened, closed; /* the words closed..opened are open, and are of one sentence */
+    int last_reached;   /* by a window that has been trained */
+    Row open_sum, error_sum, last_error; /* CBOW's, within the sentence */
 
     INLINE Slot &slot(int number) const { return ring[(u32)number % SLOTS]; }
 
-    INLINE void open(int number, u32 word, int position) {
-        Slot &opened = slot(number);
-        Row row = load_row(inputs, word);
-        put(opened.now, row), put(opened.loaded, row);
-        opened.word[threadIdx.x] = word, opened.position[threadIdx.x] = position;
+    INLINE void open(u32 word, int position) {
+        Slot &entering = slot(opened++);
+        const Row row = load_row(inputs, word);
+        const float unseen_pull = inputs.unseen_pulls[word];
+        put(entering.row, row);
+        put(entering.change, scaled(-1.0f, IS_CBOW ? error_sum : row));
+        if (IS_CBOW) add_scaled(open_sum, 1.0f, row);
+        __syncwarp();
+        if (threadIdx.x == 0)
+            entering.word = word, entering.position = position, entering.unseen_pull = unseen_pull;
+        __syncwarp();
     }
 
-    INLINE void close(int number) {
-        Row change = get(slot(number).now);
-        add_scaled(change, -1.0f, get(slot(number).loaded));
-        add_row(inputs, slot(number).word[threadIdx.x], change, rate);
+    INLINE void close() {
+        const Slot &leaving = slot(closed);
+        if (IS_CBOW) add_scaled(open_sum, -1.0f, get(leaving.row));
+        if (closed++ > last_reached) return;
+        Row change = get(leaving.change);
+        if (IS_CBOW) add_scaled(change, leaving.window_return, error_sum);
+        else add_scaled(change, 1.0f, get(leaving.row));
+        add_row(inputs, leaving.word, merged_share(rate * leaving.unseen_pull), change);
     }
 
-    /* The window is first..last. Target k is drawn with draw `draws + 2 * k` of the seed. */
-    INLINE void train_window(int first, int centre, int last, u64 seed, u64 draws) {
-        const u32 word = slot(centre).word[threadIdx.x];
-        Row mean = {};
-        for (int n = first; IS_CBOW && n <= last; n++)
-            if (n != centre) add_scaled(mean, 1.0f / (last - first), get(slot(n).now));
-        Row moved = mean;
+    /* Targets `done` and up of a centre. Target k is drawn with draw `draws + 2 * k` of the seed. */
+    INLINE Targets load_targets(int centre, int done, u64 seed, u64 draws) const {
+        const u32 word = slot(centre).word;
+        Targets block;
+        block.has_centre = done == 0;
+        EACH(place, PLACES) {
+            int j = place * LANES + threadIdx.x, k = done + j;
+            u32 drawn = word;
+            if (k && j < BLOCK && k <= NEGATIVE)
+                drawn = draw_noise(noise, noise_columns, random_bits(seed, draws + 2 * k));
+            block.words[place] = k && drawn == word ? NO_WORD : drawn;
+        }
+        block.load(targets);
+        return block;
+    }
 
+    INLINE void train_skip_gram(int centre, u64 seed, u64 draws) {
+        const int radius = draw_radius(seed, draws);
+        const int first = max(centre - radius, closed), last = min(centre + radius, opened - 1);
         for (int done = 0; done <= NEGATIVE; done += BLOCK) {
-            Targets block;
-            block.has_centre = done == 0;
-            EACH(place, PLACES) {
-                int j = place * LANES + threadIdx.x, k = done + j;
-                u32 drawn = word;
-                if (k && j < BLOCK && k <= NEGATIVE)
-                    drawn = draw_noise(noise, noise_columns, random_bits(seed, draws + 2 * k));
-                block.words[place] = k && drawn == word ? NO_WORD : drawn;
-            }
-            block.load(targets);
-            if (IS_CBOW) block.train(moved, rate, loss, pairs);
-            for (int n = first; !IS_CBOW && n <= last; n++) {
+            Targets block = load_targets(centre, done, seed, draws);
+            for (int n = first; n <= last; n++) {
                 if (n == centre) continue;
-                Row input = get(slot(n).now);
+                Row input = get(slot(n).row);
                 block.train(input, rate, loss, pairs);
-                put(slot(n).now, input);
+                put(slot(n).row, input);
             }
             block.store(targets, rate);
         }
+    }
 
-        add_scaled(moved, -1.0f, mean);
-        for (int n = first; IS_CBOW && n <= last; n++) {
-            if (n == centre) continue;
-            Row input = get(slot(n).now);
-            add_scaled(input, 1.0f, moved);
-            put(slot(n).now, input);
+    /* Returns the error of the centre's hidden vector. */
+    INLINE Row train_cbow(int centre, u64 seed, u64 draws) {
+        const float gain = WINDOW_GAIN * __powf(opened - closed - 1, -GAIN_EXPONENT);
+        Row hidden = scaled(gain, open_sum), before = {}, after = {};
+        add_scaled(hidden, -gain, get(slot(centre).row));
+        if (centre > closed) before = get(slot(centre - 1).row);
+        if (centre + 1 < opened) after = get(slot(centre + 1).row);
+        add_scaled(hidden, NEIGHBOUR_GAIN, halves(before, after));
+
+        Row moved = hidden;
+        for (int done = 0; done <= NEGATIVE; done += BLOCK) {
+            Targets block = load_targets(centre, done, seed, draws);
+            block.train(moved, rate, loss, pairs);
+            block.store(targets, rate);
         }
+        add_scaled(moved, -1.0f, hidden);
+        return moved;
+    }
+
+    /* Passes a centre's error to the words of its window. The size of its own is known only now. */
+    INLINE void return_error(int centre, const Row &error) {
+        const int size = max(opened - closed - 1, 1);
+        const float window_return = WINDOW_RETURN * __powf(size, -RETURN_EXPONENT);
+        Row change = scaled(window_return, get(slot(centre).change));
+        add_scaled(change, -window_return, error); /* a word is not in its own window */
+        add_scaled(change, NEIGHBOUR_RETURN, halves(Row{}, last_error));
+        put(slot(centre).change, change);
+        if (centre > closed) {
+            change = get(slot(centre - 1).change);
+            add_scaled(change, NEIGHBOUR_RETURN, halves(error, Row{}));
+            put(slot(centre - 1).change, change);
+        }
+        add_scaled(error_sum, 1.0f, error);
+        last_error = error;
+        if (threadIdx.x == 0) slot(centre).window_return = window_return;
+        __syncwarp();
     }
 
     INLINE void train_task(const Task task, const u32 *tokens, const u32 *keep) {
         const float slope = (task.last_rate - task.first_rate) / (task.stop - task.start);
+        /* Running sums need one radius for the whole task. */
+        const int radius = IS_CBOW && VARIES_RADIUS ? draw_radius(task.seed, 1) : WINDOW;
         Reader next = {tokens + task.first, keep, task.seed, task.size};
         next.advance();
         rate = task.first_rate;
-        int opened = 0, closed = 0, sentence_first = 0;
+        opened = closed = 0, last_reached = -1;
         for (int centre = 0;; centre++) {
-            while (next.word != NO_WORD && opened <= centre + WINDOW) {
+            const bool starts_sentence = centre == opened; /* or it would be open already */
+            while (closed < (starts_sentence ? centre : centre - radius)) close();
+            if (starts_sentence) open_sum = error_sum = last_error = Row{};
+            while (next.word != NO_WORD && opened <= centre + radius) {
                 if (next.starts_sentence && centre < opened) break;
-                if (next.starts_sentence) sentence_first = opened;
-                if (opened - closed == SLOTS) close(closed++);
-                open(opened++, next.word, next.position);
+                open(next.word, next.position);
                 next.advance();
             }
             if (centre == opened) break;
-            int position = slot(centre).position[threadIdx.x];
-            if (position >= task.stop) break;
-            if (position < task.start) continue;
-            rate = task.first_rate + slope * (position - task.start);
-            u64 draws = 2ull * position * (NEGATIVE + 1) + 1; /* the even ones are subsampling's */
-            int radius = 1 + below((u32)random_bits(task.seed, draws), WINDOW);
-            int first = max(centre - radius, sentence_first);
-            int last = min(centre + radius, opened - 1);
-            if (first < last) train_window(first, centre, last, task.seed, draws);
+            const int position = slot(centre).position;
+            if (position >= task.stop && centre > last_reached) break;
+
+            Row error = {};
+            if (task.start <= position && position < task.stop && opened - closed > 1) {
+                rate = task.first_rate + slope * (position - task.start);
+                last_reached = opened - 1;
+                u64 draws = 2ull * position * (NEGATIVE + 1) + 1; /* subsampling has the even ones */
+                if (IS_CBOW) error = train_cbow(centre, task.seed, draws);
+                else train_skip_gram(centre, task.seed, draws);
+            }
+            if (IS_CBOW) return_error(centre, error);
         }
-        while (closed < opened) close(closed++);
+        while (closed < opened) close();
     }
 };
 
@@ -314,10 +403,10 @@ struct Warp {
  * each block, unless they are on chip. */
 extern "C" __global__ void __launch_bounds__(LANES)
     train(const Task *tasks, int task_count, const u32 *tokens, const u32 *keep,
-          const NoiseColumn *noise, u32 noise_columns, float4 *inputs, const float *input_crowding,
-          float4 *targets, const float *target_crowding, Slot *rings, int *claimed,
+          const NoiseColumn *noise, u32 noise_columns, float4 *inputs, const float *input_pulls,
+          float4 *targets, const float *target_pulls, Slot *rings, int *claimed,
           double *totals) {
-    Warp warp = {{inputs, input_crowding}, {targets, target_crowding}, noise, noise_columns};
+    Warp warp = {{inputs, input_pulls}, {targets, target_pulls}, noise, noise_columns};
     warp.ring = RING_ON_CHIP ? ring_on_chip : rings + (u64)blockIdx.x * SLOTS;
     for (;;) {
         int index = threadIdx.x == 0 ? atomicAdd(claimed, 1) : 0;

@@ -61,6 +61,7 @@ static const unsigned *meet(unsigned own) {
 #define __launch_bounds__(threads)
 #define __expf expf
 #define __logf logf
+#define __powf powf
 #define __ffs __builtin_ffs
 #define ring_on_chip (*shared_memory()) /* turns the array's declaration into a function's */
 
@@ -78,6 +79,8 @@ template <typename T> static T __shfl_sync(unsigned, T value, int lane) {
 static float __shfl_xor_sync(unsigned mask, float value, int bits) {
     return __shfl_sync(mask, value, threadIdx.x ^ bits);
 }
+
+static void __syncwarp() { meet(0); }
 
 static unsigned __ballot_sync(unsigned, bool vote) {
     const unsigned *votes = meet(vote);

@@ -57,6 +57,7 @@ class RawKernel:
     def __init__(self, code, name, options):
         assert f" {name}(" in code
         self.code, self.options = code, (*options, f"-DLANES={kernel.LANES}")
+        self.kernel = SimpleNamespace(ptr=id(self))
 
     def compile(self):
         return compile_for_cpu(self.code, self.options)
@@ -74,13 +75,18 @@ class RawKernel:
         assert launch(*grid, shared_mem, addresses.ctypes, sizes.ctypes, len(args)) == 0
 
 
-def emulate_gpu(monkeypatch, lanes, free_bytes=1 << 30):
+def emulate_gpu(monkeypatch, lanes, free_bytes=1 << 30, chip_bytes=228 << 10):
     """Warps of 32 lanes test the kernel as it is; those of one lane are quick enough to learn."""
     device = SimpleNamespace(
         attributes={"MultiProcessorCount": 132},
         mem_info=(free_bytes, free_bytes),
         synchronize=lambda: None,
     )
+
+    def occupancy(function, threads, shared_bytes):
+        assert isinstance(function, int) and threads == lanes
+        return min(32, chip_bytes // (shared_bytes + 1024))
+
     cupy = SimpleNamespace(
         RawKernel=RawKernel,
         asarray=lambda array: DeviceArray(array.copy()),
@@ -88,6 +94,7 @@ def emulate_gpu(monkeypatch, lanes, free_bytes=1 << 30):
         empty=lambda size, dtype: DeviceArray(np.full(size, -1).astype(dtype)),
         cuda=SimpleNamespace(
             Device=lambda: device,
+            driver=SimpleNamespace(occupancyMaxActiveBlocksPerMultiprocessor=occupancy),
             memory=SimpleNamespace(OutOfMemoryError=MemoryError),
             compiler=SimpleNamespace(CompileException=subprocess.CalledProcessError),
         ),

@@ -18,7 +18,7 @@ from w2vcli.training.backends.cuda import gpu, kernel
 from w2vcli.training.job import Job, run_job
 from w2vcli.training.schedule import Schedule
 from w2vcli.training.settings import make_settings
-from w2vcli.training.word2vec.model import Word2Vec
+from w2vcli.training.word2vec.model import Word2Vec, context_of
 
 
 def draw(seed, index):
@@ -35,54 +35,77 @@ def noise_word(noise, bits):
     return int(starts[run]) + (bits % 2**32 * int(sizes[run]) >> 32)
 
 
+def train_targets(model, table, inputs, word, seed, draws, rate, block_size):
+    """Trains rows against a centre and its noise. Returns their changes, and each pair's loss."""
+    negatives = range(model.weights.settings.negative)
+    noise = [noise_word(model.noise, draw(seed, draws + 2 + 2 * k)) for k in negatives]
+    drawn, moved, losses = list(enumerate([word, *noise])), inputs.copy(), []
+    for done in range(0, len(drawn), block_size):
+        block = [(k, w) for k, w in drawn[done:][:block_size] if not k or w != word]
+        rows, labels = [w for _, w in block], np.array([k == 0 for k, _ in block])
+        targets = table[rows]
+        errors = labels - 1 / (1 + np.exp(-moved @ targets.T))
+        losses += (-np.log1p(-abs(errors))).ravel().tolist()
+        np.add.at(table, rows, rate * errors.T @ moved)
+        moved += rate * errors @ targets
+    return moved - inputs, losses
+
+
 def reference(model, tables, chunk, block_size):
-    """Trains one chunk in float64, with the kernel's draws. Returns each pair's loss."""
+    """Trains one chunk in float64, with the kernel's draws and no running sums."""
     settings, losses = model.weights.settings, []
+    gains, is_cbow = context_of(settings), settings.model == "cbow"
     start, stop, seed, first_rate, last_rate = chunk.item()
     origin = max(start - 16 * settings.window, 0)
     tokens = model.corpus.read(origin, stop + 16 * settings.window)
     words, sentences = tokens & 2**31 - 1, np.cumsum(tokens >> 31)
     kept = [p for p, word in enumerate(words) if draw(seed, 2 * p) % 2**32 <= model.keep[word]]
-    ring, opened = {}, 0  # number: (the row as trained, and as loaded)
+    is_first_half = np.arange(tables["input"].shape[1]) < settings.dim // 2
+    sides = {-1: is_first_half, 1: ~is_first_half}
+    rows, changes = {}, {}  # of the open words, by their numbers
 
-    def close(number):
-        now, loaded = ring.pop(number)
-        tables["input"][words[kept[number]]] += now - loaded
+    def draw_radius(index):
+        return 1 + (draw(seed, index) % 2**32 * settings.window >> 32)
+
+    reach = draw_radius(1) if is_cbow and gains.varies_radius else settings.window
+
+    def window(centre, radius):
+        near = range(max(centre - radius, 0), min(centre + radius + 1, len(kept)))
+        return [n for n in near if n != centre and sentences[kept[n]] == sentences[kept[centre]]]
+
+    def close(numbers):
+        for n in numbers:
+            del rows[n]
+            tables["input"][words[kept[n]]] += changes.pop(n)
 
     for centre, position in enumerate(kept):
-        sentence = [n for n, p in enumerate(kept) if sentences[p] == sentences[position]]
-        for number in range(opened, opened := min(centre + settings.window, sentence[-1]) + 1):
-            if len(ring) > 2 * settings.window:
-                close(min(ring))
-            ring[number] = np.tile(tables["input"][words[kept[number]]], (2, 1))
-        if origin + position >= stop:
-            break
+        held = {centre, *window(centre, reach)}
+        close(set(rows) - held)
+        for n in held - set(rows):
+            rows[n], changes[n] = tables["input"][words[kept[n]]].copy(), 0
         draws = 2 * position * (settings.negative + 1) + 1
-        radius = 1 + (draw(seed, draws) % 2**32 * settings.window >> 32)
-        context = [n for n in sentence if 0 < abs(n - centre) <= radius]
-        if origin + position < start or not context:
+        context = window(centre, reach if is_cbow else draw_radius(draws))
+        if not (start <= origin + position < stop and context):
             continue
+        if is_cbow:
+            gain = gains.window_gain / len(context) ** gains.gain_exponent
+            weights = [gain + gains.neighbour_gain * sides.get(n - centre, 0) for n in context]
+            inputs = sum(w * rows[n] for w, n in zip(weights, context, strict=True))[None]
+        else:
+            inputs = np.array([rows[n] + changes[n] for n in context])
         rate = np.interp(origin + position, [start, stop], [first_rate, last_rate])
-        noise = [
-            noise_word(model.noise, draw(seed, draws + 2 + 2 * k)) for k in range(settings.negative)
-        ]
-        drawn = list(enumerate([words[position], *noise]))
-        before = np.array([ring[n][0] for n in context])
-        before = before.mean(axis=0, keepdims=True) if settings.model == "cbow" else before
-        inputs = before.copy()
-        for done in range(0, len(drawn), block_size):
-            block = [(k, w) for k, w in drawn[done:][:block_size] if not k or w != words[position]]
-            rows, labels = [w for _, w in block], np.array([k == 0 for k, _ in block])
-            targets = tables["target"][rows]
-            errors = labels - 1 / (1 + np.exp(-inputs @ targets.T))
-            losses += (-np.log1p(-abs(errors))).ravel().tolist()
-            np.add.at(tables["target"], rows, rate * errors.T @ inputs)
-            inputs += rate * errors @ targets
-        changes = np.broadcast_to(inputs - before, (len(context), inputs.shape[1]))
-        for number, change in zip(context, changes, strict=True):
-            ring[number][0] += change
-    for number in list(ring):
-        close(number)
+        errors, more_losses = train_targets(
+            model, tables["target"], inputs, words[position], seed, draws, rate, block_size
+        )
+        losses += more_losses
+        for index, n in enumerate(context):
+            if is_cbow:
+                weight = gains.window_return / len(window(n, reach)) ** gains.return_exponent
+                weight += gains.neighbour_return * sides.get(n - centre, 0)
+                changes[n] += weight * errors[0]
+            else:
+                changes[n] += errors[index]
+    close(list(rows))
     return losses
 
 
@@ -103,6 +126,8 @@ def small_model(**options):
     [
         ({"model": "sg", "sample": 0.01, "window": 2}, 6),
         ({"model": "cbow", "sample": 0.0, "dim": 130, "negative": 8}, 6),
+        ({"model": "cbow", "sample": 0.01, "dim": 11, "window": 1}, 6),
+        ({"model": "cbow", "sample": 0.01, "positions": False}, 6),
         ({"model": "sg", "sample": 0.001, "dim": 600, "negative": 3}, 3),  # its ring is off chip
     ],
     ids=str,
@@ -147,13 +172,26 @@ def test_crowded_rows_do_not_diverge(monkeypatch):
         run_job(JOB)
 
 
+@needs_compiler
+@pytest.mark.parametrize(
+    ("chip_kb", "warps", "is_on_chip"), [(228, 16, True), (96, 8, True), (64, 16, False)]
+)
+def test_no_more_warps_start_than_run_at_once(monkeypatch, chip_kb, warps, is_on_chip):
+    model = small_model(model="sg")  # its ring is 10 kB
+    cupy = emulate_gpu(monkeypatch, lanes=1, chip_bytes=chip_kb << 10)
+    monkeypatch.setattr(gpu, "warp_count", lambda _, room: room)
+    assert gpu.CudaBackend(cupy, model).width == 132 * warps
+    assert bool(kernel.compile_kernel(cupy, model.weights.settings).on_chip_bytes) == is_on_chip
+
+
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 @pytest.mark.parametrize(
-    ("architecture", "options"), [("sm_90", {"model": "sg"}), ("sm_75", {"dim": 10_000})]
+    ("architecture", "options", "is_on_chip"),
+    [("sm_90", {"model": "sg"}, True), ("sm_75", {"dim": 10_000}, False)],
 )
-def test_nvcc_compiles_the_kernel(architecture, options):
+def test_nvcc_compiles_the_kernel(architecture, options, is_on_chip):
     Path("kernel.cu").write_text(kernel.kernel_source())
-    flags = [*kernel.kernel_options(make_settings(**options)), "-Werror=all-warnings"]
+    flags = [*kernel.kernel_options(make_settings(**options), is_on_chip), "-Werror=all-warnings"]
     subprocess.run(["nvcc", "-cubin", f"-arch={architecture}", *flags, "kernel.cu"], check=True)
     assert Path("kernel.cubin").stat().st_size
 

@@ -19,7 +19,7 @@ from w2vcli.training.settings import Settings
 from w2vcli.training.word2vec.model import Word2Vec
 
 # Warps do not see each other's unfinished changes, so a small job gets few of them.
-WARPS_A_PROCESSOR = 16
+MOST_WARPS_A_PROCESSOR = 16
 WORDS_A_WARP = 16  # of the vocabulary
 CHUNKS_A_WARP = 16  # of the whole run
 
@@ -65,12 +65,12 @@ class CudaBackend:
         self._cupy, self._host_tables = cupy, model.weights.tables
         self._kernel = kernel.compile_kernel(cupy, settings)
 
-        # Each warp keeps its window's rows in a ring, which is on the chip if it fits there.
-        ring = kernel.ring_bytes(settings)
-        self._on_chip, off_chip = (ring, 0) if kernel.is_ring_on_chip(settings) else (0, ring)
+        ring = kernel.ring_bytes(settings)  # where a warp keeps its window's rows
+        off_chip = ring - self._kernel.on_chip_bytes
         chunk_bytes = 4 * (int(model.schedule.bounds[1]) + 2 * model.sampler.margin)
         spare = _spare_memory(model, chunk_bytes + off_chip, device.mem_info[0])
-        warps = warp_count(model, device.attributes["MultiProcessorCount"])
+        warps_a_processor = min(self._kernel.warps_a_processor, MOST_WARPS_A_PROCESSOR)
+        warps = warp_count(model, warps_a_processor * device.attributes["MultiProcessorCount"])
         if off_chip:  # the rings may take half of the spare memory, and the corpus gets the rest
             warps = min(warps, 1 + spare // 2 // ring)
         self.width = warps
@@ -107,7 +107,9 @@ class CudaBackend:
                 *(self._rings, claimed, totals),
             )
             grid = (min(self.width, len(tasks)),)
-            self._kernel(grid, (kernel.LANES,), arguments, shared_mem=self._on_chip)
+            self._kernel.launch(
+                grid, (kernel.LANES,), arguments, shared_mem=self._kernel.on_chip_bytes
+            )
             more_loss, more_pairs = totals.get().tolist()  # waits for the kernel
             loss, pairs = loss + more_loss, pairs + int(more_pairs)
         return Loss(loss, pairs)
@@ -117,12 +119,11 @@ class CudaBackend:
             table.get(out=self._host_tables[name])
 
 
-def warp_count(model: Word2Vec, processors: int) -> int:
+def warp_count(model: Word2Vec, room: int) -> int:
+    """`room` is how many the GPU runs at once."""
     chunks = (len(model.schedule.bounds) - 1) * model.schedule.epochs
     words = len(model.corpus.vocabulary)
-    return max(
-        1, min(WARPS_A_PROCESSOR * processors, words // WORDS_A_WARP, chunks // CHUNKS_A_WARP)
-    )
+    return max(1, min(room, words // WORDS_A_WARP, chunks // CHUNKS_A_WARP))
 
 
 def _spare_memory(model: Word2Vec, working_bytes: int, free: int) -> int:

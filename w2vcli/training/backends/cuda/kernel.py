@@ -1,42 +1,65 @@
 """The kernel's source, and the constants that it is compiled with."""
 
+from dataclasses import asdict
 from importlib.resources import files
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from w2vcli.training.kernels.tables import padded
 from w2vcli.training.settings import Settings
+from w2vcli.training.word2vec.model import context_of
 
 LANES = 32
-_MOST_ON_CHIP = 40 << 10  # bytes for a warp; a larger ring goes in the GPU's main memory
+_MOST_ON_CHIP = 48 << 10  # bytes that a block may ask for on every GPU
+# Warps wait for rows nearly all the time, so a multiprocessor needs several. With room for fewer
+# rings than this, they go in the GPU's main memory, which its caches serve.
+FEWEST_WARPS_ON_CHIP = 6
 
 
-def compile_kernel(cupy: ModuleType, settings: Settings) -> Any:
-    kernel = cupy.RawKernel(kernel_source(), "train", kernel_options(settings))
-    kernel.compile()
-    return kernel
+class Kernel(NamedTuple):
+    launch: Any
+    on_chip_bytes: int  # of a warp's ring; 0 if that is in the GPU's main memory
+    warps_a_processor: int  # that run at once
+
+
+def compile_kernel(cupy: ModuleType, settings: Settings) -> Kernel:
+    ring = ring_bytes(settings)
+    if ring <= _MOST_ON_CHIP:
+        on_chip = _compile(cupy, settings, ring)
+        if on_chip.warps_a_processor >= FEWEST_WARPS_ON_CHIP:
+            return on_chip
+    return _compile(cupy, settings, 0)
+
+
+def _compile(cupy: ModuleType, settings: Settings, on_chip_bytes: int) -> Kernel:
+    raw = cupy.RawKernel(kernel_source(), "train", kernel_options(settings, on_chip_bytes > 0))
+    raw.compile()
+    occupancy = cupy.cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor
+    return Kernel(raw, on_chip_bytes, occupancy(raw.kernel.ptr, LANES, on_chip_bytes))
 
 
 def kernel_source() -> str:
     return files(__package__).joinpath("word2vec.cu").read_text("utf-8")
 
 
-def kernel_options(settings: Settings) -> tuple[str, ...]:
-    constants = {
+def kernel_options(settings: Settings, is_ring_on_chip: bool) -> tuple[str, ...]:
+    context = asdict(context_of(settings))
+    integers = {
+        "DIM": settings.dim,
         "STRIDE": padded(settings.dim),
         "WINDOW": settings.window,
         "NEGATIVE": settings.negative,
         "IS_CBOW": settings.model == "cbow",
-        "RING_ON_CHIP": is_ring_on_chip(settings),
+        "VARIES_RADIUS": context.pop("varies_radius"),
+        "RING_ON_CHIP": is_ring_on_chip,
     }
-    return ("--std=c++17", *(f"-D{name}={int(value)}" for name, value in constants.items()))
+    return (
+        "--std=c++17",
+        *(f"-D{name}={int(value)}" for name, value in integers.items()),
+        *(f"-D{name.upper()}={value:.8e}f" for name, value in context.items()),
+    )
 
 
 def ring_bytes(settings: Settings) -> int:
-    """The size of a warp's `Slot`s."""
-    slices = -(-padded(settings.dim) // (4 * LANES))
-    return (2 * settings.window + 1) * 16 * (2 * slices * LANES + -(-LANES // 2))
-
-
-def is_ring_on_chip(settings: Settings) -> bool:
-    return ring_bytes(settings) <= _MOST_ON_CHIP
+    """The size of a warp's `Slot`s, each of two rows and four numbers."""
+    return (2 * settings.window + 1) * 4 * (2 * padded(settings.dim) + 4)
