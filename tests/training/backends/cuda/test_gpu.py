@@ -204,7 +204,7 @@ def test_nvcc_compiles_the_kernel(architecture, options, is_on_chip):
         ("cuda --subwords", 2, "not --subwords"),
         ("cuda --mpi", 2, "cannot go with --device cuda"),
         ("tpu", 2, "--device must be cpu or cuda"),
-        ("cuda", 1, "pip install '.[cuda]'"),
+        ("cuda", 1, "pip install '.[cuda12]'"),
     ],
 )
 def test_it_never_falls_back_to_the_cpu(monkeypatch, capsys, options, status, message):

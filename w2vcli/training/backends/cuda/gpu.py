@@ -41,7 +41,10 @@ class Gpu:
                     f"{self.name} trains whole words with negative sampling, "
                     f"not {option(name, True)}"
                 )
-        self._cupy = require_extra("cupy", "cuda", self.name)
+        try:
+            self._cupy = require_extra("cupy", "cuda12", self.name)
+        except W2VError as error:
+            raise W2VError(f"{error}, or '.[cuda13]' if nvidia-smi shows CUDA 13") from error
         with _naming_failures(self._cupy, f"{self.name} found no usable GPU"):
             self._cupy.cuda.Device().synchronize()
         with _naming_failures(self._cupy, f"{self.name} cannot compile its kernel"):
