@@ -78,7 +78,7 @@ def naming_failures(name: str) -> Iterator[None]:
 
 
 def _explain(message: str, name: str) -> str:
-    if row := re.search(r"CSV Error on Line: (\d+)\nOriginal Line: ?\s*(.*)", message):
+    if row := re.search(r"CSV Error on Line: (\d+)\nOriginal Line: ?[\r\n]*(.*)", message):
         place = f"{name}, row {int(row[1]):,} ({quote(row[2].strip())})"
         if fields := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
             amount = "more" if int(fields[2]) > int(fields[1]) else "fewer"

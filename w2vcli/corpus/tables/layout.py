@@ -6,6 +6,7 @@ DuckDB's own sniffer is not used, since it may skip rows or take an apostrophe f
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -33,30 +34,38 @@ class Layout:
 
     def position(self, column: str, name: str) -> int:
         """Where `column` is in the table called `name`."""
-        if column not in self.columns:
+        matches = self.matches(column)
+        if not matches:
             raise UsageError(f"{name} has no column {quote(column)}; it has {self.listed()}")
-        if self.columns.count(column) > 1:
+        if len(matches) > 1:
             raise W2VError(f"{name} has more than one column {quote(column)}; rename the others")
-        if column in self.nested:
+        if matches[0] in self.nested:
             raise W2VError(
                 f"the column {quote(column)} of {name} holds lists or records; "
                 "give one that holds a single value in each row"
             )
-        return self.columns.index(column)
+        return self.columns.index(matches[0])
+
+    def matches(self, column: str) -> list[str]:
+        """The columns of that name, or else those that have it in another case."""
+        exact = [own for own in self.columns if own == column]
+        return exact or [own for own in self.columns if own.casefold() == column.casefold()]
 
     def listed(self) -> str:
         names = ", ".join(map(quote, self.columns[:_MOST_LISTED])) or "none"
         return names + (", ..." if len(self.columns) > _MOST_LISTED else "")
 
 
-def text_layout(head: bytes, wanted: Sequence[str]) -> Layout:
+def text_layout(head: bytes, wanted: Sequence[str], name: str) -> Layout:
     """The layout of a table that is text, from its first bytes as UTF-8."""
     text = decode(head).removeprefix("\ufeff")
     if text.lstrip().startswith("{"):
         return _json_layout(text)
+    if re.match(r"\s*\[\s*\{", text):
+        raise W2VError(f"{name} is one JSON array; make JSON Lines of it with `jq -c '.[]'`")
 
     def fit(layout: Layout) -> tuple[int, int, int]:
-        found = sum(column in layout.columns for column in wanted)
+        found = sum(bool(layout.matches(column)) for column in wanted)
         return found, -layout.title_rows, len(layout.columns)
 
     return max(_possible_headers(text), key=fit, default=Layout("csv", []))
@@ -66,9 +75,12 @@ def _possible_headers(text: str) -> Iterator[Layout]:
     for delimiter in _DELIMITERS:
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         lines = io.StringIO(text, newline="").readlines(HEAD_BYTES // 16)
+        least_names = 1
         with suppress(csv.Error):  # a wrong delimiter may make one huge field
             for number, row in enumerate(islice(rows, _MOST_TITLE_ROWS + 1)):
-                if any(row):
+                # A title has clearly fewer cells than the header, or data could pass for one.
+                if (names := sum(map(bool, row))) >= least_names:
+                    least_names = 2 * names
                     header = "".join(lines[rows.line_num - 1 : rows.line_num])
                     is_padded = header.count(delimiter + " ") >= max(1, len(row) - 1)
                     columns = [column.strip() for column in row]

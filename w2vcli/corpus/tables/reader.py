@@ -80,7 +80,7 @@ def list_columns(path: StrPath, encoding: str) -> str:
     """A table's columns, as a message lists them."""
     with open_input(path) as file:
         if file.peek(len(PARQUET_SIGNATURE)) != PARQUET_SIGNATURE:
-            return text_layout(_head(file, encoding), []).listed()
+            return text_layout(_head(file, encoding), [], file.name).listed()
     with open_database(1) as database, open_table(database, path, [], encoding, SILENT) as table:
         return table.layout.listed()
 
@@ -97,7 +97,7 @@ def open_table(
         layout = None
         if file.peek(len(PARQUET_SIGNATURE)) != PARQUET_SIGNATURE:
             head = _head(file, encoding)
-            layout = text_layout(head, columns)
+            layout = text_layout(head, columns, file.name)
             for column in columns:  # before a long copy
                 layout.position(column, file.name)
             is_stored &= is_utf8(encoding) and not _mixes_line_ends(head)
@@ -168,8 +168,9 @@ def _plan(
     positions = [layout.position(column, name) for column in columns]
     parameters: dict[str, Any] = {"path": link}
     if layout.format == "json":
-        parameters["columns"] = dict.fromkeys(columns, "VARCHAR")
-        positions = [list(parameters["columns"]).index(column) for column in columns]
+        keys = [layout.columns[position] for position in positions]
+        parameters["columns"] = dict.fromkeys(keys, "VARCHAR")
+        positions = [list(parameters["columns"]).index(key) for key in keys]
     elif layout.format == "csv":
         parameters["columns"] = {f"c{number}": "VARCHAR" for number in range(len(layout.columns))}
         parameters |= {"delimiter": layout.delimiter, "quote": '"', "skip": layout.title_rows}
