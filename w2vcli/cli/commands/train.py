@@ -82,7 +82,13 @@ def train(
     ] = None,
     threads: options.Threads = None,
     device: Annotated[
-        str, _option("Hardware", "Where to train; cuda is experimental.", default="cpu", metavar="cpu|cuda")
+        str,
+        _option(
+            "Hardware",
+            "Where to train. The GPU path is experimental.",
+            default="cpu",
+            metavar="cpu|cuda",
+        ),
     ] = "cpu",
     mpi: Annotated[
         bool, _option("Hardware", "Share the job among the ranks that mpiexec started.", "--mpi")
