@@ -3,6 +3,8 @@
  * A fibre gives way at every shuffle, and between loading rows and adding to them. So all the
  * warps hold stale rows at once, as on a GPU. KERNEL names the kernel's source.
  */
+#undef _FORTIFY_SOURCE /* which forbids a jump to another stack */
+#include <setjmp.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -26,19 +28,29 @@ struct Block {
 };
 
 struct Fibre {
-    ucontext_t context;
+    ucontext_t context; /* starts it */
+    jmp_buf paused;     /* resumes it, without the system call that a context costs */
     struct {
         unsigned x;
     } thread, block_index;
     Block *block;
     long meetings;
-    bool has_loaded, is_done;
+    bool has_started, has_loaded, is_done;
 };
 
 static Fibre *current;
-static ucontext_t scheduler;
+static jmp_buf scheduler;
 
-static void give_way() { swapcontext(&current->context, &scheduler); }
+__attribute__((noinline)) static void give_way() {
+    if (!_setjmp(current->paused)) _longjmp(scheduler, 1);
+}
+
+__attribute__((noinline)) static void give_turn(Fibre &fibre) {
+    current = &fibre;
+    if (_setjmp(scheduler)) return;
+    if (std::exchange(current->has_started, true)) _longjmp(current->paused, 1);
+    setcontext(&current->context);
+}
 
 /* Waits for the whole warp, and returns what each lane offered. */
 static const unsigned *meet(unsigned own) {
@@ -125,6 +137,7 @@ template <typename... Types> static std::vector<int> sizes(void (*)(Types...)) {
 static void run_fibre() {
     call(train);
     current->is_done = true;
+    give_way();
 }
 
 /* Returns 0, or which of the caller's beliefs about the kernel is wrong. */
@@ -142,15 +155,13 @@ extern "C" int launch(int blocks, int shared_bytes, void **values, int *value_si
         fibre.block = &warps[index / LANES];
         getcontext(&fibre.context);
         fibre.context.uc_stack = {stacks + index * stack_bytes, 0, stack_bytes};
-        fibre.context.uc_link = &scheduler;
         makecontext(&fibre.context, run_fibre, 0);
     }
     arguments = values;
     for (size_t running = fibres.size(); running;)
         for (Fibre &fibre : fibres) {
             if (fibre.is_done) continue;
-            current = &fibre;
-            swapcontext(&scheduler, &fibre.context);
+            give_turn(fibre);
             running -= fibre.is_done;
         }
     free(stacks);
