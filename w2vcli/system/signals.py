@@ -5,12 +5,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# Open MPI's mpiexec kills its ranks just after any of the first three, but only passes on SIGUSR1.
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
 
 
 @contextmanager
 def signals_deferred() -> Iterator[None]:
-    """Holds back SIGINT, SIGTERM and SIGHUP until the block ends.
+    """Holds back the ending signals until the block ends.
 
     A handler that saves a checkpoint thus never sees a step that is half done.
     """

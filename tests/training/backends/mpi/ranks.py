@@ -15,7 +15,7 @@ from w2vcli.errors import W2VError
 from w2vcli.training.backends.mpi.world import World
 from w2vcli.training.mpi_job import run_mpi_job
 
-MPIEXEC = Path(W2V).with_name("mpiexec").resolve()
+MPIEXEC = Path(os.environ.get("W2V_TEST_MPIEXEC") or Path(W2V).with_name("mpiexec")).resolve()
 needs_mpi = pytest.mark.skipif(
     not (MPIEXEC.exists() and find_spec("mpi4py")), reason="needs mpi4py and the mpich wheel"
 )
@@ -25,6 +25,7 @@ def start(*arguments, **options):
     environment = {
         "MPI4PY_LIBMPI": str(MPIEXEC.parents[1] / "lib"),  # the library that goes with it
         "MPIEXEC_TIMEOUT": "120",
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",  # Open MPI's, for few CPUs
     }
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     command = [MPIEXEC, *map(str, arguments)]

@@ -77,7 +77,7 @@ def test_every_rank_starts_from_the_leaders_weights(on_three_ranks):
 
 
 def test_two_ranks_train_piped_text_and_one_reports():
-    with start("-n", 2, *TRAIN, "--corpus", "-") as job:
+    with start("-n", 2, *TRAIN, "--corpus", "-", "--epochs", 5) as job:
         out, err = job.communicate("t0w0 t0w1\n" * 100)
     assert job.returncode == 0, err
     assert [json.loads(line)["epoch"] for line in out.splitlines()] == [1, 2, 3, 4, 5]
@@ -88,7 +88,8 @@ def test_two_ranks_train_piped_text_and_one_reports():
 @pytest.mark.parametrize(("rank", "number"), [(1, signal.SIGKILL), (1, signal.SIGTERM)])
 def test_the_end_of_one_rank_ends_the_job_which_then_resumes(capsys, rank, number):
     train = [*TRAIN, "--epochs", "60", "--checkpoint", "state", "--resume"]
-    with start("-n", 2, "sh", "-c", 'echo $$ > pid$PMI_RANK; exec "$@"', "sh", *train) as job:
+    note_pid = 'echo $$ > pid$PMI_RANK$OMPI_COMM_WORLD_RANK; exec "$@"'
+    with start("-n", 2, "sh", "-c", note_pid, "sh", *train) as job:
         assert job.stdout.readline()
         os.kill(int(Path(f"pid{rank}").read_text()), number)
         job.communicate()
@@ -103,6 +104,16 @@ def test_the_end_of_one_rank_ends_the_job_which_then_resumes(capsys, rank, numbe
         assert job.returncode == 0, err
     assert "resuming" in err
     assert topic_purity(load_vectors("out")) > 0.98
+
+
+def test_sigusr1_to_mpiexec_saves_the_checkpoint():
+    with start("-n", 2, *TRAIN, "--epochs", "5000", "--checkpoint", "state") as job:
+        assert job.stdout.readline()
+        job.send_signal(signal.SIGUSR1)
+        out = job.communicate()[0]
+    assert job.returncode == 128 + signal.SIGUSR1
+    assert load_checkpoint("state").position.epoch > len(out.splitlines())
+    assert not os.path.exists("out")
 
 
 def test_an_error_in_one_rank_aborts_the_others():

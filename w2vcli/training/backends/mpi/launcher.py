@@ -5,16 +5,32 @@ import sys
 
 from w2vcli.errors import UsageError
 
-# MPICH and Intel MPI, Open MPI, MVAPICH, Slurm's srun.
-SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
+# The variables that hold the number of ranks, and a process's own.
+LAUNCHERS = (
+    ("PMI_SIZE", "PMI_RANK"),  # MPICH and Intel MPI
+    ("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"),
+    ("MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_RANK"),
+    ("SLURM_STEP_NUM_TASKS", "SLURM_PROCID"),
+)
 
 
 def launched_ranks() -> tuple[int, str]:
     """How many processes the launcher started, and the variable that says so."""
-    for name in SIZE_VARIABLES:
-        if os.environ.get(name, "").isdecimal():
-            return int(os.environ[name]), name
+    for size, rank in LAUNCHERS:
+        if os.environ.get(size, "").isdecimal() and _is_rank(rank):
+            return int(os.environ[size]), size
     return 1, ""
+
+
+def _is_rank(variable: str) -> bool:
+    """Whether this process is a rank, and has not just inherited one's variables."""
+    if variable not in os.environ:
+        return False
+    if os.environ[variable] == "0" and "SLURM_PTY_PORT" in os.environ:
+        return False  # `srun --pty` gives a shell to task 0 alone
+    if variable == "PMI_RANK" and "PMI_FD" in os.environ:  # a rank's line to its launcher
+        return os.path.exists(f"/dev/fd/{os.environ['PMI_FD']}")
+    return True
 
 
 def refuse_copies(fix: str) -> None:

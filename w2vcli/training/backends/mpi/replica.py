@@ -137,7 +137,7 @@ class _SharedTable:
             rows, agreed = self._rows[block], self._agreed[block]
             changes = np.empty((len(rows), agreed.shape[1] + 1), np.float32)
             pack_changes(self._table, rows, agreed, changes)
-            world.add_up(changes)
+            changes = world.add_up(changes)
             # A row's pull since its last exchange is this, times the curvature.
             rate_sums = self._pairs[block] * self.rate_sums[self._tiers[block]]
             ranks = np.maximum(changes[:, -1], 1)  # how many changed each row

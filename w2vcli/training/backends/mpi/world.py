@@ -25,6 +25,8 @@ _PIECE_BYTES = 16 << 20
 
 class World:
     def __init__(self) -> None:
+        # Only this thread calls MPI. Asking for more turns off UCX in some builds.
+        require_extra("mpi4py", "mpi", "--mpi").rc.thread_level = "funneled"
         try:
             self._mpi = require_extra("mpi4py.MPI", "mpi", "--mpi")
         except RuntimeError as error:
@@ -63,9 +65,11 @@ class World:
                 self._ranks.Ibcast(data[start : start + _PIECE_BYTES], LEADER).Test, _TRANSFER_SLEEP
             )
 
-    def add_up(self, array: NDArray[np.float32]) -> None:
-        """Every rank's array becomes the sum of them all."""
-        _wait(self._ranks.Iallreduce(self._mpi.IN_PLACE, array).Test, _TRANSFER_SLEEP)
+    def add_up(self, array: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The sum of every rank's array."""
+        total = np.empty_like(array)  # in place, Open MPI would take a slow tree
+        _wait(self._ranks.Iallreduce(array, total).Test, _TRANSFER_SLEEP)
+        return total
 
     def meet(self) -> None:
         """Waits for every rank to come here."""
