@@ -51,7 +51,7 @@ def test_answers_are_gensims(dim, mapped, monkeypatch):
 @pytest.mark.parametrize("method", ["add", "mul"])
 @pytest.mark.parametrize("threads", [1, 5])
 def test_a_batch_gives_the_answers_of_single_queries(method, threads, monkeypatch):
-    for module in ("queries", "search"):
+    for module in ("ranking", "search"):
         monkeypatch.setattr(f"w2vcli.vectors.{module}.product_threads", lambda: threads)
     words, matrix = random_vectors(1100, 24)
     vectors = Vectors(words, matrix)

@@ -4,7 +4,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import typer
@@ -18,6 +18,8 @@ from w2vcli.words import decode
 
 if TYPE_CHECKING:
     from w2vcli.vectors.queries import Lookup
+
+_WORDS_AT_ONCE = 1 << 14  # of --all: enough to keep every thread of a search busy
 
 
 class _Line(NamedTuple):
@@ -42,14 +44,31 @@ class QueryCommand:
     show: Callable[[Results, Any, str | None], None] = Results.print
     split: Callable[["Lookup", str], list[str]] | None = None  # by default, `split_query`
     label: Callable[[list[str]], str] = " ".join
+    start: Callable[["Lookup"], object] = lambda lookup: None  # fails if no query could succeed
 
     def run(
-        self, words: list[str] | None, path: str, ignore_case: bool, as_json: bool, quiet: bool
+        self,
+        words: list[str] | None,
+        path: str,
+        ignore_case: bool,
+        as_json: bool,
+        quiet: bool,
+        every_word: bool = False,
     ) -> None:
-        """Answers `words` or, if there are none, each line of stdin."""
+        """Answers `words`, or every word of the vectors, or else each line of stdin."""
+
+        def load() -> "Lookup":
+            lookup = open_lookup(path, ignore_case, quiet)
+            self.start(lookup)
+            return lookup
+
+        if every_word:
+            if words:
+                raise UsageError("--all answers for every word, so give none")
+            return self._run_all(load(), as_json, quiet)
         if words:
             self._check_count(words)
-            lookup = open_lookup(path, ignore_case, quiet)
+            lookup = load()
             (answer,) = self.finish(lookup, [self.prepare(lookup, words)])
             if isinstance(answer, W2VError):
                 raise answer
@@ -59,11 +78,11 @@ class QueryCommand:
         if sys.stdin is None:
             raise UsageError(f"give {self.wanted}: standard input is closed")
         if sys.stdin.isatty():
-            lookup = open_lookup(path, ignore_case, quiet)
+            lookup = load()
             for line in typed_lines(f"{self.wanted} (Ctrl-D ends)> "):
                 self.answer(lookup, [line], as_json, labelled=False)
         else:
-            self._run_batch(open_lookup(path, ignore_case, quiet), as_json)
+            self._run_batch(load(), as_json)
 
     def answer(
         self,
@@ -128,6 +147,16 @@ class QueryCommand:
         if not all_answered:
             raise typer.Exit(1)
 
+    def _run_all(self, lookup: "Lookup", as_json: bool, quiet: bool) -> None:
+        words, all_answered = lookup.vectors.words, True
+        whole = replace(self, split=lambda lookup, word: [word])
+        with TerminalReporter(quiet or sys.stdout.isatty()) as reporter:
+            for start in range(0, len(words), _WORDS_AT_ONCE):
+                reporter.progress("searching", start, len(words), "words")
+                all_answered &= whole.answer(lookup, words[start : start + _WORDS_AT_ONCE], as_json)
+        if not all_answered:
+            raise typer.Exit(1)
+
     def _check_count(self, words: list[str]) -> None:
         if len(words) not in self.counts:
             raise UsageError(f"give {self.wanted}, not {len(words)}")
@@ -143,11 +172,15 @@ def split_query(lookup: "Lookup", line: str) -> list[str]:
     """Splits at tabs and spaces, but keeps a word with spaces whole if the vectors have it.
 
     With no tab in the line, `new york` may well mean two words, and is not taken for `new_york`.
+    With one, only tabs part the ids of an event log.
     """
-    words = []
+    words, record = [], lookup.vectors.record
+    has_whole_ids = "\t" in line and record is not None and record.events
     for field in line.replace("\n", " ").split("\t"):
-        field = field.strip(" \r")
-        if " " not in field or lookup.has(field, join="\t" in line):
+        if " " in field and field not in lookup.vectors:  # an id may end in a space
+            field = field.strip(" \r")
+        field = field.strip("\r")
+        if " " not in field or has_whole_ids or lookup.has(field, join="\t" in line):
             words.append(field)
         else:
             words += field.split(" ")

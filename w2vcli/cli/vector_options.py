@@ -1,6 +1,8 @@
 """Options shared by the commands that read vectors."""
 
 import os
+from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -12,6 +14,8 @@ from w2vcli.errors import UsageError, W2VError
 
 if TYPE_CHECKING:
     from w2vcli.vectors import Vectors
+    from w2vcli.vectors.queries import Lookup
+    from w2vcli.vectors.rows import Indices
 
 
 class VectorsCommand(TyperCommand):
@@ -20,7 +24,7 @@ class VectorsCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         *_, given = self.make_parser(ctx).parse_args(args=list(args))
         for option in given:
-            is_repeat = option.name in ("vectors", "control") and given.count(option) > 1
+            is_repeat = option.name in ("vectors", "control", "among") and given.count(option) > 1
             if is_repeat and not ctx.resilient_parsing:  # that is set during shell completion
                 ctx.fail(f"{'/'.join(option.opts)} takes one file; run the command once for each")
         return super().parse_args(ctx, args)
@@ -74,6 +78,18 @@ Restrict = Annotated[
         rich_help_panel="Search",
     ),
 ]
+Among = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE",
+        help="Take answers only from these words, listed one a line.",
+        rich_help_panel="Search",
+    ),
+]
+EveryWord = Annotated[
+    bool,
+    typer.Option("--all", help="Answer for every word, as a batch.", rich_help_panel="Input"),
+]
 AnalogyMethod = Annotated[
     Literal["add", "mul"],
     typer.Option(help="Combine the cosines by 3CosAdd or by 3CosMul.", rich_help_panel="Search"),
@@ -100,6 +116,20 @@ def open_vectors(path: str, quiet: bool) -> "Vectors":
     require_vectors(path)
     with TerminalReporter(quiet) as reporter:
         return load_vectors(path, reporter)
+
+
+def read_among(
+    path: str | None, vectors: str, reads_queries: bool
+) -> Callable[["Lookup"], "Indices | None"]:
+    """Reads the list of --among before the vectors load. The result finds its rows in them."""
+    from w2vcli.files.inputs import input_name
+    from w2vcli.files.lists import read_list
+
+    if path is None:
+        return lambda lookup: None
+    allow_one_stdin(path, "-" if reads_queries else vectors)
+    words = read_list(path, keep_spaces=True)
+    return cache(lambda lookup: lookup.listed_rows(words, input_name(path)))
 
 
 def require_vectors(path: str) -> None:

@@ -9,8 +9,8 @@ from w2vcli.words import decode
 MAX_LIST_BYTES = 256 << 20
 
 
-def read_list(path: StrPath) -> list[str]:
-    """The lines that are not blank, without the spaces around them."""
+def read_list(path: StrPath, keep_spaces: bool = False) -> list[str]:
+    """The lines that are not blank, without the spaces around them unless `keep_spaces`."""
     with open_input(path) as source:
         data = source.read(MAX_LIST_BYTES + 1)
     if b"\0" in data:
@@ -18,4 +18,4 @@ def read_list(path: StrPath) -> list[str]:
     if len(data) > MAX_LIST_BYTES:
         raise W2VError(f"{source.name} is over {MAX_LIST_BYTES >> 20} MB, too large for a list")
     lines = data.removeprefix(codecs.BOM_UTF8).splitlines()
-    return [decode(word) for line in lines if (word := line.strip())]
+    return [decode(line if keep_spaces else word) for line in lines if (word := line.strip())]

@@ -11,9 +11,11 @@ from w2vcli.errors import UsageError
 from w2vcli.files.inputs import StrPath
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.saving import save_vectors
-from w2vcli.vectors.queries import Lookup, Neighbour, Question
+from w2vcli.vectors.queries import Lookup, Neighbour
+from w2vcli.vectors.ranking import Question
+from w2vcli.vectors.recommendations import Recommender
 from w2vcli.vectors.record import Record
-from w2vcli.vectors.rows import Floats, LazyRows, Result, in_memory
+from w2vcli.vectors.rows import Floats, Indices, LazyRows, Result, in_memory
 from w2vcli.vectors.search import Method
 from w2vcli.vectors.subword_tables import Subwords
 from w2vcli.vectors.word_index import WordIndex
@@ -49,12 +51,15 @@ class Vectors(Embeddings):
         minus: Sequence[str] = (),
         top: int = 10,
         restrict: int = 0,
+        among: Iterable[str] | None = None,
+        skip_unknown: bool = False,
         ignore_case: bool = False,
     ) -> list[Neighbour]:
         """The words nearest to the sum of `words`, less `minus`, by cosine."""
         lookup = self._lookup(ignore_case)
-        question = lookup.question(words, [minus] if isinstance(minus, str) else minus)
-        (found,) = lookup.neighbours([question], top, restrict=restrict)
+        question = lookup.question(words, _as_list(minus), skip_unknown=skip_unknown)
+        rows = _rows_among(lookup, among)
+        (found,) = lookup.neighbours([question], top, restrict=restrict, among=rows)
         return list(map(Neighbour._make, found))
 
     def search(
@@ -63,6 +68,7 @@ class Vectors(Embeddings):
         *,
         top: int = 10,
         restrict: int = 0,
+        among: Iterable[str] | None = None,
         ignore_case: bool = False,
     ) -> list[list[Neighbour]]:
         """The neighbours of each of many words, or of each row of a matrix, in one pass.
@@ -70,16 +76,46 @@ class Vectors(Embeddings):
         A single word or vector is a batch of one. A vector of zeros has no neighbours.
         """
         lookup = self._lookup(ignore_case)
-        asked: list[Any] = [queries] if isinstance(queries, str) else list(queries)  # type: ignore[arg-type]
+        asked = _as_list(queries)  # type: ignore[arg-type]
         if all(isinstance(query, str) for query in asked):
             questions = [lookup.question([word]) for word in asked]
         else:
             questions = [Question((), vector=row) for row in self._as_queries(asked)]
-        answers = lookup.neighbours(questions, top, restrict=restrict)
+        answers = lookup.neighbours(
+            questions, top, restrict=restrict, among=_rows_among(lookup, among)
+        )
         return [
             list(map(Neighbour._make, found)) if question.plus or np.any(question.vector) else []
             for question, found in zip(questions, answers, strict=True)
         ]
+
+    def recommend(
+        self,
+        *items: str,
+        top: int = 10,
+        among: Iterable[str] | None = None,
+        ignore_case: bool = False,
+    ) -> list[Neighbour]:
+        """What is likely to come next after `items`, oldest first. Unknown ones are skipped."""
+        (found,) = self.recommend_each([items], top=top, among=among, ignore_case=ignore_case)
+        return found
+
+    def recommend_each(
+        self,
+        sessions: Iterable[str | Iterable[str]],
+        *,
+        top: int = 10,
+        among: Iterable[str] | None = None,
+        ignore_case: bool = False,
+    ) -> list[list[Neighbour]]:
+        """`recommend` for each of many sessions, or of many single items, in one pass."""
+        lookup = self._lookup(ignore_case)
+        if among is None:
+            recommender = kept_with(self, (Recommender, ignore_case), lambda: Recommender(lookup))
+        else:
+            recommender = Recommender(lookup, _rows_among(lookup, among))
+        questions = [recommender.question(_as_list(items)) for items in _as_list(sessions)]
+        return [list(map(Neighbour._make, found)) for found in recommender.answers(questions, top)]
 
     def analogy(
         self,
@@ -125,6 +161,15 @@ def kept_with(vectors: Vectors, key: Hashable, make: Callable[[], Result]) -> Re
     if key not in kept:
         kept[key] = make()
     return kept[key]
+
+
+def _as_list(items: Iterable[Any]) -> list[Any]:
+    """A lone string is one item, and not its letters."""
+    return [items] if isinstance(items, str) else list(items)
+
+
+def _rows_among(lookup: Lookup, among: Iterable[str] | None) -> Indices | None:
+    return None if among is None else lookup.listed_rows(_as_list(among), "among")
 
 
 def _unpickle(

@@ -1,30 +1,27 @@
 """Questions about words: finds the words that a user means, and answers from their vectors."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.system.machine import usable_memory
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.matching import WordFinder
-from w2vcli.vectors.rows import Floats, Indices, Rows, copy_rows, mean_rows, take, unit
-from w2vcli.vectors.search import Method, Queries, best_rows, map_products, product_threads
+from w2vcli.vectors.ranking import Candidates, Ranking, in_batches, rank
+from w2vcli.vectors.ranking import Question as Question
+from w2vcli.vectors.ranking import Term as Term
+from w2vcli.vectors.rows import Floats, Indices, Rows, copy_rows, mean_rows, select, take, unit
+from w2vcli.vectors.search import Method, Queries
 from w2vcli.words import quote
 
 _WORDS_WITH_SUGGESTIONS = 20  # each costs a pass over the vocabulary, and a batch may lack many
 _WORDS_REMEMBERED = 1 << 16  # matches that were not exact, which are slow to find again
-_QUERIES_AT_ONCE = 1024
-_ANSWERS_AT_ONCE = 1 << 20
 _GROUPS_AT_ONCE = 256  # pairs or texts; the rows of so few stay in the CPU's cache
-
-Term = int | str  # a row, or an unseen word whose vector comes from its subwords
 
 
 class UnknownWordError(W2VError, LookupError):
@@ -38,20 +35,6 @@ class DamagedVectorError(W2VError):
 class Neighbour(NamedTuple):
     word: str
     score: float
-
-
-@dataclass(frozen=True)
-class Question:
-    """Asks for the words nearest to the sum of `plus`, less the sum of `minus`."""
-
-    plus: Sequence[Term]
-    minus: Sequence[Term] = ()
-    barred: Sequence[Term] = ()  # no part of the sum, but kept out of the answers too
-    vector: ArrayLike | None = None  # stands for the sum; then all its batch must have one
-
-    @property
-    def terms(self) -> set[Term]:
-        return {*self.plus, *self.minus, *self.barred}
 
 
 class Lookup:
@@ -69,7 +52,7 @@ class Lookup:
         self._reporter = reporter
         self._noted: set[str] = set()
         self._inexact_term = lru_cache(_WORDS_REMEMBERED)(self._find_inexact_term)
-        self._unknown = self._searches = 0
+        self._unknown = self._left_out = self._searches = 0
         subwords = vectors.subwords
         self._has_ngrams = bool(subwords and subwords.max_n and subwords.buckets)
 
@@ -115,18 +98,46 @@ class Lookup:
                 self._note(f"taking {quote(typed)} as separate words; there is also {phrase}")
         return words
 
-    def question(self, plus: Sequence[str], minus: Sequence[str] = ()) -> Question:
+    def question(
+        self, plus: Sequence[str], minus: Sequence[str] = (), *, skip_unknown: bool = False
+    ) -> Question:
         if not plus:
             raise UsageError("give at least one word")
+        if skip_unknown:
+            plus, minus = self.known(plus) or plus, self.known(minus)
         return Question([self.term(word) for word in plus], [self.term(word) for word in minus])
 
     def known(self, words: Sequence[str]) -> list[str]:
         """Those of `words` that have a vector."""
         known = [word for word in words if self._inexact_term(word) is not None]
+        kept = set(known)
         for word in words:
-            if word not in known:
-                self._note(f"leaving out {quote(word)}, which is not in the vocabulary")
+            if word not in kept:
+                self.note_left_out(word)
         return known
+
+    def note_left_out(self, word: str) -> None:
+        """Names the first few, since a batch of sessions may have very many."""
+        self._left_out += 1
+        if self._left_out <= _WORDS_WITH_SUGGESTIONS:
+            self._note(f"leaving out {quote(word)}, which is not in the vocabulary")
+        else:
+            self._note("leaving out more words that are not in the vocabulary")
+
+    def listed_rows(self, words: Iterable[str], name: str) -> Indices:
+        """The rows of a list's words, ascending. A list of stock often has some unknown ones."""
+        find = partial(self.finder.find, ignore_case=self.ignore_case)
+        # Spaces at either end are part of some ids, and an accident in most lists.
+        rows = {word: find(word if word in self.vectors else word.strip()) for word in words}
+        missing = [word for word, row in rows.items() if row is None]
+        if len(missing) == len(rows):
+            raise W2VError(f"{name} lists no word of the vectors; give one a line, and no more")
+        if missing:
+            self._note(
+                f"{name}: the vectors lack {len(missing):,} of its {len(rows):,} words, "
+                f"such as {quote(missing[0])}"
+            )
+        return np.unique([row for row in rows.values() if row is not None])
 
     def matrix(self, terms: Sequence[Term]) -> Floats:
         """The terms' vectors, one to a row."""
@@ -155,29 +166,39 @@ class Lookup:
         method: Method = "add",
         include_inputs: bool = False,
         restrict: int = 0,
+        among: Indices | None = None,
     ) -> Iterator[list[tuple[str, float]]]:
-        """Each question's answers, best first, among the first `restrict` words (0 is all)."""
+        """Each question's answers, best first, among the first `restrict` words (0 is all).
+
+        With `among`, they come only from those rows, which are ascending.
+        """
+        return self.named(self.rankings(questions, top, method, include_inputs, restrict, among))
+
+    def rankings(
+        self,
+        questions: Sequence[Question],
+        top: int = 10,
+        method: Method = "add",
+        include_inputs: bool = False,
+        restrict: int = 0,
+        among: Indices | None = None,
+    ) -> Iterator[Ranking]:
+        """As `neighbours`, with rows in place of words."""
         if top < 1 or restrict < 0 or method not in ("add", "mul"):
             raise UsageError("top must be 1 or more, restrict 0 or more, and method add or mul")
+        limit = min(restrict or len(self.vectors), len(self.vectors))
+        batches = in_batches(questions, top, limit)
+        candidates = Candidates(self._candidates(limit, len(batches)), limit)
+        if among is not None:
+            among = among[among < limit]
+            if not len(among):
+                raise W2VError(f"no listed word is among the first {limit:,}; restrict less")
+            candidates = Candidates(select(candidates.rows, among), len(among), among)
+        return rank(batches, partial(self._queries, method=method), candidates, top, include_inputs)
+
+    def named(self, rankings: Iterable[Ranking]) -> Iterator[list[tuple[str, float]]]:
         index = self.vectors.index
-        limit = min(restrict or len(index), len(index))
-        batches = list(_search_batches(questions, top, limit))
-        candidates = self._candidates(limit, len(batches))
-
-        def search(batch: list[Question]) -> tuple[list[set[Term]], Indices, Floats]:
-            inputs = [set() if include_inputs else question.terms for question in batch]
-            wanted = top + max(map(len, inputs))
-            queries = self._queries(batch, method)
-            threads = max(1, product_threads() // len(batches)) if queries.needs_blas else 1
-            return inputs, *best_rows(candidates, queries, wanted, limit, threads)
-
-        for inputs, rows, scores in map_products(search, batches):
-            for asked, own_rows, own_scores in zip(
-                inputs, rows.tolist(), scores.tolist(), strict=True
-            ):
-                pairs = zip(own_rows, own_scores, strict=True)
-                answers = [(index[row], score) for row, score in pairs if row not in asked]
-                yield answers[:top]
+        return ([(index[row], score) for row, score in ranking] for ranking in rankings)
 
     def similarities(self, pairs: Sequence[Sequence[Term]]) -> Iterator[float]:
         """Each pair's cosine."""
@@ -262,24 +283,3 @@ class Lookup:
         if message not in self._noted:
             self._noted.add(message)
             self._reporter.note(message)
-
-
-def _search_batches(
-    questions: Sequence[Question], top: int, limit: int
-) -> Iterator[list[Question]]:
-    """Groups the questions so that a batch's answers fit in little memory.
-
-    A question's own words are dropped from its answers afterwards, so every question of a batch
-    is searched for as many extra answers as the longest one has terms.
-    """
-    batch: list[Question] = []
-    most = 0
-    for question in questions:
-        wanted = min(top + len(question.terms), limit)
-        most = max(most, wanted)
-        if batch and len(batch) >= min(_QUERIES_AT_ONCE, _ANSWERS_AT_ONCE // most):
-            yield batch
-            batch, most = [], wanted
-        batch.append(question)
-    if batch:
-        yield batch

@@ -48,6 +48,7 @@ class Queries:
     weights: Floats  # "mul" reads only their signs
     method: Method = "add"
     is_plain: bool = False  # each query is one vector
+    by_cosine: bool = True  # otherwise by dot product, of vectors of any length
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -57,10 +58,11 @@ class Queries:
         return len(self.vectors) > _FEW_VECTORS
 
     @classmethod
-    def plain(cls, vectors: Floats) -> "Queries":
+    def plain(cls, vectors: Floats, by_cosine: bool = True) -> "Queries":
         """A query for each vector."""
         each = np.arange(len(vectors) + 1)
-        return cls(vectors, each, each[:-1], np.ones(len(vectors), np.float32), is_plain=True)
+        weights = np.ones(len(vectors), np.float32)
+        return cls(vectors, each, each[:-1], weights, is_plain=True, by_cosine=by_cosine)
 
 
 def product_threads() -> int:
@@ -112,19 +114,19 @@ def _search_span(rows: Rows, queries: Queries, top: int, span: slice) -> tuple[I
         panels = as_panels(queries.vectors, panel_queries())
         for block in blocks(span, rows.shape[1]):
             matrix = take(rows, block)
-            scales, fits = _scales(lengths(matrix), block)
+            scales, fits = _scales(lengths(matrix), block, queries.by_cosine)
             matrix = matrix if fits else unit(matrix)
             keep_nearest(matrix, scales, block.start, panels, scores, found)
         return found, scores
     terms = queries.starts, queries.terms, queries.weights, queries.method == "mul"
     for block, norms, products in _multiply(rows, queries.vectors, span):
-        scales, fits = _scales(norms, block)
+        scales, fits = _scales(norms, block, queries.by_cosine)
         products = products if fits else queries.vectors @ unit(take(rows, block)).T
         keep_best(products, scales, block.start, *terms, scores, found)
     return found, scores
 
 
-def _scales(norms: NDArray[np.float64], block: slice) -> tuple[Floats, bool]:
+def _scales(norms: NDArray[np.float64], block: slice, by_cosine: bool) -> tuple[Floats, bool]:
     """What turns each row's dot products into cosines, and whether a float32 is sure to hold them.
 
     That is 1 / length. If a row is too long or too short for it, the caller must normalise the
@@ -133,6 +135,8 @@ def _scales(norms: NDArray[np.float64], block: slice) -> tuple[Floats, bool]:
     if not np.isfinite(norms).all():
         row = block.start + int(np.isfinite(norms).argmin())
         raise W2VError(f"row {row + 1:,} of the vectors holds NaN or infinity")
+    if not by_cosine:
+        return np.ones(len(norms), np.float32), True
     fits = bool(norms.min(where=norms > 0, initial=1) >= 1e-30 and norms.max() <= 1e30)
     scales = np.reciprocal(norms, out=norms, where=norms > 0) if fits else np.sign(norms)
     return scales.astype(np.float32), fits

@@ -1,6 +1,7 @@
-"""Queries, evaluation and conversion, beside gensim."""
+"""Queries, evaluation and conversion, beside gensim and FAISS."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 from benchmarks.harness import W2V, Bench, Row, Run, command, python
 
@@ -28,6 +29,8 @@ def rows(bench: Bench) -> Iterator[Row]:
     yield Row("vectors/query-3Mx300", beside_gensim("distance", "large.bin", "w0"), make_large)
     batch = beside_gensim("distance", "trained.bin", stdin="queries.txt")
     yield Row("vectors/10000-queries", batch, make_queries)
+    yield from _every_neighbour(bench, 30_000)
+    yield from _every_neighbour(bench, 300_000)
     yield Row("vectors/analogies", beside_gensim("evaluate", "trained.bin"), trained)
     to_binary = beside_gensim("convert", "trained.txt", "converted.bin")
     yield Row("vectors/text-to-binary", to_binary, make_text)
@@ -36,3 +39,16 @@ def rows(bench: Bench) -> Iterator[Row]:
     to_safetensors = command(W2V, "convert", "large.bin", "/dev/null", "--to", "safetensors")
     yield Row("vectors/convert-3Mx300", [Run("w2v", to_safetensors)], make_large)
     yield Row("vectors/help", [Run("w2v", command(W2V, "--help"))])
+
+
+def _every_neighbour(bench: Bench, count: int) -> Iterator[Row]:
+    """The nightly table of each item's top 20, beside FAISS's flat index."""
+    file = f"items-{count}.bin"
+    runs = [Run("w2v", command(W2V, "distance", "-i", file, "--all", "--top", 20))]
+    if find_spec("faiss"):  # `pip install faiss-cpu`
+        runs.append(Run("faiss", python("faiss_table", file, 20)))
+
+    def make() -> None:
+        bench.make(file, python("random_vectors", file, count, 100))
+
+    yield Row(f"vectors/all-{count // 1000}Kx100", runs, make)

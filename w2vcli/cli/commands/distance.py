@@ -9,12 +9,15 @@ from w2vcli.cli.query_loop import QueryCommand
 from w2vcli.cli.results import WORD_AND_SCORE, Results
 from w2vcli.cli.vector_lines import parse_vector, split_named_vector
 from w2vcli.cli.vector_options import (
+    Among,
+    EveryWord,
     IgnoreCase,
     Restrict,
     Top,
     VectorsCommand,
     VectorsFile,
     query_words,
+    read_among,
 )
 from w2vcli.errors import UsageError
 
@@ -45,6 +48,7 @@ def distance(
             rich_help_panel="Input",
         ),
     ] = False,
+    every_word: EveryWord = False,
     top: Top = 10,
     minus: Annotated[
         list[str] | None,
@@ -53,30 +57,34 @@ def distance(
         ),
     ] = None,
     restrict: Restrict = 0,
+    among: Among = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Find the words nearest to a word, to the sum of several, or to a vector."""
-    from w2vcli.vectors.queries import Question
+    from w2vcli.vectors.ranking import Question
 
-    if by_vector and (words or minus):
-        raise UsageError("--by-vector reads its queries from stdin, and takes no words or --minus")
+    if by_vector and (words or minus or every_word):
+        raise UsageError("--by-vector reads stdin, and takes no words, --minus or --all")
+    allowed_rows = read_among(among, vectors, reads_queries=not (words or every_word))
 
     def prepare(lookup: "Lookup", query: list[str]) -> Question:
         if by_vector:
             return Question((), vector=parse_vector(lookup, query))
-        plus = lookup.words_or_phrase(query)
-        if skip_unknown:
-            return lookup.question(lookup.known(plus) or plus, lookup.known(minus or ()))
-        return lookup.question(plus, minus or ())
+        return lookup.question(
+            lookup.words_or_phrase(query), minus or (), skip_unknown=skip_unknown
+        )
 
     QueryCommand(
         WORD_AND_SCORE,
         "a name and a vector" if by_vector else "one word or more",
         range(1, sys.maxsize),
         prepare,
-        lambda lookup, asked: lookup.neighbours(asked, top, restrict=restrict),
+        lambda lookup, asked: lookup.neighbours(
+            asked, top, restrict=restrict, among=allowed_rows(lookup)
+        ),
         Results.print_scores,
         split=split_named_vector if by_vector else None,
         label=itemgetter(0) if by_vector else " ".join,
-    ).run(words, vectors, ignore_case, json, quiet)
+        start=allowed_rows,
+    ).run(words, vectors, ignore_case, json, quiet, every_word)
