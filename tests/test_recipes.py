@@ -22,7 +22,7 @@ def examples(page, language, heading=""):
 
 
 def run_shell(heading):
-    (script,) = examples("recipes.md", "sh", heading)
+    script = "".join(examples("recipes.md", "sh", heading))
     env = os.environ | {"PATH": f"{Path(W2V).parent}{os.pathsep}{os.environ['PATH']}"}
     result = subprocess.run(["sh", "-ec", script], env=env, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
@@ -42,11 +42,29 @@ def test_item2vec_recommends_from_the_same_aisle():
     aisles = [["tent", "camping stove", "lantern", "sleeping bag"]]
     aisles += [[f"item {aisle} {shelf}" for shelf in range(6)] for aisle in range(9)]
     rng = random.Random(0)
-    events = [f"{n},{item}" for n in range(2000) for item in rng.sample(rng.choice(aisles), 3)]
     header = examples("recipes.md", "csv")[0].splitlines()[0]
-    Path("sessions.csv").write_text("\r\n".join([header, *events]))
+
+    def write_log(name, sessions):
+        events = [
+            f"{session},{item},{rng.randrange(10**6)}"
+            for session in range(sessions)
+            for item in rng.sample(rng.choice(aisles), 3)
+        ]
+        rng.shuffle(events)
+        Path(name).write_text("\r\n".join([header, *events]))
+
+    write_log("events.csv", 1000)
+    aisles[0].append("new hammock")
+    write_log("today.csv", 300)
+    write_log("held-out.csv", 100)
+    Path("stock.txt").write_text("\n".join(item for aisle in aisles for item in aisle[1:]))
     found = {line.split("\t")[0] for line in run_shell("Recommend").splitlines()}
-    assert found == {"camping_stove", "lantern", "sleeping_bag"}
+    assert found == {"camping stove", "lantern", "sleeping bag"}
+    table = [line.split("\t") for line in Path("table.tsv").read_text().splitlines()]
+    assert len(table) == 20 * sum(map(len, aisles))
+    assert {row[1] for row in table if row[0] == "tent"} >= set(aisles[0][1:])
+    after_hammock = [row[1] for row in table if row[0] == "new hammock"]
+    assert set(after_hammock[:3]) == found
 
 
 def test_query_expansion(vectors):

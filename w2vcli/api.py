@@ -10,6 +10,7 @@ from typing import Any, Literal
 from w2vcli.analysis.evaluation.columns import parse_columns
 from w2vcli.analysis.evaluation.records import score_set
 from w2vcli.analysis.evaluation.scores import ANALOGY_WORDS
+from w2vcli.analysis.evaluation.sessions import score_held_out
 from w2vcli.analysis.evaluation.sets import load_set
 from w2vcli.analysis.texts.embedder import Embedder, Weighting
 from w2vcli.corpus.sources import Sentences
@@ -142,6 +143,10 @@ def evaluate(
     vectors: Vectors,
     set: StrPath = "google",
     *,
+    sessions: StrPath | Iterable[StrPath] | Iterable[Iterable[str]] | None = None,
+    session: str | None = None,
+    item: str | None = None,
+    time: str | None = None,
     columns: Sequence[str | int] = (),
     restrict: int = ANALOGY_WORDS,
     method: Method = "add",
@@ -151,13 +156,22 @@ def evaluate(
     tokenize: Literal["whitespace", "words"] | None = None,
     ignore_case: bool = False,
 ) -> dict[str, Any]:
-    """Scores `vectors` on a file or a named set. The result is that of `w2v evaluate --json`."""
+    """Scores `vectors` on a file or a named set. The result is that of `w2v evaluate --json`.
+
+    Held-out `sessions`, given as a corpus is to `train`, take the set's place.
+    """
     if restrict < 0 or method not in ("add", "mul"):
         raise UsageError("restrict must be 0 or more, and method add or mul")
     listed = columns if isinstance(columns, str) else ",".join(map(str, columns))
     reporter = _PythonReporter()
     with options_spelled(as_keyword):
         lookup = Lookup(vectors, ignore_case=ignore_case)
+        if sessions is not None:
+            splitting = tokenize or "whitespace"
+            options = TextOptions(lowercase, splitting, session=session, item=item, time=time)
+            return score_held_out(lookup, _paths_or_sentences(sessions), options, reporter)
+        if (session, item, time) != (None, None, None):
+            raise UsageError("session, item and time name the columns of sessions; give that too")
         embedder = Embedder(lookup, weighting, lowercase, tokenize)
         loaded = load_set(set, reporter, parse_columns(listed) if listed else ())
         return score_set(embedder, loaded, restrict, method, include_inputs, reporter)

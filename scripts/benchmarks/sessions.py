@@ -1,119 +1,147 @@
-"""How well an item's nearest neighbours predict the item that follows it in unseen sessions.
+"""How well item vectors predict the next item of unseen sessions, by `w2v evaluate --sessions`.
 
-Every tenth session is held out. A hit is a next item among the ten that `w2v distance` lists.
-Steps to the same item, and from or to one too rare to have a vector, are not counted.
+Beside them stand the most popular items, and plain counts of co-occurrence.
 """
 
 import argparse
+import csv
 import json
 import os
 import statistics
 import tempfile
 from collections import Counter, defaultdict
-from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.harness import W2V, Bench, Run, command, print_line, python
+from w2vcli.analysis.evaluation.sessions import HISTORY, TOP
 from w2vcli.training.word2vec.sampling import STANDARD_SAMPLE
 
-TOP = 10
-MIN_COUNT = 5  # the default of every program here
+COUNTS_WINDOW = 3
+COUNTS_DECAY = 0.4  # as in `w2v recommend`
 
-Step = tuple[str, str]
-
-
-def split(bench: Bench) -> tuple[list[str], list[Step]]:
-    """Writes train.txt. Returns its items, commonest first, and the held-out steps."""
-    sessions = [line.split() for line in bench.corpus.read_text("utf-8").splitlines()]
-    held_out = sessions[::10]
-    del sessions[::10]
-    (bench.work / "train.txt").write_text("".join(f"{' '.join(s)}\n" for s in sessions), "utf-8")
-    counts = Counter(item for session in sessions for item in session)
-    items = [item for item, count in counts.most_common() if count >= MIN_COUNT]
-    steps = [
-        (item, following)
-        for session in held_out
-        for item, following in pairwise(session)
-        if item != following and min(counts[item], counts[following]) >= MIN_COUNT
-    ]
-    return items, steps
+Sessions = list[list[str]]
 
 
-def runs(model: str, seed: int, sample: float, options: argparse.Namespace) -> list[Run]:
-    dim, window, epochs, threads = options.dim, options.window, options.epochs, options.threads
-    own = (
-        f"train --corpus train.txt --{model} --dim {dim} --window {window} --epochs {epochs} "
-        f"--threads {threads} --seed {seed} -o items.bin"
-    )
-    classic = (
-        f"classic word2vec -train train.txt -cbow {int(model == 'cbow')} -size {dim} "
-        f"-window {window} -iter {epochs} -sample {sample} -threads {threads} "
-        "-binary 1 -output items.bin"
-    )
-    keywords = {
-        "sg": int(model == "sg"),
-        "vector_size": dim,
-        "window": window,
-        "epochs": epochs,
-        "sample": sample,
-        "alpha": 0.025 if model == "sg" else 0.05,  # the classic rates
-        "workers": threads,
-        "seed": seed,
-    }
+def read_sessions(path: Path) -> Sessions:
+    return [line.split() for line in path.read_text("utf-8").splitlines()]
+
+
+def split(bench: Bench, held_out_path: Path | None) -> tuple[Sessions, Sessions]:
+    """Writes the sessions to train on, as lines and as an event log, and those held out."""
+    sessions = read_sessions(bench.corpus)
+    if held_out_path:
+        held_out = read_sessions(held_out_path)
+    else:
+        held_out = sessions[::10]
+        del sessions[::10]
+    for name, part in {"train.txt": sessions, "held-out.txt": held_out}.items():
+        (bench.work / name).write_text("".join(f"{' '.join(s)}\n" for s in part), "utf-8")
+    with open(bench.work / "train.csv", "w", encoding="utf-8", newline="") as file:
+        events = ((number, item) for number, items in enumerate(sessions) for item in items)
+        csv.writer(file).writerows([("session", "item"), *events])
+    return sessions, held_out
+
+
+def runs(seed: int, sample: float, threads: int) -> list[Run]:
+    """w2v's defaults for an event log, then each program's skip-gram on lines, by cosine."""
+    train = command(W2V, "train", "--threads", threads, "--seed", seed)
+    events = "--corpus train.csv --session session --item item"
+    keywords = {"sg": 1, "sample": sample, "workers": threads, "seed": seed}
+    gensim = python("gensim_train", "train.txt", "items.bin", json.dumps(keywords))
     return [
-        Run("w2v", command(W2V, *own.split())),
-        Run("classic", command(W2V, *classic.split())),  # which takes no seed
-        Run("gensim", python("gensim_train", "train.txt", "items.bin", json.dumps(keywords))),
+        Run("w2v events", f"{train} {events} -o items.safetensors", "items.safetensors"),
+        Run("w2v --sg", f"{train} --corpus train.txt --sg -o items.bin", "items.bin"),
+        Run("gensim", gensim, "items.bin"),
     ]
 
 
-def neighbours(bench: Bench, steps: list[Step]) -> dict[str, list[str]]:
-    (bench.work / "queries.txt").write_text("\n".join({item for item, _ in steps}), "utf-8")
-    bench.measure(f"{command(W2V)} distance -i items.bin --top {TOP} < queries.txt > found.tsv")
-    found = defaultdict(list)
-    for line in (bench.work / "found.tsv").read_text("utf-8").splitlines():
-        item, neighbour, _ = line.split("\t")
-        found[item].append(neighbour)
-    return found
+def evaluate(bench: Bench, run: Run) -> dict[str, float]:
+    bench.measure(run.command)
+    scoring = command(W2V, "evaluate", "-i", run.vectors, "--sessions", "held-out.txt", "--json")
+    bench.measure(f"{scoring} > scores.json")
+    return dict(json.loads((bench.work / "scores.json").read_text("utf-8")))
 
 
-def score(offered: dict[str, list[str]], steps: list[Step]) -> tuple[float, float]:
-    """The hit rate and the mean reciprocal rank, in which a miss counts 0."""
-    ranks = [offered[a].index(b) + 1 for a, b in steps if b in offered[a]]
-    return len(ranks) / len(steps), sum(1 / rank for rank in ranks) / len(steps)
+def count_pairs(sessions: Sessions) -> defaultdict[str, defaultdict[str, float]]:
+    """Each pair within the window, in both orders, weighted by 1 / distance."""
+    pairs: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for session in sessions:
+        for distance in range(1, COUNTS_WINDOW + 1):
+            for a, b in zip(session, session[distance:], strict=False):
+                pairs[a][b] += 1 / distance
+                pairs[b][a] += 1 / distance
+    return pairs
 
 
-def report(job: str, program: str, scores: list[tuple[float, float]]) -> None:
-    hits, reciprocals = zip(*scores, strict=True)
-    spread = f"{max(hits) - min(hits):.1%}"
-    print_line(
-        job, program, f"{statistics.mean(hits):.1%}", spread, f"{statistics.mean(reciprocals):.3f}"
-    )
+def score_counts(sessions: Sessions, held_out: Sessions) -> dict[str, float]:
+    """The counts' scores, on the steps that `evaluate` takes. Popularity breaks ties."""
+    import numpy as np
+    from scipy.sparse import csr_matrix
+
+    popular = Counter(item for session in sessions for item in session).most_common()
+    row_of = {item: row for row, (item, _) in enumerate(popular)}
+    cells = [
+        (count, row_of[a], row_of[b])
+        for a, others in count_pairs(sessions).items()
+        for b, count in others.items()
+    ]
+    counts, rows, columns = zip(*cells, strict=True)
+    table = csr_matrix((counts, (rows, columns)), shape=(len(popular), len(popular)))
+    tie_breaks = np.linspace(1e-15, 0, len(popular))
+
+    def reciprocal_rank(history: list[str], following: str) -> float:
+        known = [row_of[item] for item in history if item in row_of][-HISTORY:]
+        if not known or row_of.get(following) in (None, *known):
+            return 0
+        scores = COUNTS_DECAY ** np.arange(len(known))[::-1] @ table[known]
+        scores = np.where(scores > 0, scores * (1 + 1e6 * tie_breaks), tie_breaks)
+        scores[known] = -1
+        rank = 1 + int((scores > scores[row_of[following]]).sum())
+        return 1 / rank if rank <= TOP else 0
+
+    from_last, from_history = [], []
+    for session in held_out:
+        items = [item for at, item in enumerate(session) if not at or item != session[at - 1]]
+        for at in range(1, len(items)):
+            from_last.append(reciprocal_rank(items[at - 1 : at], items[at]))
+            from_history.append(reciprocal_rank(items[:at], items[at]))
+    return {
+        "score": statistics.mean(map(bool, from_last)),
+        "mrr": statistics.mean(from_last),
+        "history_score": statistics.mean(map(bool, from_history)),
+    }
+
+
+def report(program: str, records: list[dict[str, float]]) -> None:
+    """The means over the seeds."""
+    figures = []
+    for key, spec in {"score": ".1%", "mrr": ".3f", "history_score": ".1%"}.items():
+        values = [record[key] for record in records if record.get(key) is not None]
+        figures.append(format(statistics.mean(values), spec) if values else "")
+    print_line("", program, *figures)
 
 
 def compare(bench: Bench, options: argparse.Namespace) -> None:
-    items, steps = split(bench)
-    if not steps:
-        raise SystemExit(f"{bench.corpus} has too few sessions to hold any out")
-    print_line(f"{len(items):,} items, {len(steps):,} steps", "program", "hits", "range", "MRR")
-    popular = {a: [b for b in items[: TOP + 1] if b != a][:TOP] for a in items}
-    report("baseline", "most popular", [score(popular, steps)])
-    sample = max(STANDARD_SAMPLE, 1 / len(items))  # w2v's default, given to its peers
-    for model in options.model or ["sg", "cbow"]:
-        scores = defaultdict(list)
-        for seed in range(options.seeds):
-            for run in runs(model, seed, sample, options):
-                bench.measure(run.command)
-                scores[run.program].append(score(neighbours(bench, steps), steps))
-        for program, own in scores.items():
-            report(model, program, own)
+    sessions, held_out = split(bench, options.held_out)
+    items = len({item for session in sessions for item in session})
+    sample = max(STANDARD_SAMPLE, 1 / items)  # about w2v's default for lines, given to gensim
+    records = defaultdict(list)
+    for seed in range(options.seeds):
+        for run in runs(seed, sample, bench.threads):
+            records[run.program].append(evaluate(bench, run))
+    first = records["w2v events"][0]
+    print_line(f"{items:,} items, {first['total']:,} steps", "", "last item", "MRR", "session")
+    report("most popular", [{"score": first["popular_score"], "mrr": first["popular_mrr"]}])
+    report("counts", [score_counts(sessions, held_out)])
+    for program, own in records.items():
+        report(program, own)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sessions", description=__doc__)
     parser.add_argument("sessions", type=Path, help="one session a line, its items in order")
-    parser.add_argument("--model", action="append", choices=["sg", "cbow"], help="default: both")
-    for name, default in {"dim": 100, "window": 5, "epochs": 5, "seeds": 3, "threads": 1}.items():
+    parser.add_argument("--held-out", type=Path, help="default: every tenth of those sessions")
+    for name, default in {"seeds": 3, "threads": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"default: {default}")
     options = parser.parse_args()
     os.environ["PYTHONPATH"] = str(Path(__file__).resolve().parents[1])  # for gensim's runs

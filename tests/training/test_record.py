@@ -119,3 +119,14 @@ def test_a_callback_hears_each_epoch():
     w2vcli.train(OLD, epochs=3, on_epoch=epochs.append, **OPTIONS)
     assert [(epoch.epoch, epoch.epochs) for epoch in epochs] == [(1, 3), (2, 3), (3, 3)]
     assert epochs[-1].loss < epochs[0].loss
+
+
+def test_an_event_log_has_defaults_of_its_own_and_hands_them_on():
+    events = [f"{n},{item}\n" for n, items in enumerate([*OLD, ["t1w1", "rare"]]) for item in items]
+    Path("log.csv").write_text("user,sku\n" + "".join(events))
+    old = w2vcli.train("log.csv", session="user", item="sku", window=4, **OPTIONS)
+    new = w2vcli.train([*NEW, ["t0w1", "rarer"]], init_from=old, threads=1)
+    expected = {"model": "sg", "window": 4, "negative": 15, "sample": 0, "epochs": 20}
+    for model in old, new:
+        assert {name: model.record.settings[name] for name in expected} == expected
+    assert {"rare", "rarer"} <= set(new.words)

@@ -84,6 +84,8 @@ def _learn(
     checkpoint: CheckpointFile | None,
 ) -> tuple[Vectors, Vocabulary]:
     job, pretrained = _with_parent(job, reporter)
+    if job.reading.is_event_log or (pretrained and pretrained.record and pretrained.record.events):
+        job = replace(job, settings=with_item_defaults(job.settings))
     _check_hardware(hardware, job.settings)  # again, for what it has inherited
     settings = job.settings
     saved = None
@@ -176,8 +178,6 @@ def _with_parent(job: Job, reporter: Reporter) -> tuple[Job, Vectors | None]:
         return job, None
     pretrained, name = load_pretrained(job.init_from, reporter), parent_name(job.init_from)
     settings = inherited_settings(job.settings, pretrained, name)
-    if job.settings.recipe == "items" or (pretrained.record and pretrained.record.events):
-        settings = with_item_defaults(settings)
     reading = inherited_reading(job.reading, pretrained, name, reporter)
     return replace(job, settings=settings, reading=reading), pretrained
 

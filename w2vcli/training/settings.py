@@ -138,8 +138,7 @@ class Settings:
     @property
     def can_recommend(self) -> bool:
         """Whether its two tables tell what comes next. A finished model then keeps them."""
-        is_for_items = self.model == "sg" or (self.model == "cbow" and self.recipe == "items")
-        return is_for_items and self.negative > 0 and not self.subwords
+        return self.model == "sg" and self.negative > 0 and not self.subwords
 
     @property
     def has_positions(self) -> bool:

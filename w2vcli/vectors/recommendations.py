@@ -35,8 +35,8 @@ class Recommender:
         if not can_recommend(lookup.vectors):
             raise W2VError(
                 "these vectors lack the trained tables that recommendations come from\n"
-                f"train on an event log, or on sessions with {option('model', 'sg')}, and save as "
-                ".safetensors; an update has the tables only if its parent has"
+                f"train on sessions with {option('model', 'sg')} (an event log's default), and "
+                "save as .safetensors; an update has the tables only if its parent has"
             )
         record = lookup.vectors.record
         assert record and record.tables and record.counts is not None

@@ -3,7 +3,15 @@ from typing import Annotated, Any
 
 import typer
 
-from w2vcli.cli.options import DEFAULT_VECTORS, Json, Lowercase, Quiet
+from w2vcli.cli.options import (
+    DEFAULT_VECTORS,
+    Item,
+    Json,
+    Lowercase,
+    Quiet,
+    Session,
+    Time,
+)
 from w2vcli.cli.results import Column, Results, fail_for
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import (
@@ -31,6 +39,14 @@ _COLUMNS = (
     Column("total", "d"),
     Column("restrict", "d"),
 )
+_SESSION_SECTIONS = {
+    "popular_mrr": "popular mrr",
+    "popular_score": "popular",
+    "history_mrr": "history mrr",
+    "history_score": "history",
+    "mrr": "mrr",
+    "score": "total",
+}
 
 
 @app.command(
@@ -48,6 +64,17 @@ def evaluate(
         ),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
+    sessions: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FILE",
+            help="Held-out sessions, one a line or as an event log, to score the next item on.",
+            rich_help_panel="Input",
+        ),
+    ] = None,
+    session: Session = None,
+    item: Item = None,
+    time: Time = None,
     columns: Annotated[
         str | None,
         typer.Option(
@@ -103,15 +130,17 @@ def evaluate(
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Score vectors on analogies and on rated pairs of words or sentences."""
+    """Score vectors on analogies, on rated pairs of words or sentences, and on sessions."""
     from w2vcli.analysis.evaluation.columns import parse_columns
     from w2vcli.analysis.evaluation.records import score_set
-    from w2vcli.analysis.evaluation.sets import load_set
+    from w2vcli.analysis.evaluation.sets import AnalogySet, SimilaritySet, load_set
     from w2vcli.analysis.texts.embedder import Embedder
     from w2vcli.vectors.queries import Lookup
 
-    names = sets or ["google"]
-    allow_one_stdin(vectors, *names)
+    names = sets or ([] if sessions else ["google"])
+    allow_one_stdin(vectors, *names, *sessions or ())
+    if not sessions and (session, item, time) != (None, None, None):
+        raise UsageError("--session, --item and --time name the columns of --sessions FILE")
     if fail_under is not None and math.isnan(fail_under):
         raise UsageError("--fail-under must be a number from -1 to 1")
     if min_coverage is None:
@@ -125,23 +154,36 @@ def evaluate(
         loaded = [load_set(name, reporter, chosen) for name in names]
         reporter.clear()
         lookup = Lookup(open_vectors(vectors, quiet), ignore_case=ignore_case)
-        for one in loaded:
-            embedder = Embedder(lookup, weighting, lowercase, tokenize)
+
+        def score(one: AnalogySet | SimilaritySet | str) -> dict[str, Any]:
+            if not isinstance(one, str):
+                embedder = Embedder(lookup, weighting, lowercase, tokenize)
+                return score_set(embedder, one, restrict, method, include_inputs, reporter)
+            from w2vcli.analysis.evaluation.sessions import score_held_out
+            from w2vcli.corpus.tokens import TextOptions
+
+            splitting = tokenize or "whitespace"
+            options = TextOptions(lowercase, splitting, session=session, item=item, time=time)
+            return score_held_out(lookup, [one], options, reporter)
+
+        for one in [*loaded, *(sessions or ())]:
             try:
-                record = score_set(embedder, one, restrict, method, include_inputs, reporter)
+                record = score(one)
+            except UsageError:
+                raise
             except W2VError as error:
                 failures.append(str(error))
                 continue
             records.append(record)
-            covered, total = record["covered"], record["total"]
-            thin = f"{one.name}: only {covered:,} of {total:,} are covered"
+            name, covered, total = record["set"], record["covered"], record["total"]
+            thin = f"{name}: only {covered:,} of {total:,} are covered"
             advice = "; try --restrict 0" if record["restrict"] < len(lookup.vectors) else ""
             if covered / total < min_coverage:
                 failures.append(f"{thin}, under --min-coverage {min_coverage:g}{advice}")
             elif covered < _FEW_COVERED and 10 * covered < total:
                 reporter.warn(f"{thin}, too few to judge by{advice}")
             if fail_under is not None and record["score"] < fail_under:
-                failures.append(f"{one.name} scores {record['score']:.6g}, under {fail_under:g}")
+                failures.append(f"{name} scores {record['score']:.6g}, under {fail_under:g}")
     if records:
         rows = records if json else [row for record in records for row in _rows(record)]
         Results(_COLUMNS, json).print(rows)
@@ -150,6 +192,9 @@ def evaluate(
 
 def _rows(record: dict[str, Any]) -> list[dict[str, Any]]:
     """A set's named sections, its two groups if it has both, then its total."""
+    if record["kind"] == "sessions":
+        figures = [(name, record[key]) for key, name in _SESSION_SECTIONS.items()]
+        return [record | {"section": name, "score": figure} for name, figure in figures]
     sections = [section for section in record.get("sections", []) if section["section"]]
     groups = record.get("groups", [])
     groups = groups if all(group["total"] for group in groups) else []
