@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+_WIDEST_TUNED_WINDOW = 30  # words
+
 
 @dataclass(frozen=True)
 class Rate:
@@ -43,11 +45,16 @@ class Context:
     neighbour_gain: float = 0.0
     neighbour_return: float = 0.0
     varies_radius: bool = True  # from 1 to --window, so that near words weigh more
+    # The measured pull of a row's repeats in a chunk (see merging.py) counts this many times.
+    caution: float = 2.5
 
     def by_size(self, sizes: NDArray[np.int64]) -> NDArray[np.float64]:
         """The window's gain and its return, for each of these n."""
-        gains = self.window_gain / sizes**self.gain_exponent
-        return np.array([gains, self.window_return / sizes**self.return_exponent])
+        # Past the width that they were tuned for, a window only spreads the same weight further.
+        tuned = np.minimum(sizes, _WIDEST_TUNED_WINDOW)
+        gains = self.window_gain / tuned**self.gain_exponent
+        returns = self.window_return / tuned**self.return_exponent
+        return np.array([gains, returns]) * (tuned / sizes)
 
 
 @dataclass(frozen=True)
@@ -134,6 +141,9 @@ class Recipe:
     positions: Positions = Positions()
     # This many of CBOW's windows share their negatives. On wiki100, 8 lose a point of analogies.
     group: int = 4
+    # CBOW's input rows change once a piece, so a short run is cut finer. From 400 to 30,000 tokens.
+    fewest_pieces: int = 2_000
+    least_piece_tokens: int = 32
     batches: Batches = Batches()
 
     # The papers' window and epochs. At word2vec's, GloVe cannot tell 30 items apart.

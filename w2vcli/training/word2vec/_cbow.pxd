@@ -14,6 +14,7 @@ cdef struct Span:
     float *means  # (count, stride) where they are needed: subword means, and then words' changes
     int *centres  # the places of the words that are trained as centres
     int centre_count
+    float stiffness  # see `measure_stiffness`
 
 
 cdef struct Centre:
@@ -33,12 +34,12 @@ cdef struct Scratch:
     int *own_ends  # (windows) where each one's own targets end, within its group
     float **copies  # (group) rows for the step
     float *sums  # for the step
-    uint32_t *repeats  # (slots) how many changes the rows of each slot are about to get
+    float *repeats  # (slots) how many changes the rows of each slot are about to get
 
 
 cdef class CbowLoop(Word2VecLoop):
     cdef const float[::1] window_gains, window_returns  # by the size of the window
-    cdef float neighbour_gain, neighbour_return
+    cdef float neighbour_gain, neighbour_return, caution
     cdef bint varies_radius
     cdef int group, most_words
     cdef uint32_t slots  # a power of two; a row's slot is the low bits of its number
@@ -50,16 +51,17 @@ cdef class CbowLoop(Word2VecLoop):
     cdef void find_inputs(self, ThreadState *state, const Span *span) noexcept nogil
     cdef void train_targets(self, ThreadState *state, int count, float rate) noexcept nogil
     cdef void train_inputs(self, ThreadState *state, const Span *span, float rate) noexcept nogil
-    cdef void form_changes(self, ThreadState *state, const Span *span) noexcept nogil
+    cdef void form_changes(self, ThreadState *state, Span *span) noexcept nogil
+    cdef float measure_stiffness(self, const Span *span) noexcept nogil
     cdef void add_changes(
         self, ThreadState *state, const Span *spans, int count, float rate, int owner, int owners
     ) noexcept nogil
     cdef void count_repeats(self, ThreadState *state, const Span *spans, int count) noexcept nogil
     cdef void add_to_words(
-        self, ThreadState *state, const Span *span, float rate, int owner, int owners
+        self, ThreadState *state, const Span *span, float pull, int owner, int owners
     ) noexcept nogil
     cdef void add_to_subwords(
-        self, ThreadState *state, const Span *span, float rate, int owner, int owners
+        self, ThreadState *state, const Span *span, float pull, int owner, int owners
     ) noexcept nogil
     cdef void sum_windows(
         self, ThreadState *state, const Span *span, bint is_backward, bint adds

@@ -6,10 +6,12 @@
 3. Running sums of the errors give each word's change, which its input row gets once.
 """
 
+from libc.math cimport sqrt
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from w2vcli.training.kernels._chunks cimport below, next_random, scratch
+from w2vcli.training.kernels._curvature cimport dot
 from w2vcli.training.kernels._kernels cimport W2VHidden, W2VWindowSums
 from w2vcli.training.word2vec._loop cimport TableView, ThreadState, Word2VecLoop, row_at
 from w2vcli.training.word2vec._windows cimport Piece
@@ -18,18 +20,19 @@ import numpy as np
 
 cdef enum:
     CHANGES_AHEAD = 8  # how far on the row to prefetch is
+    ERROR_PAIRS = 32  # of a span, on which its curvature is measured
     # The repeats of a chunk's rows are counted in this many slots, which rows then seldom share.
     WORD_SLOTS = 1 << 12
     SUBWORD_SLOTS = 1 << 15
 
 
-cdef inline float repeat_share(float rate, uint32_t repeats) noexcept nogil:
+cdef inline float repeat_share(float pull, float repeats) noexcept nogil:
     """The share of each change to a row that gets `repeats` at once, none having seen the others.
 
     This is the rule of merging.py, (1 - exp(-pull)) / pull, in a form that is quicker to work out.
-    Each repeat pulls about as hard as the rate.
+    `pull` is that of one repeat.
     """
-    return 1 / (1 + <float>0.5 * rate * (max(repeats, 1U) - 1))
+    return 1 / (1 + <float>0.5 * pull * max(repeats - 1, <float>0))
 
 
 cdef inline bint is_owned(uint32_t row, int owner, int owners) noexcept nogil:
@@ -48,7 +51,7 @@ cdef class CbowLoop(Word2VecLoop):
         self.window_gains, self.window_returns = context.by_size(sizes).astype(np.float32)
         self.neighbour_gain = context.neighbour_gain
         self.neighbour_return = context.neighbour_return
-        self.varies_radius = context.varies_radius
+        self.varies_radius, self.caution = context.varies_radius, context.caution
 
     cdef void *allocate(self, list owner) except NULL:
         cdef Scratch *own = <Scratch *>scratch(owner, sizeof(Scratch))
@@ -70,7 +73,7 @@ cdef class CbowLoop(Word2VecLoop):
             own.copies[index] = copies + index * self.stride
         cdef size_t own_targets = self.group * (1 + self.sampler.longest_path) + 16
         own.sums = <float *>scratch(owner, own_targets * 16 * sizeof(float))
-        own.repeats = <uint32_t *>scratch(owner, self.slots * sizeof(uint32_t))
+        own.repeats = <float *>scratch(owner, self.slots * sizeof(float))
         return own
 
     cdef int allocate_span(self, Span *span, list owner, bint with_means) except -1:
@@ -190,20 +193,21 @@ cdef class CbowLoop(Word2VecLoop):
     cdef void train_inputs(self, ThreadState *state, const Span *span, float rate) noexcept nogil:
         """As `form_changes` and then `add_changes`, in one pass. It needs plain words."""
         cdef Scratch *own = <Scratch *>state.own
-        cdef float share
+        cdef float share, pull = self.measure_stiffness(span) / rate
         cdef int place
         self.count_repeats(state, span, 1)
         for place in range(span.count):
-            share = repeat_share(rate, own.repeats[span.words[place] & (self.slots - 1)])
+            share = repeat_share(pull, own.repeats[span.words[place] & (self.slots - 1)])
             own.window_gains[place] = self.window_returns[span.sizes[place]] * share
             own.neighbour_gains[place] = self.neighbour_return * share
         own.inputs, own.outputs = own.outputs, own.inputs  # from the errors, to the input rows
         self.sum_windows(state, span, is_backward=True, adds=True)
 
-    cdef void form_changes(self, ThreadState *state, const Span *span) noexcept nogil:
+    cdef void form_changes(self, ThreadState *state, Span *span) noexcept nogil:
         """Puts each word's change in `span.means`."""
         cdef Scratch *own = <Scratch *>state.own
         cdef int64_t place
+        span.stiffness = self.measure_stiffness(span)
         for place in range(span.count):
             own.inputs[place] = span.hidden + place * self.stride
             own.outputs[place] = span.means + place * self.stride
@@ -211,34 +215,60 @@ cdef class CbowLoop(Word2VecLoop):
             own.neighbour_gains[place] = self.neighbour_return
         self.sum_windows(state, span, is_backward=True, adds=False)
 
+    cdef float measure_stiffness(self, const Span *span) noexcept nogil:
+        """The pull of one repeat of a row, times the rate.
+
+        A span's rows all get their changes at once, and at worst all move the hidden vectors the
+        same way. The loss's curvature in a direction is about the mean square of the errors along
+        it. Products of errors from far apart then measure the stiffest direction.
+        """
+        cdef int64_t first, second, half = span.centre_count // 2
+        cdef int index, size, pairs = min(half, ERROR_PAIRS)
+        cdef double product, squares = 0, gains = 0
+        for index in range(pairs):
+            first = span.centres[index * half // pairs]
+            second = span.centres[index * half // pairs + half]
+            product = dot(
+                span.hidden + first * self.stride, span.hidden + second * self.stride, self.dim
+            )
+            squares += product * product
+            size = span.sizes[first]
+            gains += (self.window_gains[size] * size + self.neighbour_gain) * (
+                self.window_returns[size] * size + self.neighbour_return
+            )
+        return self.caution * gains / pairs * sqrt(squares / pairs) if pairs else 0
+
     cdef void add_changes(
         self, ThreadState *state, const Span *spans, int count, float rate, int owner, int owners
     ) noexcept nogil:
         """Adds the spans' changes to those input rows that fall to `owner`."""
+        cdef float pull = 0
         cdef int index
+        for index in range(count):
+            pull += spans[index].stiffness / (rate * count)
         self.count_repeats(state, spans, count)
         for index in range(count):
             if self.most_parts:
-                self.add_to_subwords(state, spans + index, rate, owner, owners)
+                self.add_to_subwords(state, spans + index, pull, owner, owners)
             else:
-                self.add_to_words(state, spans + index, rate, owner, owners)
+                self.add_to_words(state, spans + index, pull, owner, owners)
 
     cdef void count_repeats(self, ThreadState *state, const Span *spans, int count) noexcept nogil:
-        cdef uint32_t *repeats = (<Scratch *>state.own).repeats
+        cdef float *repeats = (<Scratch *>state.own).repeats
         cdef uint32_t word, mask = self.slots - 1
         cdef int64_t index, place, part
-        memset(repeats, 0, self.slots * sizeof(uint32_t))
+        memset(repeats, 0, self.slots * sizeof(float))
         for index in range(count):
             for place in range(spans[index].count):
                 word = spans[index].words[place]
                 if not self.most_parts:
                     repeats[word & mask] += 1
-                elif self.word_shares[word] > 0.5:  # or it is junk, whose many changes are tiny
+                else:
                     for part in range(self.part_starts[word], self.part_starts[word + 1]):
-                        repeats[self.parts[part] & mask] += 1
+                        repeats[self.parts[part] & mask] += self.word_shares[word]
 
     cdef void add_to_words(
-        self, ThreadState *state, const Span *span, float rate, int owner, int owners
+        self, ThreadState *state, const Span *span, float pull, int owner, int owners
     ) noexcept nogil:
         cdef Scratch *own = <Scratch *>state.own
         cdef float **rows = own.outputs
@@ -249,7 +279,7 @@ cdef class CbowLoop(Word2VecLoop):
             word = span.words[place]
             rows[count] = row_at(&state.input_table, word * self.stride)
             changes[count] = span.means + place * self.stride
-            shares[count] = repeat_share(rate, own.repeats[word & (self.slots - 1)])
+            shares[count] = repeat_share(pull, own.repeats[word & (self.slots - 1)])
             count += is_owned(word, owner, owners)
         for index in range(count):
             if index + CHANGES_AHEAD < count:
@@ -260,9 +290,9 @@ cdef class CbowLoop(Word2VecLoop):
             )
 
     cdef void add_to_subwords(
-        self, ThreadState *state, const Span *span, float rate, int owner, int owners
+        self, ThreadState *state, const Span *span, float pull, int owner, int owners
     ) noexcept nogil:
-        cdef const uint32_t *repeats = (<Scratch *>state.own).repeats
+        cdef const float *repeats = (<Scratch *>state.own).repeats
         cdef int64_t place, part, row, count
         cdef uint32_t word
         for place in range(span.count):
@@ -273,7 +303,7 @@ cdef class CbowLoop(Word2VecLoop):
                 row = self.parts[part]
                 state.parts[count] = row_at(&state.input_table, row * self.stride)
                 state.part_shares[count] = self.word_shares[word] * repeat_share(
-                    rate, repeats[row & (self.slots - 1)]
+                    pull, repeats[row & (self.slots - 1)]
                 )
                 count += is_owned(row, owner, owners)
             self.kernels.scatter(

@@ -6,18 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.training.recipe import RECIPES
-from w2vcli.training.schedule import CHUNK_TOKENS, Schedule
+from w2vcli.training.schedule import Schedule
 from w2vcli.training.settings import Settings
 
 
 class Batching(NamedTuple):
     chunks: int  # in a batch; a power of two
     shards: int  # of the vocabulary
-    pieces: int  # in a chunk; more than one only in a very large corpus
+    pieces: int  # in a chunk
 
 
 def choose_batching(
-    settings: Settings, schedule: Schedule, noise: NDArray[np.float64]
+    settings: Settings, schedule: Schedule, noise: NDArray[np.float64], piece_tokens: int
 ) -> Batching | None:
     """None where the run is too small to divide, or the model has no such schedule."""
     if settings.model != "cbow" or settings.hs:  # a Huffman path crosses many shards
@@ -31,5 +31,5 @@ def choose_batching(
     if chunks < 2:
         return None
     return Batching(
-        1 << (chunks.bit_length() - 1), shards, -(-int(schedule.bounds[1]) // CHUNK_TOKENS)
+        1 << (chunks.bit_length() - 1), shards, -(-int(schedule.bounds[1]) // piece_tokens)
     )

@@ -17,7 +17,7 @@ from w2vcli.training.kernels.tables import (
 )
 from w2vcli.training.protocols import Loop, Weights
 from w2vcli.training.recipe import RECIPES, Context
-from w2vcli.training.schedule import Schedule, chunk_bounds
+from w2vcli.training.schedule import CHUNK_TOKENS, Schedule, chunk_bounds
 from w2vcli.training.settings import Settings
 from w2vcli.training.word2vec._batches import CbowBatches
 from w2vcli.training.word2vec._cbow import CbowLoop
@@ -69,8 +69,18 @@ class Word2Vec:
             counts = np.maximum(counts - corpus.lone_counts, 1)
         self._noise_weights = counts.astype(float) ** settings.ns_exponent
         self.noise = noise_table(counts, settings.ns_exponent) if settings.negative else None
+        piece_tokens = CHUNK_TOKENS
+        if settings.model == "cbow":
+            suited = len(corpus) * settings.epochs // recipe.fewest_pieces
+            piece_tokens = min(max(suited, recipe.least_piece_tokens), CHUNK_TOKENS)
         self.sampler = WindowSampler(
-            corpus, settings.window, self.keep, settings.negative, self.noise, self.huffman
+            corpus,
+            settings.window,
+            self.keep,
+            settings.negative,
+            self.noise,
+            self.huffman,
+            piece_tokens,
         )
 
         alpha = first_rate(settings, corpus, self.sampler, self.parts)
@@ -118,7 +128,9 @@ class Word2Vec:
             return SkipGramLoop(*shared)
         context, batching = context_of(settings), None
         if settings.repeatable:
-            batching = choose_batching(settings, self.schedule, self._noise_weights)
+            batching = choose_batching(
+                settings, self.schedule, self._noise_weights, self.sampler.piece_tokens
+            )
         if batching is None:
             return CbowLoop(*shared, context=context, group=recipe.group, batch=1)
         loop = CbowLoop(*shared, context=context, group=recipe.group, batch=batching.chunks)
