@@ -15,7 +15,7 @@ COUNTS = (1, 2, 4, 8, 16)
 
 def rows(bench: Bench) -> Iterator[Row]:
     standard, cpus = Setup(), usable_cpus()
-    alone = replace(bench, threads=1)
+    cbow, alone = Setup("cbow", window=15), replace(bench, threads=1)
 
     def make_lines() -> None:
         bench.make("lines.txt", python("corpora", "lines", bench.corpus, "lines.txt"))
@@ -30,7 +30,7 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     # With more ranks than CPUs the times mean nothing, but the scores do.
     if (mpiexec := W2V.with_name("mpiexec")).exists():
-        for setup, ranks in product((standard, Setup("cbow")), COUNTS[1:]):
+        for setup, ranks in product((standard, cbow), COUNTS[1:]):
             rank = w2v(alone, setup, "--mpi")
             job = Run("w2v", f"{command(mpiexec, '-n', ranks)} {rank.command}", rank.vectors)
             yield Row(
@@ -39,7 +39,7 @@ def rows(bench: Bench) -> Iterator[Row]:
             )
 
     if find_spec("cupy") and shutil.which("nvidia-smi"):
-        for setup in (standard, Setup("cbow"), Setup(dim=128)):
+        for setup in (standard, cbow, replace(standard, dim=300), replace(cbow, dim=300)):
             on_cpus = replace(w2v(replace(bench, threads=cpus), setup), program="on the CPUs")
             on_gpu = w2v(replace(bench, threads=cpus), setup, "--device", "cuda")
             yield Row(f"scale/cuda-{setup.model}-{setup.dim}", [on_gpu, on_cpus])
