@@ -41,9 +41,10 @@ def test_a_column_trains_as_its_text_does(tables, table, capsys):
 
 
 def test_the_classic_tools_read_any_name_as_text(tables):
+    Path("plain").replace("a.csv")
     for tool in "word2vec", "word2phrase":
         assert run(["classic", tool, "-train", "a.csv", "-output", tool]) == 0
-        assert b"good" in Path(tool).read_bytes()
+        assert b"t1w1" in Path(tool).read_bytes()
 
 
 def test_python_and_phrases_read_a_column(tables):
