@@ -26,6 +26,7 @@ class Rate:
     stable: float = math.inf
     # An update's rate is this much lower, or it would scatter the words of a narrow text's topic.
     in_update: float = 1.0
+    most: float = math.inf  # however short the run
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,6 @@ class Context:
     neighbour_gain: float = 0.0
     neighbour_return: float = 0.0
     varies_radius: bool = True  # from 1 to --window, so that near words weigh more
-    # The measured pull of a row's repeats in a chunk (see merging.py) counts this many times.
-    caution: float = 2.5
 
     def by_size(self, sizes: NDArray[np.int64]) -> NDArray[np.float64]:
         """The window's gain and its return, for each of these n."""
@@ -116,7 +115,7 @@ class Recipe:
     # for CBOW, and from noisy sessions for skip-gram. `stable` is from logs of a few event types,
     # and `in_update` from one-topic updates of wiki100 and daily updates of sessions.
     cbow: Rate = Rate(0.08, noise=5.4, least=0.05, stable=0.2, in_update=0.8)
-    positions_cbow: Rate = Rate(0.12, noise=13, least=0.04, stable=0.5, in_update=0.8)
+    positions_cbow: Rate = Rate(0.12, noise=13, least=0.04, stable=0.5, in_update=0.8, most=0.15)
     skip_gram: Rate = Rate(0.055, noise=5.4, least=0.015, stable=0.08, in_update=0.55)
     subword_skip_gram: Rate = Rate(0.035, noise=5.4, least=0.015, stable=0.08, in_update=0.55)
     # Hierarchical softmax takes about twice as many steps a word.

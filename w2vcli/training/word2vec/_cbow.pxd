@@ -39,7 +39,7 @@ cdef struct Scratch:
 
 cdef class CbowLoop(Word2VecLoop):
     cdef const float[::1] window_gains, window_returns  # by the size of the window
-    cdef float neighbour_gain, neighbour_return, caution
+    cdef float neighbour_gain, neighbour_return
     cdef bint varies_radius
     cdef int group, most_words
     cdef uint32_t slots  # a power of two; a row's slot is the low bits of its number

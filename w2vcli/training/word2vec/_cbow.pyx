@@ -51,7 +51,7 @@ cdef class CbowLoop(Word2VecLoop):
         self.window_gains, self.window_returns = context.by_size(sizes).astype(np.float32)
         self.neighbour_gain = context.neighbour_gain
         self.neighbour_return = context.neighbour_return
-        self.varies_radius, self.caution = context.varies_radius, context.caution
+        self.varies_radius = context.varies_radius
 
     cdef void *allocate(self, list owner) except NULL:
         cdef Scratch *own = <Scratch *>scratch(owner, sizeof(Scratch))
@@ -236,7 +236,7 @@ cdef class CbowLoop(Word2VecLoop):
             gains += (self.window_gains[size] * size + self.neighbour_gain) * (
                 self.window_returns[size] * size + self.neighbour_return
             )
-        return self.caution * gains / pairs * sqrt(squares / pairs) if pairs else 0
+        return gains / pairs * sqrt(squares / pairs) if pairs else 0
 
     cdef void add_changes(
         self, ThreadState *state, const Span *spans, int count, float rate, int owner, int owners
