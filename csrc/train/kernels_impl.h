@@ -62,6 +62,5 @@ static TARGET float fit(float *word, W2VScalars *word_scalars, float *context,
 }
 
 const W2VKernels THIS_BUILD(w2v_kernels) = {
-    NAME, step_pairs, step_hidden, window_sums,
-                             gather, scatter, prefetch, exchange, fit,
+    NAME, step_pairs, step_hidden, window_sums, gather, scatter, prefetch, exchange, fit,
 };

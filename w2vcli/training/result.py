@@ -1,5 +1,6 @@
 """From trained weights to the finished model: its vectors, and the record of how they were made."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -51,7 +52,8 @@ def final_vectors(
 
     if pretrained:
         overlap = Overlap(weights.vocabulary, pretrained, settings)
-        trained, vectors = vectors, warm_start.merge(pretrained, vectors, overlap)
+        with _fixed_rounding(settings):
+            trained, vectors = vectors, warm_start.merge(pretrained, vectors, overlap)
         if trained.subwords and pretrained.subwords:
             vectors = with_subwords(vectors, pretrained, trained, overlap)
         if tables and (old := _tables(pretrained)):
@@ -76,6 +78,16 @@ def final_vectors(
         total = None if old_counts is None else overlap.total_counts(old_counts)
         record = replace(record, counts=total)
     return vectors.with_record(record)
+
+
+def _fixed_rounding(settings: Settings) -> AbstractContextManager[object]:
+    """BLAS rounds differently on each number of threads, so a repeatable run gives it one."""
+    if not settings.repeatable:
+        return nullcontext()
+    from threadpoolctl import threadpool_limits  # slow to import
+
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limit
 
 
 def _tables(vectors: Vectors) -> TrainedTables | None:

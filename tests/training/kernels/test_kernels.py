@@ -38,6 +38,18 @@ def reference_step(table, inputs, targets, labels, rate):
     return loss
 
 
+def window_matrices(sentences, radius):
+    """Whether word j is in word i's window, and whether it is its left neighbour."""
+    places = np.arange(len(sentences))
+    distances = np.subtract.outer(places, places) * np.equal.outer(sentences, sentences)
+    return (distances != 0) & (abs(distances) <= radius), distances == 1
+
+
+def neighbour_halves(left, rows):
+    half = rows.shape[1] // 2
+    return np.hstack([left @ rows[:, :half], left.T @ rows[:, half:]])
+
+
 def slopes(loss, values, step=1e-5):
     """Central finite differences of `loss()` by each number of the array `values`."""
     found = np.empty_like(values)
@@ -108,9 +120,36 @@ def test_gather_and_scatter(simd, dim):
     assert_array_equal(table[5], table[6])
 
     table[5] += table[1]
-    kernels.scatter(table, rows, dim, 5, 6, 0.25)
-    np.add.at(expected, rows, 0.25 * expected[1])
+    shares = np.array([0.25, 1, 0, 0.5], np.float32)
+    kernels.scatter(table, rows, shares, dim, 5, 6)
+    np.add.at(expected, rows, np.outer(shares, expected[1]))
     assert_allclose(table[:5], expected[:5], atol=1e-5)
+
+
+@settings(max_examples=80)
+@given(
+    dim=st.sampled_from(DIMS),
+    lengths=st.lists(st.integers(1, 25), min_size=1, max_size=4),
+    radius=st.integers(1, 30),
+    is_backward=st.booleans(),
+    adds=st.booleans(),
+)
+def test_window_sums_match_numpy(simd, dim, lengths, radius, is_backward, adds):
+    count = sum(lengths)
+    tables = random_rows(2 * count, dim).reshape(2, count, -1)
+    gains = np.random.default_rng(0).random((2, count), np.float32)
+    stops = np.repeat(np.cumsum(lengths), lengths).astype(np.int32)
+    rows, before = tables[:, :, :dim].astype(float)
+    window, left = window_matrices(stops, radius)
+    neighbours = neighbour_halves(left.T if is_backward else left, rows)
+    expected = adds * before + gains[0, :, None] * (window @ rows) + gains[1, :, None] * neighbours
+
+    available_kernels()[simd].window_sums(
+        tables, stops, gains, zero_table(1, dim)[0], radius, dim, is_backward, adds
+    )
+
+    assert_allclose(tables[:, :, :dim], [rows, expected], atol=2e-5)
+    assert not tables[:, :, dim:].any()
 
 
 def test_an_exchange_gives_what_one_thread_after_the_other_would(simd):

@@ -1,37 +1,33 @@
-"""The native loops against a slow loop over the same examples."""
+"""Skip-gram's native loop against a slow loop over the same examples."""
 
 from collections import namedtuple
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from tests.support import encode
-from tests.training.kernels.test_kernels import DIMS, log_loss, reference_step
+from tests.training.kernels.test_kernels import reference_step
 from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.reporting import SILENT
 from w2vcli.training.backends.cpu import CpuBackend
-from w2vcli.training.kernels._kernels import MEANS_TARGETS, available_kernels
+from w2vcli.training.kernels._kernels import available_kernels
 from w2vcli.training.settings import make_settings
 from w2vcli.training.word2vec import hot_rows
 from w2vcli.training.word2vec.model import Word2Vec
 from w2vcli.training.word2vec.subwords import SubwordParts
 
 WORDS = [f"{a}{b}{c}" for a in "bdfgk" for b in "aeiou" for c in ("m", "n", "st", "rk")]
-Window = namedtuple("Window", "words centre targets labels rate")  # each word is a list of rows
+Window = namedtuple("Window", "words targets labels rate")  # each word is a list of rows
 
 
-def model_and_reference(threads=1, dim=21, cbow_targets=None, seed=0, **options):
+def model_and_reference(threads=1, dim=21, **options):
     """An untrained model, its one chunk, and the tables and loss that training it should give."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     lines = [rng.permutation(WORDS)[:size].tolist() for size in (90, 2, 1, 40, 7)]
     lines[-1] += lines[-1][-1:] * 3
-    sample = 4e-3 if options["model"] == "sg" else 0  # CBOW's steps depend on the words' places
-    chosen = make_settings(dim=dim, epochs=1, alpha=0.05, sample=sample, seed=seed, **options)
+    chosen = make_settings(model="sg", dim=dim, epochs=1, alpha=0.05, sample=4e-3, **options)
     model = Word2Vec(encode(lines), chosen, threads, SILENT)
-    model.cbow_targets = cbow_targets or model.cbow_targets
     inputs, targets = model.weights.tables.values()
     targets[:, :dim] = rng.normal(0, dim**-0.5, (len(targets), dim))
     table = np.concatenate([inputs, targets]).astype(float)
@@ -46,14 +42,10 @@ def model_and_reference(threads=1, dim=21, cbow_targets=None, seed=0, **options)
     examples = model.sampler.examples(start, stop, seed)
     rates = np.linspace(first_rate, last_rate, len(examples), endpoint=False)
     windows = [
-        Window([*map(parts, context)], centre, [len(inputs) + r for r in rows], labels, rate)
-        for (context, centre, rows, labels), rate in zip(examples, rates, strict=True)
+        Window([*map(parts, context)], [len(inputs) + r for r in rows], labels, rate)
+        for (context, _, rows, labels), rate in zip(examples, rates, strict=True)
     ]
-    if chosen.model == "sg":
-        loss = sum(skip_gram_step(table, window) for window in windows)
-    else:
-        steps = cbow_steps(windows, model.cbow_targets, after_lone_word=92)
-        loss = sum(cbow_step(table, step) for step in steps)
+    loss = sum(skip_gram_step(table, window) for window in windows)
     return model, chunks, table, loss
 
 
@@ -68,38 +60,6 @@ def skip_gram_step(table, window):
     return loss
 
 
-def cbow_steps(windows, limit, after_lone_word):
-    """Unlike neighbours share a step if their targets fit; a window of too many takes several."""
-    pieces = [
-        (index, window._replace(targets=window.targets[part], labels=window.labels[part]))
-        for index, window in enumerate(windows)
-        for part in (slice(at, at + limit) for at in range(0, len(window.targets), limit))
-    ]
-    while pieces:
-        step = [pieces.pop(0)[1]]
-        if pieces:
-            index = pieces[0][0]
-            together = len(step[0].targets) + len(windows[index].targets)
-            is_other_word = windows[index].centre != step[0].centre
-            if together <= limit and index != after_lone_word and is_other_word:
-                step.append(pieces.pop(0)[1])
-        yield step
-
-
-def cbow_step(table, windows):
-    before, loss = table.copy(), 0
-    for window in windows:
-        mean = np.mean([before[rows].mean(axis=0) for rows in window.words], axis=0)
-        loss += log_loss(mean, before[window.targets], window.labels)
-        errors = window.labels - 1 / (1 + np.exp(-before[window.targets] @ mean))
-        change = 0
-        for target, gradient in zip(window.targets, windows[0].rate * errors, strict=True):
-            change += gradient * table[target]
-            table[target] += gradient * mean
-        np.add.at(table, np.concatenate(window.words), change)
-    return loss
-
-
 def trained(model, chunks):
     with CpuBackend(model, 1) as backend:
         loss = backend.train(chunks).total
@@ -107,49 +67,21 @@ def trained(model, chunks):
 
 
 @pytest.mark.parametrize("simd", available_kernels())
-@pytest.mark.parametrize("model", ["sg", "cbow"])
 @pytest.mark.parametrize(
     "options",
     [{}, {"hs": True}, {"hs": True, "negative": 3}, {"window": 9, "negative": 14}],
     ids=str,
 )
-def test_training_matches_the_reference(monkeypatch, simd, model, options):
+def test_training_matches_the_reference(monkeypatch, simd, options):
     monkeypatch.setenv("W2V_SIMD", simd)
-    model, chunks, expected, expected_loss = model_and_reference(model=model, **options)
+    model, chunks, expected, expected_loss = model_and_reference(**options)
     tables, loss = trained(model, chunks)
     assert_allclose(tables, expected, atol=1e-4)
     assert loss == pytest.approx(expected_loss, rel=1e-3)
 
 
-@pytest.mark.parametrize("simd", available_kernels())
-@settings(max_examples=25)
-@given(
-    dim=st.sampled_from(DIMS),
-    cbow_targets=st.integers(1, MEANS_TARGETS) | st.just(MEANS_TARGETS),
-    window=st.integers(1, 9),
-    negative=st.integers(1, 40),
-    hs=st.booleans(),
-    seed=st.integers(0, 99),
-)
-def test_cbow_matches_the_reference_at_any_shape(
-    simd, dim, cbow_targets, window, negative, hs, seed
-):
-    options = {"window": window, "negative": negative, "hs": hs}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("W2V_SIMD", simd)
-        model, chunks, expected, expected_loss = model_and_reference(
-            1, dim, cbow_targets, seed, model="cbow", **options
-        )
-        tables, loss = trained(model, chunks)
-    assert_allclose(tables, expected, rtol=1e-3, atol=1e-3)
-    assert loss == pytest.approx(expected_loss, rel=1e-3)
-
-
-@pytest.mark.parametrize(("model", "cbow_targets"), [("sg", 0), ("cbow", 6), ("cbow", 32)])
-def test_subwords_get_their_words_changes(model, cbow_targets):
-    model, chunks, expected, expected_loss = model_and_reference(
-        model=model, subwords=True, cbow_targets=cbow_targets
-    )
+def test_subwords_get_their_words_changes():
+    model, chunks, expected, expected_loss = model_and_reference(subwords=True)
     before = np.concatenate(list(model.weights.tables.values()))
     tables, loss = trained(model, chunks)
     # The loop passes a word's change on when the word leaves the window, the reference at once.
@@ -159,7 +91,7 @@ def test_subwords_get_their_words_changes(model, cbow_targets):
 
 def test_a_thread_with_hot_rows_that_runs_alone_trains_as_one_without(monkeypatch):
     monkeypatch.setattr(hot_rows, "FEWEST_EXCHANGES", 1e-3)
-    model, chunks, alone, _ = model_and_reference(threads=4, model="sg")
+    model, chunks, alone, _ = model_and_reference(threads=4)
     assert_allclose(trained(model, chunks)[0], alone, atol=1e-4)
 
 

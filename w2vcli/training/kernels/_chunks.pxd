@@ -38,7 +38,8 @@ cdef inline uint32_t below(uint32_t bits, uint32_t bound) noexcept nogil:
 
 cdef inline void *scratch(list owner, size_t size) except NULL:
     """Zeroed memory on cache lines of its own, which lives as long as `owner`."""
-    memory = bytearray(size + 128)
+    # A bytearray would be written at once. This takes no memory for the pages that stay unused.
+    memory = bytes(size + 128)
     owner.append(memory)
     return <void *>((<size_t><char *>memory + 63) & ~<size_t>63)
 

@@ -18,6 +18,17 @@ class Kernels:
         width: int,
         rate: float,
     ) -> float: ...
+    def window_sums(
+        self,
+        tables: NDArray[np.float32],
+        sentence_stops: NDArray[np.int32],
+        gains: NDArray[np.float32],
+        zeros: NDArray[np.float32],
+        radius: int,
+        width: int,
+        is_backward: bool,
+        adds: bool,
+    ) -> None: ...
     def gather(
         self, table: NDArray[np.float32], rows: Sequence[int], width: int, mean: int, copy: int
     ) -> None: ...

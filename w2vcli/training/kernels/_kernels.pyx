@@ -54,6 +54,21 @@ cdef class Kernels:
         step.signs, step.upcoming, step.width, step.rate = &signs[0], targets[0], width, rate
         return self.calls.step_pairs(&step)
 
+    def window_sums(
+        self, float[:, :, ::1] tables, int[::1] sentence_stops, float[:, ::1] gains,
+        float[::1] zeros, radius, width, is_backward, adds,
+    ):
+        """`tables` holds the rows and the results; `gains` the window's and the neighbours'."""
+        cdef float *rows[MAX_ROWS]
+        cdef float *results[MAX_ROWS]
+        cdef int count = point_at(rows, tables[0], range(tables.shape[1]))
+        point_at(results, tables[1], range(count))
+        cdef W2VWindowSums sums = W2VWindowSums(
+            &rows[0], &results[0], &sentence_stops[0], &gains[0, 0], &gains[1, 0], &zeros[0],
+            count, radius, width, is_backward, adds,
+        )
+        self.calls.window_sums(&sums)
+
     def gather(self, float[:, ::1] table, rows, int width, int64_t mean, int64_t copy):
         cdef float *pointers[MAX_ROWS]
         cdef int count = point_at(pointers, table, rows)

@@ -91,19 +91,24 @@ cdef class CbowBatches:
     def __init__(self, CbowLoop loop, int batch, int shards, int pieces, int owners, may_spin):
         """`loop` has no hot rows. Chunks of several `pieces` go through the phases that often."""
         self.loop, self.batch, self.shards = loop, batch, min(shards, MOST_SHARDS)
-        self.pieces, self.owners, self.spins = pieces, owners, SPINS * may_spin
+        self.pieces, self.spins = pieces, SPINS * may_spin
+        self.owners = min(owners, batch)  # each goes through all of a batch's words
         self.buffers = owner = []
         self.spans = <Span *>scratch(owner, batch * sizeof(Span))
         self.dealt = <Dealt *>scratch(owner, batch * sizeof(Dealt))
         cdef size_t size = loop.sampler.piece_tokens * sizeof(uint32_t)
+        cdef size_t groups = (loop.sampler.piece_tokens + loop.group - 1) // loop.group
         cdef int index
         for index in range(batch):
-            owner.append(loop.sampler.allocate(&self.dealt[index].piece))
+            loop.sampler.allocate_words(&self.dealt[index].piece, owner)
             loop.allocate_span(&self.spans[index], owner, True)
             self.dealt[index].centres.items = <uint32_t *>scratch(owner, size)
             self.dealt[index].negatives.items = <uint32_t *>scratch(
-                owner, size * loop.sampler.negative
+                owner, groups * loop.sampler.negative * sizeof(uint32_t)
             )
+
+    def buffer_bytes(self, threads):
+        return sum(map(len, self.buffers)) + self.loop.buffer_bytes(threads)
 
     def run(self, const Chunk[::1] chunks, int64_t[::1] counter):
         """Does tasks claimed from `counter` until none is left. Returns (loss, pairs)."""

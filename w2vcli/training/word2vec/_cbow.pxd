@@ -41,6 +41,7 @@ cdef class CbowLoop(Word2VecLoop):
     cdef const float[::1] window_gains, window_returns  # by the size of the window
     cdef float neighbour_gain, neighbour_return
     cdef bint varies_radius
+    cdef bint is_batched  # then the batch holds the spans, and a thread has none
     cdef int group, most_words
     cdef uint32_t slots  # a power of two; a row's slot is the low bits of its number
 

@@ -13,7 +13,7 @@ from libc.string cimport memset
 from w2vcli.training.kernels._chunks cimport below, next_random, scratch
 from w2vcli.training.kernels._curvature cimport dot
 from w2vcli.training.kernels._kernels cimport W2VHidden, W2VWindowSums
-from w2vcli.training.word2vec._loop cimport TableView, ThreadState, Word2VecLoop, row_at
+from w2vcli.training.word2vec._loop cimport TableView, Thread, ThreadState, Word2VecLoop, row_at
 from w2vcli.training.word2vec._windows cimport Piece
 
 import numpy as np
@@ -39,11 +39,24 @@ cdef inline bint is_owned(uint32_t row, int owner, int owners) noexcept nogil:
     return below(row * 2654435761U, owners) == <uint32_t>owner
 
 
+cdef int reach(const Piece *piece, int centre, int side, int radius) noexcept nogil:
+    """The place of the farthest word of a window, on side -1 or 1."""
+    cdef int place = centre
+    while (
+        (place - centre) * side < radius
+        and 0 <= place + side < piece.word_count
+        and piece.sentences[place + side] == piece.sentences[centre]
+    ):
+        place += side
+    return place
+
+
 cdef class CbowLoop(Word2VecLoop):
     def __init__(self, *shared, context, group, batch):
         """`shared` is as for `Word2VecLoop`. `batch` is the chunks whose changes come at once."""
         super().__init__(*shared)
         self.group, self.slots = group, batch * (SUBWORD_SLOTS if self.most_parts else WORD_SLOTS)
+        self.is_batched = batch > 1
         self.most_words = min(
             self.sampler.piece_tokens + 2 * self.sampler.window, self.sampler.corpus_tokens
         )
@@ -57,7 +70,8 @@ cdef class CbowLoop(Word2VecLoop):
         cdef Scratch *own = <Scratch *>scratch(owner, sizeof(Scratch))
         cdef size_t words = self.most_words, windows = self.sampler.piece_tokens
         cdef size_t row_bytes = self.stride * sizeof(float)
-        self.allocate_span(&own.span, owner, self.most_parts)
+        if not self.is_batched:
+            self.allocate_span(&own.span, owner, self.most_parts)
         own.inputs = <float **>scratch(owner, words * sizeof(float *))
         own.outputs = <float **>scratch(owner, words * sizeof(float *))
         own.window_gains = <float *>scratch(owner, words * sizeof(float))
@@ -108,6 +122,18 @@ cdef class CbowLoop(Word2VecLoop):
         else:
             self.train_inputs(state, span, rate)
 
+    def last_choices(self, Thread thread):
+        """For tests, of the thread's last piece: (words, sentences, own places, radius, noise)."""
+        cdef Piece piece = thread.state.piece
+        cdef int groups = (piece.window_count + self.group - 1) // self.group
+        return (
+            [piece.words[place] for place in range(piece.word_count)],
+            [piece.sentences[place] for place in range(piece.word_count)],
+            range(piece.first_own, piece.stop_own),
+            (<Scratch *>thread.state.own).span.radius,
+            [piece.noise[index] for index in range(groups * self.sampler.negative)],
+        )
+
     cdef void form_hidden(
         self, ThreadState *state, const Piece *piece, Span *span, uint64_t *random
     ) noexcept nogil:
@@ -116,8 +142,10 @@ cdef class CbowLoop(Word2VecLoop):
         cdef int radius = self.sampler.window
         if self.varies_radius:
             radius = 1 + below(next_random(random), radius)
-        cdef int offset = max(piece.first_own - radius, 0)
-        cdef int count = min(piece.stop_own + radius, piece.word_count) - offset
+        cdef int offset = piece.first_own, count = piece.stop_own - piece.first_own
+        if count:
+            offset = reach(piece, piece.first_own, -1, radius)
+            count = reach(piece, piece.stop_own - 1, 1, radius) + 1 - offset
         cdef const int *sentences = piece.sentences + offset
         span.words = piece.words + offset
         span.count, span.radius, span.centre_count = count, radius, 0

@@ -68,6 +68,10 @@ cdef class Word2VecLoop:
         self.train(thread, chunks, counter)
         return self.finish(thread)
 
+    def buffer_bytes(self, threads):
+        """The most memory that training on so many threads takes, beside the tables."""
+        return threads * sum(map(len, (<Thread>self.start()).buffers))
+
     def start(self):
         """One thread's buffers, and its copies of the hot rows."""
         cdef Thread thread = Thread()

@@ -36,6 +36,7 @@ cdef class WindowSampler:
     cdef uint32_t spacing  # 2 when the rows of words and of nodes alternate in the target table
 
     cdef list allocate(self, Piece *piece)
+    cdef int allocate_words(self, Piece *piece, list owner) except -1
     cdef int read(
         self, Piece *piece, int64_t start, int64_t stop, uint64_t *random
     ) except -1 nogil

@@ -17,7 +17,9 @@ cdef enum:
 
 @cython.final
 cdef class WindowSampler:
-    def __init__(self, corpus, int window, keep, int negative, noise, huffman, piece_tokens=CHUNK_TOKENS):
+    def __init__(
+        self, corpus, int window, keep, int negative, noise, huffman, piece_tokens=CHUNK_TOKENS
+    ):
         """`noise` is None without negative sampling, and `huffman` without hierarchical softmax."""
         self.corpus_file, self.corpus_tokens = corpus.file.fileno(), len(corpus)
         self.window, self.negative, self.noise = window, negative, noise
@@ -36,14 +38,19 @@ cdef class WindowSampler:
     cdef list allocate(self, Piece *piece):
         """Gives `piece` its buffers, which live as long as the result."""
         owner = []
-        cdef size_t tokens = self.most_words + 1
-        piece.tokens = <uint32_t *>scratch(owner, tokens * sizeof(uint32_t))
-        piece.words = <uint32_t *>scratch(owner, tokens * sizeof(uint32_t))
-        piece.sentences = <int *>scratch(owner, tokens * sizeof(int))
+        self.allocate_words(piece, owner)
         piece.windows = <Window *>scratch(owner, self.piece_tokens * sizeof(Window))
         piece.targets = <uint32_t *>scratch(owner, self.most_targets * sizeof(uint32_t))
         piece.noise = <uint32_t *>scratch(owner, self.most_targets * sizeof(uint32_t))
         return owner
+
+    cdef int allocate_words(self, Piece *piece, list owner) except -1:
+        """Only the buffers that `read` fills."""
+        cdef size_t tokens = self.most_words + 1
+        piece.tokens = <uint32_t *>scratch(owner, tokens * sizeof(uint32_t))
+        piece.words = <uint32_t *>scratch(owner, tokens * sizeof(uint32_t))
+        piece.sentences = <int *>scratch(owner, tokens * sizeof(int))
+        return 0
 
     cdef int read(
         self, Piece *piece, int64_t start, int64_t stop, uint64_t *random

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus.encoded import EncodedCorpus
+from w2vcli.errors import option
 from w2vcli.reporting import Reporter
-from w2vcli.system.machine import usable_cpus
+from w2vcli.system.machine import require_memory, usable_cpus
 from w2vcli.training.kernels.simd import chosen_kernels
 from w2vcli.training.kernels.tables import (
     Table,
@@ -21,6 +22,7 @@ from w2vcli.training.schedule import CHUNK_TOKENS, Schedule, chunk_bounds
 from w2vcli.training.settings import Settings
 from w2vcli.training.word2vec._batches import CbowBatches
 from w2vcli.training.word2vec._cbow import CbowLoop
+from w2vcli.training.word2vec._loop import Word2VecLoop
 from w2vcli.training.word2vec._skip_gram import SkipGramLoop
 from w2vcli.training.word2vec._windows import WindowSampler
 from w2vcli.training.word2vec.batching import choose_batching
@@ -111,6 +113,19 @@ class Word2Vec:
         return weights.tables["input"][-words:, :dim], word_targets(weights)[:, :dim]
 
     def loop(self) -> Loop:
+        loop, settings = self._new_loop(), self.weights.settings
+        threads = self._threads
+        if loop.batch == 1:
+            threads = 1 if settings.repeatable else min(threads, len(self.schedule.bounds) - 1)
+        tables = sum(table.nbytes for table in self.weights.tables.values())
+        require_memory(
+            tables + loop.buffer_bytes(threads),
+            f"training with {option('window', settings.window)}",
+            f"lower it, {option('dim')}, {option('negative')} or {option('threads')}",
+        )
+        return loop
+
+    def _new_loop(self) -> Word2VecLoop | CbowBatches:
         settings, tables = self.weights.settings, self.weights.tables
         recipe = RECIPES[settings.recipe]
         run_tokens, row_bytes = len(self.corpus) * settings.epochs, tables["input"][0].nbytes
