@@ -35,6 +35,10 @@ struct NoiseColumn { /* as NOISE_COLUMN in sampling.py */
     u32 threshold, start[2], size[2];
 };
 
+struct WindowWeights { /* a column of `Context.by_size` in recipe.py */
+    float gain, window_return;
+};
+
 struct Table {
     float4 *rows;
     const float *unseen_pulls; /* (rows) at a learning rate of 1; see `merged_share` */
@@ -263,6 +267,7 @@ struct Warp {
     Table inputs, targets;
     const NoiseColumn *noise;
     u32 noise_columns;
+    const WindowWeights *by_size;
     Slot *ring;
     float rate, loss;
     int pairs;
@@ -328,7 +333,7 @@ struct Warp {
 
     /* Returns the error of the centre's hidden vector. */
     INLINE Row train_cbow(int centre, u64 seed, u64 draws) {
-        const float gain = WINDOW_GAIN * __powf(opened - closed - 1, -GAIN_EXPONENT);
+        const float gain = by_size[opened - closed - 1].gain;
         Row hidden = scaled(gain, open_sum), before = {}, after = {};
         add_scaled(hidden, -gain, get(slot(centre).row));
         if (centre > closed) before = get(slot(centre - 1).row);
@@ -347,8 +352,7 @@ struct Warp {
 
     /* Passes a centre's error to the words of its window. The size of its own is known only now. */
     INLINE void return_error(int centre, const Row &error) {
-        const int size = max(opened - closed - 1, 1);
-        const float window_return = WINDOW_RETURN * __powf(size, -RETURN_EXPONENT);
+        const float window_return = by_size[opened - closed - 1].window_return;
         Row change = scaled(window_return, get(slot(centre).change));
         add_scaled(change, -window_return, error); /* a word is not in its own window */
         add_scaled(change, NEIGHBOUR_RETURN, halves(Row{}, last_error));
@@ -403,10 +407,10 @@ struct Warp {
  * each block, unless they are on chip. */
 extern "C" __global__ void __launch_bounds__(LANES)
     train(const Task *tasks, int task_count, const u32 *tokens, const u32 *keep,
-          const NoiseColumn *noise, u32 noise_columns, float4 *inputs, const float *input_pulls,
-          float4 *targets, const float *target_pulls, Slot *rings, int *claimed,
-          double *totals) {
-    Warp warp = {{inputs, input_pulls}, {targets, target_pulls}, noise, noise_columns};
+          const NoiseColumn *noise, u32 noise_columns, const WindowWeights *by_size, float4 *inputs,
+          const float *input_pulls, float4 *targets, const float *target_pulls, Slot *rings,
+          int *claimed, double *totals) {
+    Warp warp = {{inputs, input_pulls}, {targets, target_pulls}, noise, noise_columns, by_size};
     warp.ring = RING_ON_CHIP ? ring_on_chip : rings + (u64)blockIdx.x * SLOTS;
     for (;;) {
         int index = threadIdx.x == 0 ? atomicAdd(claimed, 1) : 0;

@@ -73,7 +73,6 @@ static const unsigned *meet(unsigned own) {
 #define __launch_bounds__(threads)
 #define __expf expf
 #define __logf logf
-#define __powf powf
 #define __ffs __builtin_ffs
 #define ring_on_chip (*shared_memory()) /* turns the array's declaration into a function's */
 

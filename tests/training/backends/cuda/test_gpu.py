@@ -88,7 +88,7 @@ def reference(model, tables, chunk, block_size):
         if not (start <= origin + position < stop and context):
             continue
         if is_cbow:
-            gain = gains.window_gain / len(context) ** gains.gain_exponent
+            gain = gains.by_size(np.array(len(context)))[0]
             weights = [gain + gains.neighbour_gain * sides.get(n - centre, 0) for n in context]
             inputs = sum(w * rows[n] for w, n in zip(weights, context, strict=True))[None]
         else:
@@ -100,7 +100,7 @@ def reference(model, tables, chunk, block_size):
         losses += more_losses
         for index, n in enumerate(context):
             if is_cbow:
-                weight = gains.window_return / len(window(n, reach)) ** gains.return_exponent
+                weight = gains.by_size(np.array(len(window(n, reach))))[1]
                 weight += gains.neighbour_return * sides.get(n - centre, 0)
                 changes[n] += weight * errors[0]
             else:

@@ -16,7 +16,7 @@ from w2vcli.training.backends.cuda.corpus import DeviceCorpus
 from w2vcli.training.protocols import Backend, Loss
 from w2vcli.training.schedule import Chunks
 from w2vcli.training.settings import Settings
-from w2vcli.training.word2vec.model import Word2Vec
+from w2vcli.training.word2vec.model import Word2Vec, context_of
 
 # Warps do not see each other's unfinished changes, so a small job gets few of them.
 MOST_WARPS_A_PROCESSOR = 16
@@ -83,6 +83,8 @@ class CudaBackend:
 
         self._keep = cupy.asarray(model.keep)
         self._noise = cupy.asarray(model.noise.view(np.uint8)), np.uint32(len(model.noise))
+        by_size = context_of(settings).by_size(np.arange(2 * settings.window + 1).clip(1))
+        self._by_size = cupy.asarray(np.ascontiguousarray(by_size.T, np.float32))
         self._tables = {}
         for name, table in self._host_tables.items():
             # `asarray` would keep a second copy on the host, in pinned memory.
@@ -104,7 +106,7 @@ class CudaBackend:
             claimed, totals = cupy.zeros(1, np.int32), cupy.zeros(2, np.float64)
             arguments = (
                 *(cupy.asarray(tasks.view(np.uint8)), np.int32(len(tasks))),
-                *(self._corpus.tokens, self._keep, *self._noise),
+                *(self._corpus.tokens, self._keep, *self._noise, self._by_size),
                 *(self._tables["input"], self._unseen_pulls["input"]),
                 *(self._tables["target"], self._unseen_pulls["target"]),
                 *(self._rings, claimed, totals),

@@ -1,6 +1,5 @@
 """The kernel's source, and the constants that it is compiled with."""
 
-from dataclasses import asdict
 from importlib.resources import files
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -43,20 +42,21 @@ def kernel_source() -> str:
 
 
 def kernel_options(settings: Settings, is_ring_on_chip: bool) -> tuple[str, ...]:
-    context = asdict(context_of(settings))
+    context = context_of(settings)
     integers = {
         "DIM": settings.dim,
         "STRIDE": padded(settings.dim),
         "WINDOW": settings.window,
         "NEGATIVE": settings.negative,
         "IS_CBOW": settings.model == "cbow",
-        "VARIES_RADIUS": context.pop("varies_radius"),
+        "VARIES_RADIUS": context.varies_radius,
         "RING_ON_CHIP": is_ring_on_chip,
     }
     return (
         "--std=c++17",
         *(f"-D{name}={int(value)}" for name, value in integers.items()),
-        *(f"-D{name.upper()}={value:.8e}f" for name, value in context.items()),
+        f"-DNEIGHBOUR_GAIN={context.neighbour_gain:.8e}f",
+        f"-DNEIGHBOUR_RETURN={context.neighbour_return:.8e}f",
     )
 
 
