@@ -42,7 +42,8 @@ def first_rate(
     quiet = max(rate.noise / changes_a_word**0.5, rate.least)
     stable = rate.stable / _repeats(settings, contexts, parts)
     usual = rate.usual * (1 if corpus.old_counts is None else rate.in_update)
-    return float(f"{min(usual * boost, quiet, stable, rate.most):.3g}")
+    most = rate.most / max(settings.negative / rate.many_negatives, 1) ** 0.5
+    return float(f"{min(usual * boost, quiet, stable, most):.3g}")
 
 
 def _some_contexts(tokens: int, sampler: WindowSampler) -> tuple[list[list[int]], float]:
