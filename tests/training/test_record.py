@@ -100,6 +100,11 @@ def test_a_subword_model_is_updated(name, options):
         np.testing.assert_allclose(theirs[word], new[word], atol=1e-5)
 
 
+def test_a_subword_update_needs_no_new_word():
+    old = w2vcli.train(OLD, model="sg", subwords=True, **OPTIONS)
+    assert w2vcli.train(OLD, init_from=old, threads=1).words == old.words
+
+
 def test_an_update_cannot_make_or_rehash_subwords():
     with pytest.raises(w2vcli.W2VError, match="has no subwords to update"):
         w2vcli.train(NEW, init_from=w2vcli.train(OLD, **OPTIONS), subwords=True)

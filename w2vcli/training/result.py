@@ -12,7 +12,7 @@ from w2vcli.training.models import MODEL_CLASSES
 from w2vcli.training.overlap import Overlap
 from w2vcli.training.protocols import Weights
 from w2vcli.training.settings import Settings
-from w2vcli.training.subword_update import with_subwords
+from w2vcli.training.subword_update import trained_ngram_rows, with_subwords
 from w2vcli.training.word2vec.model import Word2Vec
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.record import Record, TrainedTables
@@ -48,14 +48,17 @@ def final_vectors(
     tables = None
     if origin and keeps_tables(settings, pretrained):
         tables = [table.copy() for table in Word2Vec.word_rows(weights)]
+    ngram_rows = None
+    if pretrained and pretrained.subwords and settings.subwords:
+        ngram_rows = trained_ngram_rows(weights)
     vectors = MODEL_CLASSES[settings.model].finish(weights)
 
     if pretrained:
         overlap = Overlap(weights.vocabulary, pretrained, settings)
         with _fixed_rounding(settings):
             trained, vectors = vectors, warm_start.merge(pretrained, vectors, overlap)
-        if trained.subwords and pretrained.subwords:
-            vectors = with_subwords(vectors, pretrained, trained, overlap)
+        if ngram_rows is not None:
+            vectors = with_subwords(vectors, pretrained, trained, ngram_rows, overlap)
         if tables and (old := _tables(pretrained)):
             tables = [overlap.blend(old.input, tables[0]), overlap.blend(old.target, tables[1])]
     elif is_trained is not None and not is_trained.all() and not settings.subwords:
