@@ -3,6 +3,7 @@ import http.server
 import json
 import os
 import pty
+import re
 import signal
 import socket
 import subprocess
@@ -23,7 +24,7 @@ from gensim.models import KeyedVectors
 from tests.support import W2V, topic_purity, topic_sentences, write_lines
 from w2vcli.cli.app import build_app, run
 from w2vcli.files import datasets
-from w2vcli.training.settings import DECLARATIONS, Settings
+from w2vcli.training.settings import DECLARATIONS, make_settings, with_epochs_for
 from w2vcli.vectors import Vectors, load_vectors
 
 
@@ -34,7 +35,7 @@ def text(empty_folder):
 
 def test_the_two_lines(w2v):
     result = w2v("train", "--corpus", "sample", "--sg", env={"LANG": "C", "LC_ALL": "C"})
-    assert (result.stdout, result.stderr.count("epoch ")) == ("", 5)
+    assert (result.stdout, result.stderr.count("epoch ")) == ("", 15)
     assert w2v("analogy", "king", "man", "woman").stdout.startswith("queen\t")
 
 
@@ -292,6 +293,7 @@ def test_help_shows_the_defaults_that_apply():
     options = typer.main.get_command(build_app("train")).commands["train"].params
     shown = {option.name: option.show_default for option in options}
     numbers = [name for name, declared in DECLARATIONS.items() if declared.limits]
-    defaults = {name: value for name, value in asdict(Settings()).items() if name in numbers}
+    defaults = {name: value for name, value in asdict(make_settings()).items() if name in numbers}
+    defaults["epochs"] = with_epochs_for(make_settings(), tokens=1_000).epochs
     for name, default in defaults.items():
-        assert default is None or float(shown[name].split(";")[0]) == default, name
+        assert default is None or float(re.split("[;,]", shown[name])[0]) == default, name

@@ -6,9 +6,11 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 _WIDEST_TUNED_WINDOW = 30  # words
 
@@ -50,8 +52,10 @@ class Context:
     neighbour_return: float = 0.0
     varies_radius: bool = True  # from 1 to --window, so that near words weigh more
 
-    def by_size(self, sizes: NDArray[np.int64]) -> NDArray[np.float64]:
+    def by_size(self, sizes: "NDArray[np.int64]") -> "NDArray[np.float64]":
         """The window's gain and its return, for each of these n."""
+        import numpy as np  # only now, since --help reads this module
+
         # Past the width that they were tuned for, a window only spreads the same weight further.
         tuned = np.minimum(sizes, _WIDEST_TUNED_WINDOW)
         gains = self.window_gain / tuned**self.gain_exponent

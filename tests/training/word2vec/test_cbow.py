@@ -168,7 +168,7 @@ class Reference:
         gains = self.sizes * self.gains + self.context.neighbour_gain
         returns = self.sizes * self.returns + self.context.neighbour_return
         products = (errors[first] * errors[second]).sum(axis=1)
-        return self.context.caution * (gains * returns)[first].mean() * np.mean(products**2) ** 0.5
+        return (gains * returns)[first].mean() * np.mean(products**2) ** 0.5
 
 
 def sigmoid(scores):
