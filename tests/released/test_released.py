@@ -62,7 +62,10 @@ def test_a_checkpoint_resumes_under_the_command_that_wrote_it(w2v, name):
     assert "warning" not in result.stderr
     epochs = [json.loads(line) for line in result.stdout.splitlines()]
     assert [epoch["epoch"] for epoch in epochs] == [2, 3, 4, 5]
-    assert epochs[0]["loss"] < first_loss  # as it would not be from fresh weights
+    # Those releases' CBOW skipped a negative that was the centre word, which among 12 words
+    # lowered the least possible loss from 0.294 to 0.277.
+    allowance = 0.02 if name in ("cbow", "subwords") else 0
+    assert epochs[0]["loss"] < first_loss + allowance  # as it would not be from fresh weights
     assert_topics_are_apart(read_vectors("out.vec"))
     assert stored_state(checkpoint)["is_finished"]
 

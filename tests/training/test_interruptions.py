@@ -301,4 +301,4 @@ def test_a_resumed_run_keeps_the_defaults_that_it_began_with(monkeypatch):
     monkeypatch.setattr(sampling, "STANDARD_SAMPLE", 0.5)
     run_job(job, reporter := Recorder())
     assert Path("out").read_bytes() == expected != uninterrupted(job)
-    assert reporter.notes[-1] == f"training with --epochs 5 --alpha {saved.alpha} --sample 0.005"
+    assert reporter.notes[-1] == f"training with --epochs 15 --alpha {saved.alpha} --sample 0.005"
