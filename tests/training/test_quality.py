@@ -37,7 +37,8 @@ def noisy_sessions(tmp_path_factory):
 
 
 FLOORS = [
-    ({"model": "cbow"}, 0.7),
+    ({"model": "cbow"}, 0.85),
+    ({"model": "cbow", "positions": False}, 0.7),
     ({"model": "sg"}, 0.8),
     ({"model": "cbow", "hs": True}, 0.57),
     ({"model": "sg", "hs": True}, 0.62),
@@ -49,11 +50,12 @@ FLOORS = [
 @pytest.mark.parametrize("threads", [1, 4, 16])
 @pytest.mark.parametrize(("options", "floor"), FLOORS, ids=str)
 def test_noisy_sessions_on_any_number_of_threads(noisy_sessions, options, floor, threads):
-    vectors = w2vcli.train(noisy_sessions, dim=32, threads=threads, **options)
+    epochs = None if options["model"] == "glove" else 5  # its default is part of the test
+    vectors = w2vcli.train(noisy_sessions, dim=32, epochs=epochs, threads=threads, **options)
     assert topic_purity(vectors, neighbours=4) >= floor
 
 
-@pytest.mark.parametrize(("options", "floor"), FLOORS[:4], ids=str)
+@pytest.mark.parametrize(("options", "floor"), FLOORS[:5], ids=str)
 def test_noisy_sessions_on_threads_that_all_run_at_once(noisy_sessions, options, floor):
     """On a few cores most threads wait. Taking turns, they are as stale as on a core each."""
     model = Word2Vec(encode(noisy_sessions), make_settings(dim=32, **options), 16, SILENT)
@@ -84,7 +86,7 @@ def wordsim(vectors):
 @pytest.mark.parametrize("threads", [1, 16])
 @pytest.mark.parametrize(("model", "floor"), [("cbow", 0.56), ("sg", 0.61)])
 def test_real_text_agrees_with_peoples_judgements(model, floor, threads):
-    assert wordsim(w2vcli.train(WIKIPEDIA, model=model, dim=48, threads=threads)) >= floor
+    assert wordsim(w2vcli.train(WIKIPEDIA, model=model, dim=48, epochs=5, threads=threads)) >= floor
 
 
 RULERS = ["=" * 1400, "ab" * 300]
@@ -99,7 +101,14 @@ def test_junk_tokens_leave_other_words_subwords_alone(model, junk):
     scraped = [list(tokens) for tokens in clean]
     for tokens in scraped:
         tokens.insert(rng.randrange(len(tokens)), rng.choice(junk))
-    options = {"model": model, "subwords": True, "dim": 32, "buckets": 50_000, "threads": 1}
+    options = {
+        "model": model,
+        "subwords": True,
+        "dim": 32,
+        "epochs": 5,
+        "buckets": 50_000,
+        "threads": 1,
+    }
     first, second = (w2vcli.train(text, **options) for text in (clean, scraped))
 
     def cosines(vectors):
@@ -113,7 +122,7 @@ def test_junk_tokens_leave_other_words_subwords_alone(model, junk):
 @pytest.mark.parametrize("model", ["cbow", "sg"])
 def test_a_new_word_of_a_narrow_update_joins_its_subject(model):
     articles = [line.split() for line in Path(WIKIPEDIA).read_text("utf-8").splitlines()]
-    old = w2vcli.train(articles, model=model, dim=48, threads=1)
+    old = w2vcli.train(articles, model=model, dim=48, epochs=5, threads=1)
     old.save("old.bin")
     on_apollo = [tokens for tokens in articles if tokens.count("lunar") > 10]
     news = [["moonship" if word == "spacecraft" else word for word in text] for text in on_apollo]

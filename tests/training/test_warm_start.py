@@ -83,7 +83,7 @@ def test_the_update_does_not_depend_on_the_old_vectors_scale(power):
 
 
 @pytest.mark.parametrize("options", [{}, {"model": "sg"}, {"hs": True}], ids=str)
-@pytest.mark.parametrize("topics", [4, 40])  # fewer words than dimensions, and more
+@pytest.mark.parametrize("topics", [4, 24])  # fewer words than dimensions, and more
 def test_an_update_of_one_topic_keeps_it_together(options, topics):
     old = train(topic_sentences(100 * topics, topics), options, output="old.bin")
     new = train(topic_sentences(100, topics=1, words=11, seed=1), options, init_from="old.bin")

@@ -103,19 +103,27 @@ def merge(pretrained: Vectors, trained: Vectors, overlap: Overlap) -> Vectors:
     anchors = np.flatnonzero(overlap.in_text)[: overlap.tuning.anchors]
     new = take(trained.rows, overlap.words[anchors])
     old = take(pretrained.rows, overlap.rows[anchors])
-    matrix = overlap.blend(pretrained.rows, trained.rows, _alignment(new, old, overlap.tuning))
+    if _are_enough(old, overlap.tuning):
+        scale = _spread(old) / _spread(new)
+    else:
+        # A few words of one topic hardly differ, so the old words outside the text set the scale.
+        shared = slice(overlap.tuning.anchors)
+        scale = _spread(take(pretrained.rows, overlap.rows[shared]))
+        scale /= _spread(take(trained.rows, overlap.words[shared]))
+    align = _alignment(new, old, scale, overlap.tuning)
+    matrix = overlap.blend(pretrained.rows, trained.rows, align)
     return Vectors(WordIndex(pretrained.index.packed + trained.index.pack(overlap.added)), matrix)
 
 
-def _alignment(new: Table, old: Table, tuning: WarmStart) -> Callable[[Table], Table]:
-    """The shift, rotation and scaling that best take the anchors from the new space to the old."""
+def _alignment(new: Table, old: Table, scale: float, tuning: WarmStart) -> Callable[[Table], Table]:
+    """Scales, and adds the shift and rotation that best take the new anchors to the old."""
     old_mean, new_mean = old.mean(axis=0), new.mean(axis=0)
     old, new = old - old_mean, new - new_mean
     if _are_enough(old, tuning):
         rotation = best_rotation(new, old)
     else:
         rotation = np.eye(old.shape[1], dtype=np.float32)
-    transform = np.float32(_mean_length(old) / _mean_length(new)) * rotation
+    transform = np.float32(scale) * rotation
     return lambda vectors: np.asarray((vectors - new_mean) @ transform + old_mean, np.float32)
 
 
@@ -126,6 +134,10 @@ def as_vocabulary(vectors: Vectors) -> Vocabulary:
 def _are_enough(anchors: Table, tuning: WarmStart) -> bool:
     count, dim = anchors.shape
     return bool(count >= tuning.anchors_per_dim * dim)
+
+
+def _spread(vectors: Table) -> float:
+    return _mean_length(vectors - vectors.mean(axis=0))
 
 
 def _mean_length(vectors: Table) -> float:

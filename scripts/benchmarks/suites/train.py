@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 
 from benchmarks.harness import W2V, Bench, Row, Run, command, python
 
-BEST_RECIPES = {
-    "words": "--dim 300 --window 10 --negative 11 --epochs 15 --alpha 0.05",
-    "subwords": "--subwords --dim 150 --window 8 --negative 11 --epochs 12 --alpha 0.06",
+RECIPES = {
+    "default": "",
+    "words": "--dim 300 --negative 11 --epochs 25 --alpha 0.08",
+    "subwords": "--subwords --dim 200 --negative 11 --epochs 12",
 }
+QUICKEST = "--dim 64 --epochs 2"  # that match the scores of gensim's skip-gram
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Setup:
 
     model: str = "sg"
     dim: int = 100
-    window: int = 5
+    window: int | None = None  # each program's default
     negative: int = 5  # 0 for hierarchical softmax
     epochs: int = 5
     shape: str = "lines"  # see corpora.py
@@ -32,18 +34,29 @@ def rows(bench: Bench) -> Iterator[Row]:
     def beside_gensim(name: str, setup: Setup, *more: Run) -> Row:
         return row(name, setup, w2v(bench, setup), gensim(bench, setup), *more)
 
-    standard = Setup()
+    def ours(options: str, program: str = "w2v") -> Run:
+        train = command(W2V, "train", "--corpus", bench.corpus, "--threads", bench.threads)
+        return Run(program, f"{train} {options} -o w2v.bin", "w2v.bin")
+
+    standard, cbow = Setup(), Setup("cbow")
     avx2 = replace(run := w2v(bench, standard), command=f"W2V_SIMD=avx2 {run.command}")
-    more = [replace(avx2, program="w2v on AVX2")] if has_avx2() else []
-    yield beside_gensim("train/sg", standard, *pword2vec(bench), *more)
-    yield beside_gensim("train/cbow", Setup("cbow"))
+    more = [replace(avx2, program="w2v on AVX2")] if has_avx512() else []
+    yield beside_gensim(
+        "train/sg", standard, ours(QUICKEST, "w2v quickest"), *pword2vec(bench), *more
+    )
+    yield beside_gensim("train/cbow", cbow)
+    for model in (standard, cbow):
+        yield beside_gensim(f"train/{model.model}-300", replace(model, dim=300))
+    for dim in (100, 300):
+        setup = replace(cbow, dim=dim)
+        repeatable = replace(w2v(bench, setup, "--repeatable"), program="repeatable")
+        yield Row(f"repeatable/dim-{dim}", [w2v(bench, setup), repeatable])
     yield beside_gensim("train/sg-hs", Setup(negative=0))
-    yield row("models/subwords", standard, w2v(bench, standard, "--subwords"), *fasttext(bench))
+    yield row("models/subwords", cbow, w2v(bench, cbow, "--subwords"), *fasttext(bench))
     yield row("models/glove", standard, *glove(bench))
 
-    for name, options in BEST_RECIPES.items():
-        train = command(W2V, "train", "--corpus", bench.corpus, "--threads", bench.threads)
-        yield Row(f"best/{name}", [Run("w2v", f"{train} {options} -o w2v.bin", "w2v.bin")])
+    for name, options in RECIPES.items():
+        yield Row(f"best/{name}", [ours(options)])
 
     # One epoch keeps gensim's runs short, and counts our start-up against us five times over.
     for model in ("sg", "cbow"):
@@ -54,12 +67,13 @@ def rows(bench: Bench) -> Iterator[Row]:
                 yield beside_gensim(f"settings/{model}-{label}", replace(base, **{name: value}))
     yield beside_gensim("shapes/short-lines", Setup(shape="short"))
     yield beside_gensim("shapes/million-words", Setup(shape="million", epochs=1))
+    yield beside_gensim("shapes/million-words-300", Setup("cbow", 300, shape="million", epochs=1))
 
 
-def has_avx2() -> bool:
+def has_avx512() -> bool:
     from w2vcli.training.kernels._kernels import available_kernels
 
-    return "avx2" in available_kernels()
+    return "avx512" in available_kernels()
 
 
 def scored(setup: Setup, vectors: str) -> str | None:
@@ -69,8 +83,9 @@ def scored(setup: Setup, vectors: str) -> str | None:
 def w2v(bench: Bench, setup: Setup, *more: str) -> Run:
     corpus = bench.corpus if setup.shape == "lines" else f"{setup.shape}.txt"
     objective = f"--negative {setup.negative}" if setup.negative else "--hs"
+    window = f"--window {setup.window}" if setup.window else ""
     options = (
-        f"--{setup.model} --dim {setup.dim} --window {setup.window} {objective} --sample 1e-4 "
+        f"--{setup.model} --dim {setup.dim} {window} {objective} --sample 1e-4 "
         f"--epochs {setup.epochs} --threads {bench.threads} -o w2v.bin"
     )
     train = command(W2V, "train", "--corpus", corpus, *options.split(), *more)
@@ -81,7 +96,7 @@ def gensim(bench: Bench, setup: Setup) -> Run:
     keywords = {
         "sg": int(setup.model == "sg"),
         "vector_size": setup.dim,
-        "window": setup.window,
+        "window": setup.window or 5,
         "negative": setup.negative,
         "hs": int(not setup.negative),
         "sample": 1e-4,
@@ -108,6 +123,9 @@ def fasttext(bench: Bench) -> Iterator[Run]:
     if program := bench.peers.get("fasttext"):  # its defaults are the standard settings
         options = f"skipgram -input lines.txt -output peer -thread {bench.threads} -verbose 0"
         yield Run("fastText", command(program, *options.split()), "peer.bin")
+    if program := bench.peers.get("ft-mod"):
+        options = f"skipgram -mode ns -input lines.txt -output peer -thread {bench.threads}"
+        yield Run("ft-mod", command(program, *options.split(), "-verbose", 0))
 
 
 def glove(bench: Bench) -> Iterator[Run]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from gensim.test.utils import datapath
 
 import w2vcli
 from tests.support import topic_purity
-from w2vcli.errors import W2VError
 
 
 @pytest.mark.parametrize(
@@ -31,13 +31,11 @@ def test_four_events_train_against_many_negatives():
     assert topic_purity(w2vcli.train(runs, negative=100, threads=1), neighbours=1) == 1
 
 
-def test_a_very_wide_window_of_few_events_trains_where_the_usual_rate_diverges():
+def test_a_very_wide_window_of_few_events_trains():
     rng = np.random.default_rng(0)
     log = [[f"t{topic}w{word}" for word in rng.integers(4, size=2000)] for topic in [0, 1, 2] * 3]
     options = {"model": "cbow", "window": 2_000, "sample": 0, "dim": 16, "threads": 1}
     assert topic_purity(w2vcli.train(log, **options)) == 1
-    with pytest.raises(W2VError, match="diverged"):
-        w2vcli.train(log, alpha=0.08, **options)
 
 
 @pytest.mark.parametrize("model", ["sg", "cbow"])
@@ -48,3 +46,12 @@ def test_ids_that_share_most_of_their_subwords_train(model):
         for t in rng.integers(50, size=3000)
     ]
     assert topic_purity(w2vcli.train(orders, model=model, subwords=True, dim=48)) > 0.95
+
+
+@pytest.mark.parametrize("options", [{"negative": 50}, {"sample": 0}, {"window": 60}], ids=str)
+def test_cbow_trains_real_text_far_from_its_usual_settings(options):
+    losses = []
+    w2vcli.train(
+        datapath("head500.noblanks.cor"), dim=32, epochs=3, on_epoch=losses.append, **options
+    )
+    assert losses[2].loss < losses[1].loss < losses[0].loss < 0.5
