@@ -22,7 +22,7 @@ parser.add_argument(
     action="append",
     default=[],
     metavar="NAME=PATH",
-    help="pword2vec, fasttext or ft-mod: the program; word2vec or glove: the folder of its programs",
+    help="pword2vec, fasttext or ft-mod: the program; word2vec or glove: their folder",
 )
 options = parser.parse_args()
 

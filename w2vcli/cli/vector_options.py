@@ -74,7 +74,7 @@ Restrict = Annotated[
     typer.Option(
         min=0,
         metavar="N",
-        help="Search only the N most frequent words; 0 is all.",
+        help="Search only the first N words of the file; 0 is all.",
         rich_help_panel="Search",
     ),
 ]

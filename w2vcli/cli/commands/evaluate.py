@@ -100,7 +100,7 @@ def evaluate(
         typer.Option(
             min=0,
             metavar="N",
-            help="Use only the N most frequent words for analogies; 0 is all.",
+            help="Use only the first N words for analogies; 0 is all.",
             rich_help_panel="Search",
         ),
     ] = 30_000,
