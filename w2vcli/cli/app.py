@@ -87,6 +87,7 @@ def build_app(first_argument: str | None = None) -> typer.Typer:
 
 def main() -> NoReturn:
     prepare_streams()
+    sys.unraisablehook = _report_unless_signalled
     # A signal that the parent ignores, as nohup does SIGHUP, stays ignored.
     handled = [number for number in ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
     try:
@@ -167,6 +168,11 @@ def _fail(message: str, status: int) -> int:
 
 def _raise_signalled(number: int, frame: FrameType | None) -> None:
     raise _repeated_if_lost(Signalled(number))
+
+
+def _report_unless_signalled(lost: "sys.UnraisableHookArgs") -> None:
+    if not isinstance(lost.exc_value, Signalled):  # which comes again
+        sys.__unraisablehook__(lost)
 
 
 def _repeated_if_lost(signalled: Signalled) -> Signalled:

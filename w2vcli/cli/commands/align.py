@@ -61,7 +61,7 @@ def align(
         typer.Option(
             min=0,
             metavar="N",
-            help="List only from the N most frequent shared words; 0 is all.",
+            help="List only from the first N shared words; 0 is all.",
             rich_help_panel="Output",
             show_default="half of them, within 1,000 to 10,000",
         ),

@@ -80,7 +80,7 @@ def bias(
     restrict: Annotated[
         int | None,
         _axis(
-            "Take them from the N most frequent; 0 is all.",
+            "Take them from the first N words; 0 is all.",
             min=0,
             metavar="N",
             show_default=str(_RESTRICT),
