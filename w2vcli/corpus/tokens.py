@@ -113,7 +113,7 @@ def tokenize_sources(
     blocks = _text_blocks(sources, options, threads, reporter)
     may_be_prose = options.tokenize == "whitespace" and not options.is_event_log
     may_be_prose &= not any(isinstance(source, Sentences) for source in sources)
-    tokenize = partial(_tokenize, options)
+    tokenize = partial(tokenize_block, options)
     for tokens, block in map_in_order(tokenize, blocks, min(threads, MAX_READER_THREADS)):
         if may_be_prose and looks_like_prose(b"".join(text for text, _ in block)):
             reporter.note(
@@ -152,7 +152,7 @@ def warn_of_invalid_bytes(invalid: Counter[str], options: TextOptions, reporter:
         )
 
 
-def _tokenize(options: TextOptions, block: TextBlock) -> tuple[TokenBlock, TextBlock]:
+def tokenize_block(options: TextOptions, block: TextBlock) -> tuple[TokenBlock, TextBlock]:
     joined = b"".join(text for text, _ in block)
     ids, table, longest = split_tokens(_rewritten(joined, options))
     if longest > MAX_WORD_BYTES:  # find the source to blame

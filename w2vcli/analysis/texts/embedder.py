@@ -11,7 +11,7 @@ from w2vcli.analysis.texts.batches import Batch, text_batches
 from w2vcli.analysis.texts.phrases import PhraseFinder
 from w2vcli.analysis.texts.tokens import NO_WORD, UNKNOWN, TokenCodes, without_punctuation
 from w2vcli.corpus.text import SourceText
-from w2vcli.corpus.tokens import LINE_END, TextOptions, _tokenize
+from w2vcli.corpus.tokens import LINE_END, TextOptions, tokenize_block
 from w2vcli.errors import UsageError, option
 from w2vcli.vectors._arithmetic import add_rows
 from w2vcli.vectors.queries import Lookup, UnknownWordError
@@ -99,7 +99,7 @@ class Embedder:
         lines = batch.lines
         if self._trims and not lines.isascii() and not self._has_no_break_spaces:
             lines = lines.replace(_NO_BREAK_SPACE, b" ")
-        block, _ = _tokenize(self._reading, [SourceText(lines, batch.source)])
+        block, _ = tokenize_block(self._reading, [SourceText(lines, batch.source)])
         tokens = WordIndex(block.spellings)
         ends = np.flatnonzero(block.ids == LINE_END)
         ids = np.minimum(block.ids, len(tokens), dtype=np.int64)
