@@ -59,6 +59,14 @@ def test_sessions_are_those_of_a_stable_sort(time, monkeypatch):
         "%a, %d %b %Y %H:%M:%S GMT",
         "%B %d, %Y %H:%M",
         "%Y%m%d%H%M",
+        "%Y%m%dT%H%M%SZ",
+        "%m/%d/%Y, %I:%M:%S\N{NARROW NO-BREAK SPACE}%p",
+        "%d.%m.%Y, %H:%M",
+        "%B %d, %Y at %I:%M %p",
+        "%Y-%m-%d %H:%M:%S,123",
+        "%a %b %d %H:%M:%S %Y",
+        "%a %b %d %H:%M:%S +0000 %Y",
+        "%d%b%Y:%H:%M:%S",
     ],
 )
 def test_spellings_of_dates(spelling):
@@ -76,6 +84,9 @@ def test_spellings_of_dates(spelling):
         ("1700000000000000001", "1700000000000000000"),
         ("2024-01-01T09:00:00Z", "2024-01-01T10:00:00+02:00"),
         ("2024-01-01 09:00:00", "2024-01-01 10:00+02"),
+        ("2024-01-01 09:00:00.00000001", "2024-01-01 10:00:00.000000009+01:00"),
+        ("2024-01-01 09:00:00.000000001", "2024-01-01 09:00:00"),
+        ("10:05", "9:05:30"),
         ("2024-01-02", "2024-01-01 23:00:00"),
     ],
 )
@@ -88,7 +99,7 @@ def test_times_compare_by_value(later, earlier):
     [
         ([("u", "a", "01/01/2024"), ("u", "b", "01/02/2024")], "ambiguous.*'01/02/2024'"),
         ([("u", "a", "13/01/2024"), ("u", "b", "01/13/2024")], "'01/13/2024', which is no time"),
-        ([("u", "a", "1"), ("u", "b", "nan")], "'nan', which is no time like '1'"),
+        ([("u", "a", "1"), ("u", "b", "inf")], "'inf', which is no time like '1'"),
         ([("u", "a", "noon")], "'at' of log has 'noon'"),
         ([("u", "a\nb", "1")], "cannot hold a tab"),
         ([("u\tv", "a", "1")], "cannot hold a tab"),
@@ -105,6 +116,13 @@ def test_incomplete_rows_are_counted():
     rows = [("u", "a", 1), ("", "b", 2), ("u", " ", 3), ("u", "c", ""), ("u", "d", 5)]
     assert sessions_of(write_log("log", rows), reporter=(recorder := Recorder())) == [["a", "d"]]
     assert recorder.notes == ["log: left out 3 of 5 rows, with no session, item or time"]
+
+
+@pytest.mark.parametrize("missing", ["NULL", "NA", "\\N", "nan"])
+def test_a_missing_value_may_be_spelt_out_but_for_an_item(missing):
+    rows = [(missing, "a", 1), ("u", missing, 2), (missing, "b", 3), ("u", "c", missing)]
+    assert sessions_of(write_log("log", rows), reporter=(recorder := Recorder())) == [[missing]]
+    assert "left out 3 of 4 rows" in recorder.notes[0]
 
 
 @pytest.mark.parametrize(

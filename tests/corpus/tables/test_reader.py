@@ -88,6 +88,22 @@ def test_a_tsv_may_have_bare_quotes(tmp_path):
     assert rows_of(tmp_path / "table") == [("1", '"No," she said'), ("2", '"Yes"')]
 
 
+def test_stray_quotes_of_a_tsv_do_not_join_its_rows(tmp_path):
+    (tmp_path / "table").write_text('id\ttext\n1\t"So\n2\tit\n3\tis 5"\n')
+    assert rows_of(tmp_path / "table") == [("1", '"So'), ("2", "it"), ("3", 'is 5"')]
+
+
+def test_parquet_bytes_are_text_if_they_can_be(tmp_path):
+    query = r"SELECT '\xFF'::BLOB AS id, encode('café') AS text UNION ALL SELECT NULL, NULL"
+    duckdb.sql(query).write_parquet(str(tmp_path / "table"))
+    assert rows_of(tmp_path / "table") == [(r"\xFF", "café"), ("", "")]
+
+
+def test_a_column_is_found_as_its_name_looks(tmp_path):
+    (tmp_path / "table").write_bytes(as_csv(header=["id ", "cafe\N{COMBINING ACUTE ACCENT}"]))
+    assert rows_of(tmp_path / "table", ["id ", "café"]) == ROWS
+
+
 def test_other_encodings(tmp_path):
     (tmp_path / "table").write_bytes(as_csv().decode().encode("utf-16"))
     assert rows_of(tmp_path / "table", encoding="utf-16") == ROWS

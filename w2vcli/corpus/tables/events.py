@@ -14,6 +14,9 @@ from w2vcli.errors import W2VError
 from w2vcli.reporting import Reporter
 from w2vcli.words import quote
 
+# How databases, R and Python write a missing value. All such rows would make one huge session.
+_NO_VALUE = r"'NULL', 'null', '\N', 'NA', 'N/A', '#N/A', '<NA>', 'NaN', 'nan', 'NaT', 'None'"
+
 
 class EventColumns(NamedTuple):
     session: str
@@ -59,7 +62,9 @@ def _load(
         with open_table(database, path, list(wanted.values()), encoding, reporter) as table:
             database.run(f"INSERT INTO rows {table.query}", table.parameters, "loading", reporter)
     # Trimming every value would be slow, and few start with a space.
-    is_complete = " AND ".join(f"if({role} < '!', trim({role}) <> '', true)" for role in wanted)
+    tests = [f"if({role} < '!', trim({role}) <> '', true)" for role in wanted]
+    tests += [f"{role} NOT IN ({_NO_VALUE})" for role in wanted if role != "item"]
+    is_complete = " AND ".join(tests)
     connection.execute(
         f"CREATE VIEW events AS SELECT *, rowid AS position FROM rows WHERE {is_complete}"
     )

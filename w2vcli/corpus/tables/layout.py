@@ -15,6 +15,7 @@ from typing import Literal
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.words import decode, quote
+from w2vcli.words.spelling import compose
 
 HEAD_BYTES = 1 << 20
 PARQUET_SIGNATURE = b"PAR1"
@@ -31,6 +32,7 @@ class Layout:
     delimiter: str = ","
     title_rows: int = 0
     is_padded: bool = False  # spaces surround the delimiters, and are no part of the values
+    binary: frozenset[str] = frozenset()  # the columns of bytes, as some programs store text
 
     def position(self, column: str, name: str) -> int:
         """Where `column` is in the table called `name`."""
@@ -47,13 +49,17 @@ class Layout:
         return self.columns.index(matches[0])
 
     def matches(self, column: str) -> list[str]:
-        """The columns of that name, or else those that have it in another case."""
+        """The columns of that name, or else those that differ only in how it is typed."""
         exact = [own for own in self.columns if own == column]
-        return exact or [own for own in self.columns if own.casefold() == column.casefold()]
+        return exact or [own for own in self.columns if _folded(own) == _folded(column)]
 
     def listed(self) -> str:
         names = ", ".join(map(quote, self.columns[:_MOST_LISTED])) or "none"
         return names + (", ..." if len(self.columns) > _MOST_LISTED else "")
+
+
+def _folded(column: str) -> str:
+    return compose(column.strip().casefold())
 
 
 def text_layout(head: bytes, wanted: Sequence[str], name: str) -> Layout:

@@ -159,7 +159,8 @@ def _parquet_layout(database: Database, link: str) -> Layout:
         for name, kind in types.items()
         if kind.endswith("]") or kind.startswith(("STRUCT", "MAP"))
     )
-    return Layout("parquet", list(types), nested)
+    binary = frozenset(name for name, kind in types.items() if kind == "BLOB")
+    return Layout("parquet", list(types), nested, binary=binary)
 
 
 def _plan(
@@ -174,21 +175,32 @@ def _plan(
     elif layout.format == "csv":
         parameters["columns"] = {f"c{number}": "VARCHAR" for number in range(len(layout.columns))}
         parameters |= {"delimiter": layout.delimiter, "quote": '"', "skip": layout.title_rows}
-    value = "trim(#{})" if layout.is_padded else "#{}::VARCHAR"
-    values = ", ".join(f"coalesce({value.format(position + 1)}, '')" for position in positions)
+    values = ", ".join(_as_text(layout, position) for position in positions)
     table = Table(name, layout, f"SELECT {values} FROM {_SCANS[layout.format]}", parameters)
     if layout.delimiter == "\t" and not _quotes_are_sound(database, table):
         return replace(table, parameters=parameters | {"quote": ""})
     return table
 
 
+def _as_text(layout: Layout, position: int) -> str:
+    value = f"#{position + 1}"
+    if layout.columns[position] in layout.binary:
+        return f"coalesce(try(decode({value})), {value}::VARCHAR, '')"
+    return f"coalesce(trim({value}), '')" if layout.is_padded else f"coalesce({value}::VARCHAR, '')"
+
+
 def _quotes_are_sound(database: Database, table: Table) -> bool:
     """Some programs quote a TSV's fields as a CSV's. For others, a quote is only a character."""
     import duckdb
 
+    def count_rows(quote: str) -> int:
+        query = f"SELECT count(*) FROM {_SCANS['csv']}"
+        database.connection.execute(query, table.parameters | {"quote": quote})
+        return int(database.connection.fetchall()[0][0])
+
     try:
-        database.connection.execute(f"SELECT count(*) FROM {_SCANS['csv']}", table.parameters)
-        database.connection.fetchall()
+        rows = count_rows('"')
+        # Two stray quotes may pair up by chance, and swallow the whole rows between them.
+        return rows == count_rows("")
     except duckdb.InvalidInputException as error:
         return "unterminated quote" not in str(error)
-    return True

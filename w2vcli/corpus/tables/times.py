@@ -17,6 +17,10 @@ _ISO = r"""CASE
     WHEN time LIKE '____-__-_____:__:__' THEN epoch_us(try_cast(time AS TIMESTAMP))
     WHEN regexp_matches(time, '^\d{4}-') THEN epoch_us(try_cast(time AS TIMESTAMPTZ))
 END"""
+# DuckDB's zoned times end at microseconds, so three more digits are added by hand.
+_NANOSECONDS = r"regexp_extract(time, '\.\d{6}(\d{1,3})', 1)"
+_FINE_ISO = f"({_ISO})::HUGEINT * 1000 + rpad({_NANOSECONDS}, 3, '0')::INTEGER"
+_NARROW_SPACE = "\N{NARROW NO-BREAK SPACE}"  # browsers and Java put it before AM and PM
 
 _DATES = [
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
@@ -32,17 +36,30 @@ _DATES = [
 ]
 _CLOCKS = [" %H:%M:%S", " %H:%M", "", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f", " %H:%M:%S GMT"]
 _ZONED_CLOCKS = [" %H:%M:%S %z", " %H:%M:%S%z", ":%H:%M:%S %z"]
+_RARE_CLOCKS = [
+    *(", %H:%M:%S", ", %H:%M", ", %I:%M:%S %p", ", %I:%M %p", " at %I:%M %p", " at %I:%M:%S %p"),
+    *(" %I:%M%p", " %I:%M:%S%p", " %I:%M:%S.%f %p", " %H:%M:%S,%f", " %H:%M:%S UTC", "T%H:%M:%S"),
+]
+# The formats of one list may be mixed in a log.
+_SPELLINGS = [
+    *(
+        [date + clock for clock in clocks]
+        for clocks in (_CLOCKS, _ZONED_CLOCKS, _RARE_CLOCKS)
+        for date in _DATES
+    ),
+    ["%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S UTC %Y"],
+    ["%a %b %d %H:%M:%S %z %Y"],
+    ["%Y%m%dT%H%M%S", "%Y%m%dT%H%M%SZ", "%Y%m%d %H:%M:%S", "%Y%m%d %H:%M"],
+    ["%d%b%Y:%H:%M:%S", "%d%b%Y"],
+    ["%Y-%m"],
+    ["%H:%M:%S", "%H:%M", "%H:%M:%S.%f"],
+]
 
 
-def _date_reading(date: str, clocks: list[str]) -> str:
-    moment = f"epoch_us(try_strptime(time, {[date + clock for clock in clocks]}))"
+def _date_reading(formats: list[str], time: str) -> str:
+    moment = f"epoch_us(try_strptime({time}, {formats}))"
     too_early = "epoch_us(TIMESTAMP '1000-01-01')"  # %Y would take 24 for the year 24
     return f"nullif(greatest({moment}, {too_early}), {too_early})"
-
-
-_DATE_READINGS = [
-    _date_reading(date, clocks) for date in _DATES for clocks in (_CLOCKS, _ZONED_CLOCKS)
-]
 
 
 def time_reading(connection: "DuckDBPyConnection", place: str) -> str:
@@ -58,12 +75,16 @@ def time_reading(connection: "DuckDBPyConnection", place: str) -> str:
 
     connection.execute("SET TimeZone = 'UTC'")
     first = first_time("true") or ""
+    time = f"replace(time, '{_NARROW_SPACE}', ' ')" if _NARROW_SPACE in first else "time"
+    dates = [_date_reading(formats, time) for formats in _SPELLINGS]
     fitting, misfit = [], None
-    for reading in filter(reads_first, [_WHOLE_NUMBER, _NUMBER, _ISO, *_DATE_READINGS]):
+    for reading in filter(reads_first, [_WHOLE_NUMBER, _NUMBER, _ISO, *dates]):
         if (unread := first_time(f"{reading} IS NULL")) is not None:
             misfit = misfit or unread
-        elif reading in _DATE_READINGS:
+        elif reading in dates:
             fitting.append(reading)
+        elif reading == _ISO and first_time(f"strlen(time) > 26 AND {_NANOSECONDS} <> ''"):
+            return _FINE_ISO
         else:
             return reading
     fix = "write times as numbers or as 2024-01-31 13:45:00"
