@@ -45,6 +45,15 @@ def test_sessions_are_those_of_a_stable_sort(time, monkeypatch):
     assert sessions_of(*paths, time=time) == [expected[user] for user in sorted(expected)]
 
 
+@pytest.mark.parametrize("late_row", [None, 2048, 122_880])  # where DuckDB's batches meet
+def test_a_log_in_order_of_time_but_for_one_row(late_row):
+    times = list(range(1, 125_000))
+    if late_row:
+        times[late_row] = 0
+    expected = [str(time) for time in sorted(times)]
+    assert sessions_of(write_log("log", [("u", time, time) for time in times])) == [expected]
+
+
 @pytest.mark.parametrize(
     "spelling",
     [
@@ -86,6 +95,8 @@ def test_spellings_of_dates(spelling):
         ("2024-01-01 09:00:00", "2024-01-01 10:00+02"),
         ("2024-01-01 09:00:00.00000001", "2024-01-01 10:00:00.000000009+01:00"),
         ("2024-01-01 09:00:00.000000001", "2024-01-01 09:00:00"),
+        ("15e-1", "14e-1"),
+        ("-1", "-2"),
         ("10:05", "9:05:30"),
         ("2024-01-02", "2024-01-01 23:00:00"),
     ],
@@ -103,6 +114,8 @@ def test_times_compare_by_value(later, earlier):
         ([("u", "a", "noon")], "'at' of log has 'noon'"),
         ([("u", "a\nb", "1")], "cannot hold a tab"),
         ([("u\tv", "a", "1")], "cannot hold a tab"),
+        ([("u", "a\0", "1")], "'sku' of log has .* cannot hold a tab"),
+        ([("u", "a\r", "1")], "cannot hold a tab"),
         ([("", "a", "1")], "no events: each row lacks"),
         ([], "no events"),
     ],

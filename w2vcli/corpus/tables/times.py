@@ -10,11 +10,13 @@ if TYPE_CHECKING:
 
 # Each reading is SQL that gives a value to sort by, or NULL where `time` is not spelt that way.
 # A double would round nanoseconds, so whole numbers come first.
-_WHOLE_NUMBER = r"if(regexp_full_match(time, '-?\d+'), try_cast(time AS BIGINT), NULL)"
+_WHOLE_NUMBER = "if(contains(time, '.') OR contains(time, '-'), NULL, try_cast(time AS BIGINT))"
 _NUMBER = "if(isfinite(try_cast(time AS DOUBLE)), try_cast(time AS DOUBLE), NULL)"
-# The cast that knows time zones is three times slower, so the usual spelling goes round it.
+# The cast that knows time zones is three times slower, so the usual spellings go round it.
 _ISO = r"""CASE
     WHEN time LIKE '____-__-_____:__:__' THEN epoch_us(try_cast(time AS TIMESTAMP))
+    WHEN time LIKE '____-__-__T%' AND ends_with(time, 'Z') AND NOT contains(time, ' ')
+        THEN epoch_us(try_cast(time AS TIMESTAMP))
     WHEN regexp_matches(time, '^\d{4}-') THEN epoch_us(try_cast(time AS TIMESTAMPTZ))
 END"""
 # DuckDB's zoned times end at microseconds, so three more digits are added by hand.
@@ -62,8 +64,11 @@ def _date_reading(formats: list[str], time: str) -> str:
     return f"nullif(greatest({moment}, {too_early}), {too_early})"
 
 
-def time_reading(connection: "DuckDBPyConnection", place: str) -> str:
-    """The reading of the column `time` of `events`, which is called `place` in messages."""
+def time_keys(connection: "DuckDBPyConnection", place: str) -> list[str]:
+    """What to sort `events` by for their column `time`, which is called `place` in messages.
+
+    That is nothing for a log that is in order of time already, whose sort is then much quicker.
+    """
 
     def first_time(condition: str) -> str | None:
         rows = connection.execute(f"SELECT time FROM events WHERE {condition} LIMIT 1").fetchall()
@@ -75,18 +80,20 @@ def time_reading(connection: "DuckDBPyConnection", place: str) -> str:
 
     connection.execute("SET TimeZone = 'UTC'")
     first = first_time("true") or ""
+    misfit = None
+    for reading in filter(reads_first, [_WHOLE_NUMBER, _NUMBER, _ISO]):
+        if reading == _ISO and first_time(f"strlen(time) > 26 AND {_NANOSECONDS} <> ''"):
+            reading = _FINE_ISO
+        all_fit, is_in_order = _survey(connection, reading)
+        if all_fit:
+            return [] if is_in_order else [reading]
+        misfit = first_time(f"{reading} IS NULL")
     time = f"replace(time, '{_NARROW_SPACE}', ' ')" if _NARROW_SPACE in first else "time"
-    dates = [_date_reading(formats, time) for formats in _SPELLINGS]
-    fitting, misfit = [], None
-    for reading in filter(reads_first, [_WHOLE_NUMBER, _NUMBER, _ISO, *dates]):
-        if (unread := first_time(f"{reading} IS NULL")) is not None:
-            misfit = misfit or unread
-        elif reading in dates:
+    fitting = []
+    for reading in filter(reads_first, (_date_reading(formats, time) for formats in _SPELLINGS)):
+        if (unread := first_time(f"{reading} IS NULL")) is None:
             fitting.append(reading)
-        elif reading == _ISO and first_time(f"strlen(time) > 26 AND {_NANOSECONDS} <> ''"):
-            return _FINE_ISO
-        else:
-            return reading
+        misfit = misfit or unread
     fix = "write times as numbers or as 2024-01-31 13:45:00"
     if not fitting and misfit:
         raise W2VError(f"{place} has {quote(misfit)}, which is no time like {quote(first)}; {fix}")
@@ -98,4 +105,18 @@ def time_reading(connection: "DuckDBPyConnection", place: str) -> str:
                 f"{place} is ambiguous: no row tells which part of {quote(ambiguous)} is the day\n"
                 f"{fix}, or leave out {option('time')} if each session's rows are in order"
             )
-    return fitting[0]
+    return fitting[:1]
+
+
+def _survey(connection: "DuckDBPyConnection", reading: str) -> tuple[bool, bool]:
+    """Whether `reading` fits every time, and whether the times never go back."""
+    # One thread must compare each row with the last, so all the threads read the times first.
+    connection.execute(f"CREATE TABLE moments AS SELECT {reading} AS moment FROM events")
+    query = """
+        SELECT
+            NOT EXISTS (FROM moments WHERE moment IS NULL),
+            NOT EXISTS (FROM moments QUALIFY moment < lag(moment) OVER () LIMIT 1)
+    """
+    ((all_fit, is_in_order),) = connection.execute(query).fetchall()
+    connection.execute("DROP TABLE moments")
+    return all_fit, is_in_order
