@@ -4,6 +4,7 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import w2vcli
@@ -114,7 +115,7 @@ def test_times_compare_by_value(later, earlier):
         ([("u", "a", "noon")], "'at' of log has 'noon'"),
         ([("u", "a\nb", "1")], "cannot hold a tab"),
         ([("u\tv", "a", "1")], "cannot hold a tab"),
-        ([("u", "a\0", "1")], "'sku' of log has .* cannot hold a tab"),
+        ([("u", "a\v", "1")], "'sku' of log has .* cannot hold a tab"),
         ([("u", "a\r", "1")], "cannot hold a tab"),
         ([("", "a", "1")], "no events: each row lacks"),
         ([], "no events"),
@@ -180,3 +181,19 @@ def test_python_takes_a_log_or_its_sessions():
     path = write_log("log.csv", random_log())
     for vectors in w2vcli.train(path, **COLUMNS), w2vcli.train(sessions_of(path)):
         assert sorted(vectors.words) == sorted(IDS)
+
+
+def test_embed_and_similarity_keep_ids_whole(capfd, monkeypatch):
+    rows = [(user, sku.replace("red ", "red  "), at) for user, sku, at in random_log()]
+    vectors = w2vcli.train(write_log("log.csv", rows), **COLUMNS, dim=4, epochs=1)
+    mug, cup = vectors["red  mug, large"], vectors["cup "]
+    texts = ["cup ", "red  mug, large", "cup \tno such 7\t red  mug, large", "7 007"]
+    expected = [cup, mug, (cup + mug) / 2, (vectors["7"] + vectors["007"]) / 2]
+    np.testing.assert_allclose(w2vcli.embed(vectors, texts), expected, atol=1e-6)
+    vectors.save("items.safetensors")
+    Path("pairs").write_text("cup \tred  mug, large\n")
+    with open("pairs") as pairs:
+        monkeypatch.setattr("sys.stdin", pairs)
+        assert run(["similarity", "-i", "items.safetensors"]) == 0
+    cosine = cup @ mug / np.linalg.norm(cup) / np.linalg.norm(mug)
+    assert float(capfd.readouterr().out.split()[-1]) == pytest.approx(cosine, abs=1e-5)

@@ -10,7 +10,7 @@ import numpy as np
 from w2vcli.analysis.texts.batches import Batch, text_batches
 from w2vcli.analysis.texts.phrases import PhraseFinder
 from w2vcli.analysis.texts.tokens import NO_WORD, UNKNOWN, TokenCodes, without_punctuation
-from w2vcli.corpus.text import SourceText
+from w2vcli.corpus.text import INNER_SPACE, SourceText
 from w2vcli.corpus.tokens import LINE_END, TextOptions, tokenize_block
 from w2vcli.errors import UsageError, option
 from w2vcli.vectors._arithmetic import add_rows
@@ -18,7 +18,7 @@ from w2vcli.vectors.queries import Lookup, UnknownWordError
 from w2vcli.vectors.record import Record
 from w2vcli.vectors.rows import Floats, Indices, blocks, in_threads, unit
 from w2vcli.vectors.word_index import WordIndex
-from w2vcli.words import quote, unpack_words
+from w2vcli.words import encode, quote, unpack_words
 
 Weighting = Literal["mean", "sif"]
 
@@ -99,6 +99,8 @@ class Embedder:
         lines = batch.lines
         if self._trims and not lines.isascii() and not self._has_no_break_spaces:
             lines = lines.replace(_NO_BREAK_SPACE, b" ")
+        if self._are_ids and self.lookup.finder.has_spaces:
+            lines = b"".join(map(self._with_whole_ids, batch.texts()))
         block, _ = tokenize_block(self._reading, [SourceText(lines, batch.source)])
         tokens = WordIndex(block.spellings)
         ends = np.flatnonzero(block.ids == LINE_END)
@@ -123,6 +125,16 @@ class Embedder:
         known = np.add.reduceat(terms >= 0, starts[:-1], dtype=np.int64)
         means = _means(matrix, terms, starts, known)
         return Embedded(batch, means, known, int(words), int(unknown))
+
+    def _with_whole_ids(self, line: str) -> bytes:
+        """Protects the spaces of an event log's ids, which tabs part or which fill the line."""
+        fields = []
+        for field in line.removesuffix("\r").split("\t"):
+            if self._row(field) == UNKNOWN:
+                field = field.strip(" ")
+            is_whole = "\t" in line or self._row(field) != UNKNOWN
+            fields.append(encode(field).replace(b" ", INNER_SPACE) if is_whole else encode(field))
+        return b" ".join(fields) + b"\n"
 
     def _row(self, token: str) -> int:
         find, ignore_case = self.lookup.finder.find, self.lookup.ignore_case

@@ -78,5 +78,6 @@ def _is_word(lookup: "Lookup", text: str) -> bool:
 def _split(lookup: "Lookup", line: str) -> list[str]:
     """Two texts have a tab between them."""
     first, _, second = line.partition("\t")
-    pair = [first.strip(" \r"), second.strip(" \t\r")]
+    typed = first, second.strip("\t\r")
+    pair = [text if text in lookup.vectors else text.strip(" \t\r") for text in typed]
     return pair if all(pair) and "\t" not in pair[1] else split_query(lookup, line)
