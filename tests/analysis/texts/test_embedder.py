@@ -96,3 +96,9 @@ def test_unseen_words_come_from_subwords():
     (mean,), known = Embedder(Lookup(model)).matrix(["The qqqq Nightly!"])
     np.testing.assert_allclose(mean, (model["the"] + model["nightly"]) / 2, atol=1e-6)
     assert known == [2]
+
+
+def test_a_long_text_loses_no_precision():
+    vectors = Vectors(["a", "b"], np.array([[0.1], [0.7]]))
+    (mean,), (known,) = Embedder(Lookup(vectors)).matrix(["a b xyz " * 200_001])
+    assert (mean[0], known) == (pytest.approx(0.4, rel=1e-6), 400_002)

@@ -7,16 +7,16 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from w2vcli.analysis.texts._means import mean_rows
 from w2vcli.analysis.texts.batches import Batch, text_batches
 from w2vcli.analysis.texts.phrases import PhraseFinder
 from w2vcli.analysis.texts.tokens import NO_WORD, UNKNOWN, TokenCodes, without_punctuation
 from w2vcli.corpus.text import INNER_SPACE, SourceText
 from w2vcli.corpus.tokens import LINE_END, TextOptions, tokenize_block
 from w2vcli.errors import UsageError, option
-from w2vcli.vectors._arithmetic import add_rows
 from w2vcli.vectors.queries import Lookup, UnknownWordError
 from w2vcli.vectors.record import Record
-from w2vcli.vectors.rows import Floats, Indices, blocks, in_threads, unit
+from w2vcli.vectors.rows import Floats, Indices, in_threads, unit
 from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import encode, quote, unpack_words
 
@@ -121,9 +121,7 @@ class Embedder:
             phrases, which = np.unique(found.rows, return_inverse=True)
             terms[found.starts] = len(matrix) + which
             matrix = np.concatenate([matrix, self._weighted_rows(phrases)])
-        starts = np.append(0, ends + 1)
-        known = np.add.reduceat(terms >= 0, starts[:-1], dtype=np.int64)
-        means = _means(matrix, terms, starts, known)
+        means, known = mean_rows(matrix, terms, ends)
         return Embedded(batch, means, known, int(words), int(unknown))
 
     def _with_whole_ids(self, line: str) -> bytes:
@@ -185,14 +183,3 @@ class Embedder:
         if not underscores and not self.lookup.finder.has_spaces:
             return None
         return PhraseFinder(self.lookup, self._trims, underscores)
-
-
-def _means(matrix: Floats, terms: Indices, starts: Indices, known: Indices) -> Floats:
-    """Row g is the mean of `matrix[terms[starts[g]:starts[g + 1]]]`, leaving out any -1."""
-    means = np.empty((len(known), matrix.shape[1]), np.float32)
-    divisors = np.maximum(known, 1.0)[:, None]
-    for block in blocks(slice(0, len(known)), 4 * matrix.shape[1]):
-        sums = np.zeros(means[block].shape)
-        add_rows(sums, matrix.view(np.uint8), starts[block.start : block.stop + 1], terms)
-        np.divide(sums, divisors[block], out=means[block], casting="same_kind")
-    return means

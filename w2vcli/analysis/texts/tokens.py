@@ -1,5 +1,6 @@
 """Finds the word that a token of raw text stands for."""
 
+import string
 import unicodedata
 from collections.abc import Callable
 
@@ -22,6 +23,8 @@ def without_punctuation(token: str) -> str:
         return token
     if any(map(str.isdigit, token)):
         return token.strip(_SENTENCE_MARKS)
+    if token.isascii():
+        return token.strip(string.punctuation)
     return token.strip("".join(c for c in set(token) if unicodedata.category(c)[0] in "PS"))
 
 

@@ -1,0 +1,7 @@
+from w2vcli.vectors.rows import Floats, Indices
+
+def mean_rows(matrix: Floats, terms: Indices, ends: Indices) -> tuple[Floats, Indices]:
+    """Each text's mean of `matrix[terms]`, leaving out any -1, and how many rows it has.
+
+    A text's terms stop at its place in `ends`, where those of the next start.
+    """
