@@ -64,7 +64,7 @@ def test_training_outlives_a_failed_save(caplog):
 
 
 def test_every_setting_has_a_keyword():
-    settings = {field.name for field in fields(Settings)} - {"recipe", "given"}
+    settings = {field.name for field in fields(Settings)} - {"is_ordered", "recipe", "given"}
     assert settings <= inspect.signature(w2vcli.train).parameters.keys()
 
 

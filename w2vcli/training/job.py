@@ -86,6 +86,10 @@ def _learn(
     job, pretrained = _with_parent(job, reporter)
     if job.reading.is_event_log or (pretrained and pretrained.record and pretrained.record.events):
         job = replace(job, settings=with_item_defaults(job.settings))
+    if pretrained and pretrained.record and pretrained.record.tables:
+        # The tables are blended with the parent's, so they must mean the same.
+        is_ordered = pretrained.record.settings.get("is_ordered", False)
+        job = replace(job, settings=replace(job.settings, is_ordered=is_ordered))
     _check_hardware(hardware, job.settings)  # again, for what it has inherited
     settings = job.settings
     saved = None

@@ -132,6 +132,7 @@ class Settings:
     )
     seed: int = _setting(0, "Schedule", "With one thread, fixes the result.", limits=(0, _LARGEST))
     repeatable: bool = _setting(False, "Schedule", "Give the same bytes on any number of threads.")
+    is_ordered: bool = False  # skip-gram predicts a word only from those before it
     recipe: str = "default"  # a key of RECIPES
     given: Sequence[str] = ()  # the names of those above that the user chose
 
@@ -172,7 +173,7 @@ def with_item_defaults(settings: Settings) -> Settings:
     settings = replace(settings, recipe="items", **unless_given(ITEM_SETTINGS))
     if settings.model != "sg" or settings.hs:
         return settings
-    return replace(settings, **unless_given(ITEM_SKIP_GRAM_SETTINGS))
+    return replace(settings, is_ordered=True, **unless_given(ITEM_SKIP_GRAM_SETTINGS))
 
 
 def describe_run(settings: Settings, is_update: bool) -> str:

@@ -15,6 +15,7 @@ from w2vcli.words import quote
 # Both are from the logs of docs/recipes.md.
 _DECAY = 0.4  # an item's weight, against that of the one after it
 _POPULARITY_DISCOUNT = 0.2  # old counts overstate what is popular now
+_ORDERED_REVERSE_SHARE = 0.1
 
 
 def can_recommend(vectors: Embeddings) -> bool:
@@ -28,6 +29,9 @@ class Recommender:
     With noise drawn by counts to the power e, the first product estimates
     `ln P(b|a) - e ln P(b)`, and by Bayes' rule the second is `ln P(b|a) - ln P(b)`, each up to a
     term in a. Their mean is less noisy than either, and a weight of (1 + e) / 2 makes it ln P(b|a).
+
+    A model of an event log has learned only what follows what. Its second product estimates the
+    reverse, and so has only a small share.
     """
 
     def __init__(self, lookup: Lookup, among: Indices | None = None) -> None:
@@ -42,7 +46,8 @@ class Recommender:
         assert record and record.tables and record.counts is not None
         self._lookup, self._tables, self._counts = lookup, record.tables, record.counts
         exponent = record.settings.get("ns_exponent", 0)
-        self._popularity_weight = (1 + exponent) / 2 - _POPULARITY_DISCOUNT
+        self._reverse = _ORDERED_REVERSE_SHARE if record.settings.get("is_ordered") else 0.5
+        self._popularity_weight = exponent + self._reverse * (1 - exponent) - _POPULARITY_DISCOUNT
         self._candidates = self._as_candidates(among)
 
     def question(self, items: Sequence[str]) -> Question:
@@ -82,8 +87,9 @@ class Recommender:
 
     def _as_answers(self, rows: Indices) -> Floats:
         popularity = self._popularity_weight * np.log(self._counts[rows], dtype=np.float32)
-        halves = [take(self._tables.target, rows) / 2, take(self._tables.input, rows) / 2]
-        return np.column_stack([*halves, popularity])
+        forward = take(self._tables.target, rows) * np.float32(1 - self._reverse)
+        reverse = take(self._tables.input, rows) * np.float32(self._reverse)
+        return np.column_stack([forward, reverse, popularity])
 
     def _queries(self, questions: list[Question]) -> Queries:
         rows = np.concatenate([question.plus for question in questions], dtype=np.int64)

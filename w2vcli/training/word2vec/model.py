@@ -83,6 +83,7 @@ class Word2Vec:
             self.noise,
             self.huffman,
             piece_tokens,
+            settings.is_ordered,
         )
 
         alpha = first_rate(settings, corpus, self.sampler, self.parts)
