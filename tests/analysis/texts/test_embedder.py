@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from tests.vectors.samples import in_gensim, random_vectors
 from tests.vectors.test_subwords import trained_model
 from w2vcli.analysis.texts.embedder import Embedder
+from w2vcli.errors import UsageError
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.queries import Lookup
 from w2vcli.vectors.record import Record
@@ -102,3 +103,12 @@ def test_a_long_text_loses_no_precision():
     vectors = Vectors(["a", "b"], np.array([[0.1], [0.7]]))
     (mean,), (known,) = Embedder(Lookup(vectors)).matrix(["a b xyz " * 200_001])
     assert (mean[0], known) == (pytest.approx(0.4, rel=1e-6), 400_002)
+
+
+def test_half_an_emoji_is_only_a_symbol():
+    assert words_used("a|b|\udce9", "a\ud83d \ude00 b \udce9") == "a|b|\udce9"
+
+
+def test_a_table_is_not_taken_for_its_column_names():
+    with pytest.raises(UsageError, match="give one column"):
+        Embedder(Lookup(Vectors(["a"], np.eye(1)))).matrix(np.array([["a", "a"]]))

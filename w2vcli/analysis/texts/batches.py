@@ -1,5 +1,6 @@
 """Texts to embed, many at a time: from strings, the lines of a corpus or the rows of a table."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from w2vcli.words import decode, encode
 
 MAX_TEXT_BYTES = 16 << 20
 _BATCH_CHARACTERS = 1 << 20
+# As JSON gives for an emoji that was cut in two. The other surrogates stand for invalid bytes.
+_HALF_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 class Batch(NamedTuple):
@@ -36,6 +39,8 @@ class Batch(NamedTuple):
 
 
 def text_batches(texts: Iterable[str]) -> Iterator[Batch]:
+    if getattr(texts, "ndim", 1) > 1:  # a DataFrame would give the names of its columns
+        raise UsageError("the texts are a table; give one column of it")
     waiting, size = [], 0
     for number, text in enumerate(texts, 1):
         if not isinstance(text, str):
@@ -82,4 +87,8 @@ def _as_lines(texts: list[str]) -> bytes:
     joined = "\n".join([*texts, ""])
     if joined.count("\n") != len(texts):
         joined = "".join(text.replace("\n", " ") + "\n" for text in texts)
-    return encode(joined.replace("\r", " "))
+    joined = joined.replace("\r", " ")
+    try:
+        return encode(joined)
+    except UnicodeEncodeError:
+        return encode(_HALF_CHARACTER.sub("\N{REPLACEMENT CHARACTER}", joined))
