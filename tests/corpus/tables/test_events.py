@@ -112,6 +112,7 @@ def test_times_compare_by_value(later, earlier):
         ([("u", "a", "01/01/2024"), ("u", "b", "01/02/2024")], "ambiguous.*'01/02/2024'"),
         ([("u", "a", "13/01/2024"), ("u", "b", "01/13/2024")], "'01/13/2024', which is no time"),
         ([("u", "a", "1"), ("u", "b", "inf")], "'inf', which is no time like '1'"),
+        ([("u", "a", "31.01.2024"), ("u", "b", "31.01.25")], "'31.01.25', which is no time"),
         ([("u", "a", "noon")], "'at' of log has 'noon'"),
         ([("u", "a\nb", "1")], "cannot hold a tab"),
         ([("u\tv", "a", "1")], "cannot hold a tab"),

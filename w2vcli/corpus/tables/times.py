@@ -1,5 +1,6 @@
 """Works out how an event log spells its times. One spelling must fit every row."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from w2vcli.errors import W2VError, option
@@ -21,6 +22,7 @@ _ISO = r"""CASE
 END"""
 # DuckDB's zoned times end at microseconds, so three more digits are added by hand.
 _NANOSECONDS = r"regexp_extract(time, '\.\d{6}(\d{1,3})', 1)"
+_HAS_NANOSECONDS = f"strlen(time) > 26 AND {_NANOSECONDS} <> ''"
 _FINE_ISO = f"({_ISO})::HUGEINT * 1000 + rpad({_NANOSECONDS}, 3, '0')::INTEGER"
 _NARROW_SPACE = "\N{NARROW NO-BREAK SPACE}"  # browsers and Java put it before AM and PM
 
@@ -58,40 +60,25 @@ _SPELLINGS = [
 ]
 
 
-def _date_reading(formats: list[str], time: str) -> str:
-    moment = f"epoch_us(try_strptime({time}, {formats}))"
-    too_early = "epoch_us(TIMESTAMP '1000-01-01')"  # %Y would take 24 for the year 24
-    return f"nullif(greatest({moment}, {too_early}), {too_early})"
-
-
 def time_keys(connection: "DuckDBPyConnection", place: str) -> list[str]:
     """What to sort `events` by for their column `time`, which is called `place` in messages.
 
     That is nothing for a log that is in order of time already, whose sort is then much quicker.
     """
-
-    def first_time(condition: str) -> str | None:
-        rows = connection.execute(f"SELECT time FROM events WHERE {condition} LIMIT 1").fetchall()
-        return str(rows[0][0]) if rows else None
-
-    def reads_first(reading: str) -> bool:
-        query = f"SELECT {reading} IS NOT NULL FROM (SELECT ? AS time)"
-        return bool(connection.execute(query, [first]).fetchall()[0][0])
-
     connection.execute("SET TimeZone = 'UTC'")
-    first = first_time("true") or ""
-    misfit = None
-    for reading in filter(reads_first, [_WHOLE_NUMBER, _NUMBER, _ISO]):
-        if reading == _ISO and first_time(f"strlen(time) > 26 AND {_NANOSECONDS} <> ''"):
+    first, misfit = _first_time(connection, "true") or "", None
+    for reading in (_WHOLE_NUMBER, _NUMBER, _ISO):
+        if not _holds_for(connection, first, f"{reading} IS NOT NULL"):
+            continue
+        if reading == _ISO and _first_time(connection, _HAS_NANOSECONDS):
             reading = _FINE_ISO
         all_fit, is_in_order = _survey(connection, reading)
         if all_fit:
             return [] if is_in_order else [reading]
-        misfit = first_time(f"{reading} IS NULL")
-    time = f"replace(time, '{_NARROW_SPACE}', ' ')" if _NARROW_SPACE in first else "time"
+        misfit = _first_time(connection, f"{reading} IS NULL")
     fitting = []
-    for reading in filter(reads_first, (_date_reading(formats, time) for formats in _SPELLINGS)):
-        if (unread := first_time(f"{reading} IS NULL")) is None:
+    for reading in _date_readings(connection, first):
+        if (unread := _first_time(connection, f"NOT {_is_date(reading)}")) is None:
             fitting.append(reading)
         misfit = misfit or unread
     fix = "write times as numbers or as 2024-01-31 13:45:00"
@@ -100,12 +87,43 @@ def time_keys(connection: "DuckDBPyConnection", place: str) -> list[str]:
     if not fitting:
         raise W2VError(f"{place} has {quote(first)}, which is no number or date; {fix}")
     for other in fitting[1:]:
-        if ambiguous := first_time(f"{fitting[0]} <> {other}"):
+        if ambiguous := _first_time(connection, f"{fitting[0]} <> {other}"):
             raise W2VError(
                 f"{place} is ambiguous: no row tells which part of {quote(ambiguous)} is the day\n"
                 f"{fix}, or leave out {option('time')} if each session's rows are in order"
             )
     return fitting[:1]
+
+
+def _date_readings(connection: "DuckDBPyConnection", first: str) -> Iterator[str]:
+    """The readings of dates that fit the time `first`."""
+    time = f"replace(time, '{_NARROW_SPACE}', ' ')" if _NARROW_SPACE in first else "time"
+
+    def reading(formats: list[str]) -> str:
+        return f"epoch_us(try_strptime({time}, {formats}))"
+
+    def fits(*formats: str) -> bool:
+        return _holds_for(connection, first, _is_date(reading(list(formats))))
+
+    for formats in _SPELLINGS:
+        if fits(*formats):
+            # A format that fails is slow, so the likeliest goes first.
+            yield reading(sorted(formats, key=fits, reverse=True))
+
+
+def _is_date(reading: str) -> str:
+    """%Y would take 24 for the year 24, so a date must be later than the year 1000."""
+    return f"coalesce({reading} > epoch_us(TIMESTAMP '1000-01-01'), false)"
+
+
+def _first_time(connection: "DuckDBPyConnection", condition: str) -> str | None:
+    rows = connection.execute(f"SELECT time FROM events WHERE {condition} LIMIT 1").fetchall()
+    return str(rows[0][0]) if rows else None
+
+
+def _holds_for(connection: "DuckDBPyConnection", time: str, condition: str) -> bool:
+    query = f"SELECT {condition} FROM (SELECT ? AS time)"
+    return bool(connection.execute(query, [time]).fetchall()[0][0])
 
 
 def _survey(connection: "DuckDBPyConnection", reading: str) -> tuple[bool, bool]:
