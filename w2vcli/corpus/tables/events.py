@@ -17,7 +17,7 @@ from w2vcli.reporting import Reporter
 from w2vcli.words import quote
 
 # How databases, R and Python write a missing value. All such rows would make one huge session.
-_NO_VALUE = r"'NULL', 'null', '\N', 'NA', 'N/A', '#N/A', '<NA>', 'NaN', 'nan', 'NaT', 'None'"
+_NO_VALUE = r"'NULL', 'null', '\N', 'NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'NaT', 'None'"
 _EVENTS_VIEW = "CREATE OR REPLACE VIEW events AS SELECT *, rowid AS position FROM rows"
 
 

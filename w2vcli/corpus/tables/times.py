@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 # Each reading is SQL that gives a value to sort by, or NULL where `time` is not spelt that way.
 # A double would round nanoseconds, so whole numbers come first.
-_WHOLE_NUMBER = "if(contains(time, '.') OR contains(time, '-'), NULL, try_cast(time AS BIGINT))"
+_HAS_FRACTION = "contains(time, '.') OR contains(time, 'e-') OR contains(time, 'E-')"
+_WHOLE_NUMBER = f"if({_HAS_FRACTION}, NULL, try_cast(time AS BIGINT))"
 _NUMBER = "if(isfinite(try_cast(time AS DOUBLE)), try_cast(time AS DOUBLE), NULL)"
 # The cast that knows time zones is three times slower, so the usual spellings go round it.
 _ISO = r"""CASE
