@@ -245,7 +245,11 @@ def test_real_signals_and_kills_lose_nothing():
     Path("out").write_text("yesterday")
     rng = random.Random(0)
     for number in (signal.SIGTERM, signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
-        with subprocess.Popen([W2V, *COMMAND.split(), "-q"], stdout=subprocess.PIPE) as process:
+        with subprocess.Popen(
+            [W2V, *COMMAND.split(), "-q"],
+            stdout=subprocess.PIPE,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # CI may ignore it
+        ) as process:
             assert process.stdout.readline()
             time.sleep(rng.random() / 200)
             process.send_signal(number)

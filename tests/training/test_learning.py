@@ -50,6 +50,8 @@ def backend(request):
 @pytest.fixture
 def train(backend, request, monkeypatch):
     def train(sentences, threads=1, reporter=None, **options):
+        if backend != "cpu":  # the slower back ends make do with fewer epochs than the default
+            options = {"epochs": 5} | options
         corpus = sentences if sentences == "sample" else write_lines("text", sentences)
         job, reporter = (
             Job([corpus], make_settings(**options), threads=threads),

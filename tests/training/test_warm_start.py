@@ -87,8 +87,13 @@ def test_the_update_does_not_depend_on_the_old_vectors_scale(power):
 def test_an_update_of_one_topic_keeps_it_together(options, topics):
     old = train(topic_sentences(100 * topics, topics), options, output="old.bin")
     new = train(topic_sentences(100, topics=1, words=11, seed=1), options, init_from="old.bin")
-    assert new.similarity("t0w1", "t0w2") > old.similarity("t0w1", "t0w2") - 0.05
-    assert new.similarity("t0w10", "t0w1") > 0.85
+    topic = [f"t0w{word}" for word in range(10)]
+
+    def nearness(vectors, words):
+        return np.mean([vectors.similarity(a, b) for a in words for b in topic if a != b])
+
+    assert nearness(new, topic) > nearness(old, topic) - 0.03
+    assert nearness(new, ["t0w10"]) > nearness(old, topic) - 0.03
 
 
 def test_a_slow_seller_gets_a_vector_unless_a_minimum_count_is_given():

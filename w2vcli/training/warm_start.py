@@ -93,6 +93,10 @@ def start_from(model: Model, pretrained: Vectors, name: str) -> None:
     else:
         for block in row_blocks(anchors, len(rows)):
             model.start_from(words[block], (take(pretrained.rows, rows[block]) - mean) / length)
+        # New words start among the text's known ones. What all the words of a narrow text have in
+        # common tells none of them apart, so training would not give it to them.
+        centroid = (anchors[in_text].mean(axis=0, keepdims=True) - mean) / length
+        model.start_from(overlap.added, centroid)
 
 
 def merge(pretrained: Vectors, trained: Vectors, overlap: Overlap) -> Vectors:

@@ -8,10 +8,10 @@ from benchmarks.harness import W2V, Bench, Row, Run, command, python
 
 RECIPES = {
     "default": "",
-    "words": "--dim 300 --negative 11 --epochs 25 --alpha 0.08",
+    "words": "--dim 300 --negative 11 --epochs 30",
     "subwords": "--subwords --dim 200 --negative 11 --epochs 12",
 }
-QUICKEST = "--dim 64 --epochs 2"  # that match the scores of gensim's skip-gram
+QUICKEST = "--dim 80 --epochs 2 --sample 5e-5"  # that match the scores of gensim's skip-gram
 
 
 @dataclass(frozen=True)

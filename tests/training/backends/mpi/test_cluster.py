@@ -175,7 +175,7 @@ def test_merged_changes_equal_those_of_one_process(dose):
     for shares in [[1 / 4, 0, 1 / 3]] * 3 + [[1 / 4, 0, 0]]:
         pack_changes(relaxed(shares), rows, agreed, packed)
         summed += packed
-    shares = (summed_share(np.full(2, dose * s, "f4"), summed[:, -1]) for s in (5, 0.2))
+    shares = (summed_share(np.full(2, dose * s, "f4"), summed[:, -1].clip(1)) for s in (5, 0.2))
     merge_changes(table, rows, agreed, summed, axes[0].copy(), *shares)
     np.testing.assert_allclose(table, expected, atol=1e-5)
     np.testing.assert_array_equal(agreed, table[rows, :dim])
