@@ -115,3 +115,14 @@ def test_an_item_that_no_session_had_is_never_offered():
     options = "--corpus sessions --sg --read-vocab vocabulary -o new.safetensors --quiet"
     assert run(["train", *options.split()]) == 0
     assert {item for item, _ in w2vcli.load("new.safetensors").recommend("a")} == set("bcd")
+
+
+def test_ids_may_be_numpys_strings_but_not_numbers():
+    sessions = [["1", "2", "3"], ["3", "2", "4"]] * 50
+    vectors = w2vcli.train(sessions, model="sg", dim=4, epochs=1)
+    ids = np.array(["1", "2", "3"])
+    assert vectors.recommend(ids[0], among=ids) == vectors.recommend("1", among=ids.tolist())
+    assert vectors.search(ids) == vectors.search(ids.tolist())
+    for sessions, among in ([1], None), ([[1]], None), (["1"], [2]):
+        with pytest.raises(w2vcli.W2VError, match="must be a string, not int"):
+            vectors.recommend_each(sessions, among=among)

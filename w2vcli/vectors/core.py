@@ -57,7 +57,7 @@ class Vectors(Embeddings):
     ) -> list[Neighbour]:
         """The words nearest to the sum of `words`, less `minus`, by cosine."""
         lookup = self._lookup(ignore_case)
-        question = lookup.question(words, _as_list(minus), skip_unknown=skip_unknown)
+        question = lookup.question(_as_words(words), _as_words(minus), skip_unknown=skip_unknown)
         rows = _rows_among(lookup, among)
         (found,) = lookup.neighbours([question], top, restrict=restrict, among=rows)
         return list(map(Neighbour._make, found))
@@ -78,7 +78,7 @@ class Vectors(Embeddings):
         lookup = self._lookup(ignore_case)
         asked = _as_list(queries)  # type: ignore[arg-type]
         if all(isinstance(query, str) for query in asked):
-            questions = [lookup.question([word]) for word in asked]
+            questions = [lookup.question([word]) for word in _as_words(asked)]
         else:
             questions = [Question((), vector=row) for row in self._as_queries(asked)]
         answers = lookup.neighbours(
@@ -114,7 +114,7 @@ class Vectors(Embeddings):
             recommender = kept_with(self, (Recommender, ignore_case), lambda: Recommender(lookup))
         else:
             recommender = Recommender(lookup, _rows_among(lookup, among))
-        questions = [recommender.question(_as_list(items)) for items in _as_list(sessions)]
+        questions = [recommender.question(_as_words(items)) for items in _as_list(sessions)]
         return [list(map(Neighbour._make, found)) for found in recommender.answers(questions, top)]
 
     def analogy(
@@ -168,8 +168,17 @@ def _as_list(items: Iterable[Any]) -> list[Any]:
     return [items] if isinstance(items, str) else list(items)
 
 
+def _as_words(items: Any) -> list[str]:
+    """Plain strings, from a lone one or from any kind, such as NumPy's."""
+    words = _as_list(items) if isinstance(items, Iterable) else [items]
+    for word in words:
+        if not isinstance(word, str):
+            raise UsageError(f"a word or an id must be a string, not {type(word).__name__}")
+    return list(map(str, words))
+
+
 def _rows_among(lookup: Lookup, among: Iterable[str] | None) -> Indices | None:
-    return None if among is None else lookup.listed_rows(_as_list(among), "among")
+    return None if among is None else lookup.listed_rows(_as_words(among), "among")
 
 
 def _unpickle(
