@@ -152,6 +152,14 @@ def _read_sentences(source: Sentences) -> Iterator[SourceText]:
     yield from split_into_blocks(b"".join(lines), source.name)
 
 
+def as_lines(texts: list[str]) -> str:
+    """Each text with spaces for its own line ends, and a newline after it."""
+    joined = "\n".join([*texts, ""])
+    if joined.count("\n") != len(texts):
+        joined = "".join([text.replace("\n", " ") + "\n" for text in texts])
+    return joined.replace("\r", " ")
+
+
 def split_into_blocks(text: bytes, name: str) -> Iterator[SourceText]:
     blocks = (text[start : start + BLOCK_BYTES] for start in range(0, len(text), BLOCK_BYTES))
     return (SourceText(block, name) for block in cut_between_tokens(blocks, name))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.corpus.sources import Source
-from w2vcli.corpus.text import read_blocks
+from w2vcli.corpus.text import as_lines, read_blocks
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import input_name
 from w2vcli.reporting import Reporter
@@ -84,10 +84,7 @@ def row_batches(
 
 
 def _as_lines(texts: list[str]) -> bytes:
-    joined = "\n".join([*texts, ""])
-    if joined.count("\n") != len(texts):
-        joined = "".join(text.replace("\n", " ") + "\n" for text in texts)
-    joined = joined.replace("\r", " ")
+    joined = as_lines(texts)
     try:
         return encode(joined)
     except UnicodeEncodeError:
