@@ -36,6 +36,11 @@ def noisy_sessions(tmp_path_factory):
     return str(path)
 
 
+@pytest.fixture(autouse=True)
+def hot_rows_as_in_a_long_run(monkeypatch):
+    monkeypatch.setattr("w2vcli.training.word2vec.hot_rows.FEWEST_EXCHANGES", 256)
+
+
 FLOORS = [
     ({"model": "cbow"}, 0.85),
     ({"model": "cbow", "positions": False}, 0.7),

@@ -123,6 +123,7 @@ class Recipe:
     # and `in_update` from one-topic updates of wiki100 and daily updates of sessions.
     cbow: Rate = Rate(0.08, noise=5.4, least=0.05, stable=0.2, in_update=0.8, most=0.15)
     positions_cbow: Rate = Rate(0.12, noise=13, least=0.04, in_update=0.4, most=0.15)
+    subword_positions_cbow: Rate = Rate(0.1, noise=13, least=0.04, in_update=0.4, most=0.12)
     skip_gram: Rate = Rate(0.055, noise=5.4, least=0.015, stable=0.08, in_update=0.55)
     subword_skip_gram: Rate = Rate(0.035, noise=5.4, least=0.015, stable=0.08, in_update=0.55)
     # Hierarchical softmax takes about twice as many steps a word.

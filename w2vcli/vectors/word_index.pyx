@@ -64,7 +64,7 @@ cdef class WordIndex:
             "utf-8", "surrogateescape"
         )
 
-    def find(self, str word):
+    def find(self, word):
         cdef bytes spelling = word.encode("utf-8", "surrogateescape")
         cdef Py_ssize_t size = len(spelling)
         cdef uint32_t entry = self.slot_for(spelling, size, hash_bytes(spelling, size))[0]
@@ -94,7 +94,7 @@ cdef class WordIndex:
             packed.append(self.text + self.starts[rows[i]], self.length(rows[i]) + 1)
         return <bytes>packed
 
-    def spelt_like(self, str word, int edits, Py_ssize_t limit):
+    def spelt_like(self, word, int edits, Py_ssize_t limit):
         cdef bytes spelling = encode(word) + b"\n"
         cdef Py_ssize_t row
         rows = []

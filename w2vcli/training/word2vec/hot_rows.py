@@ -14,7 +14,9 @@ from w2vcli.training.word2vec.traffic import Traffic
 
 MAX_HOT_BYTES = 448 << 10  # of each table: together they about fill a core's own cache
 WINDOWS_PER_HOT_ROW = 16  # between exchanges, which then take a few percent of the time
-FEWEST_EXCHANGES = 256  # of each thread in a run; a shorter run gets fewer hot rows
+# Of each thread in a run; a shorter run gets fewer hot rows. On wiki100 with 64 threads, 256 cost
+# CBOW two points of analogies.
+FEWEST_EXCHANGES = 1024
 FEWEST_HOT_ROWS = 32  # threads exchange only between chunks, which is too seldom for fewer
 # Across the axis the curvature is a mean, and some directions are several times stiffer. On
 # wiki100 with 64 threads, 1 lets --hs oscillate, and 2 to 4 score alike.

@@ -18,7 +18,7 @@ def model_rate(settings: Settings) -> Rate:
     if settings.model == "glove":
         return recipe.glove
     if settings.has_positions:
-        return recipe.positions_cbow
+        return recipe.subword_positions_cbow if settings.subwords else recipe.positions_cbow
     if settings.model == "cbow":
         return recipe.cbow_hs if settings.hs else recipe.cbow
     if settings.subwords:
