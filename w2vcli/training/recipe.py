@@ -84,7 +84,7 @@ class Batches:
     """The limits of --repeatable's batches, from wiki100 and noisy sessions."""
 
     most_chunks: int = 16  # more leave the input rows too stale, and outgrow the cache
-    most_shards: int = 32
+    most_shards: int = 16
     least_shard_words: int = 64  # among fewer, a word would too often be its own negative
     fewest: int = 128  # in a run
 

@@ -13,7 +13,7 @@ result is the same for any number of threads.
 cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from w2vcli.training.kernels._chunks cimport Chunk, below, claim, next_random, scratch
+from w2vcli.training.kernels._chunks cimport Chunk, below, claim, scratch
 from w2vcli.training.kernels._kernels cimport flush_denormals, restore_denormals
 from w2vcli.training.word2vec._cbow cimport CbowLoop, Centre, Scratch, Span
 from w2vcli.training.word2vec._loop cimport Thread, ThreadState
@@ -48,8 +48,7 @@ cdef struct Dealt:
 
 
 cdef inline uint32_t shard_of(uint32_t word, uint64_t deal, int shards) noexcept nogil:
-    deal ^= <uint64_t>word << 32
-    return below(next_random(&deal), shards)
+    return below((word + 1ULL) * (deal | 1) >> 32, shards)  # multiply-shift hashing
 
 
 cdef void sort_by_shard(
@@ -152,7 +151,7 @@ cdef class CbowBatches:
     ) except -1 nogil:
         cdef float rate = (chunks[0].first_rate + chunks[count - 1].last_rate) / 2
         if phase == 0 and task < count:
-            self.deal_piece(state, chunks[task], piece, task, chunks[0].seed + piece)
+            self.deal_piece(state, chunks[task], piece, task, chunks[0].seed * (2 * piece + 1))
         elif phase == 1:
             self.train_shard(state, task, count, rate)
         elif phase == 2 and task < count:
