@@ -7,20 +7,25 @@ from matplotlib.figure import Figure
 MODELS = {
     "train/sg": "skip-gram",
     "train/cbow": "CBOW",
-    "models/subwords": "subwords",
+    "models/subwords": "CBOW with subwords",
+    "best/default": "default",
     "models/glove": "GloVe",
     "best/words": "longer recipe",
-    "best/subwords": "longer recipe with subwords",
+    "best/subwords": "with subwords",
 }
 
 figure = Figure(figsize=(7.5, 4), layout="constrained")
 axes = figure.subplots()
 for line in sys.stdin:
     job, program, figures = line[:30].strip(), line[30:44].strip(), line[44:].split()
-    if job in MODELS and program != "w2v on AVX2":
+    if job in MODELS and program not in ("w2v on AVX2", "ft-mod"):
         point = float(figures[0]), float(figures[3].rstrip("%"))
-        colour = "#c2410c" if program == "w2v" else "#475569"
-        label = program if program in ("fastText", "pWord2Vec") else f"{program} {MODELS[job]}"
+        colour = "#c2410c" if program.startswith("w2v") else "#475569"
+        label = (
+            program
+            if program in ("fastText", "pWord2Vec", "w2v quickest")
+            else f"{program} {MODELS[job]}"
+        )
         label = label.replace("GloVe GloVe", "Stanford GloVe")
         offset = (0, -13) if job == "train/cbow" else (0, 7)
         axes.plot(*point, "o", color=colour)
