@@ -24,7 +24,8 @@ from gensim.models import KeyedVectors
 from tests.support import W2V, topic_purity, topic_sentences, write_lines
 from w2vcli.cli.app import build_app, run
 from w2vcli.files import datasets
-from w2vcli.training.settings import DECLARATIONS, make_settings, with_epochs_for
+from w2vcli.training.recipe import DEFAULT
+from w2vcli.training.settings import DECLARATIONS, make_settings
 from w2vcli.vectors import Vectors, load_vectors
 
 
@@ -294,6 +295,6 @@ def test_help_shows_the_defaults_that_apply():
     shown = {option.name: option.show_default for option in options}
     numbers = [name for name, declared in DECLARATIONS.items() if declared.limits]
     defaults = {name: value for name, value in asdict(make_settings()).items() if name in numbers}
-    defaults["epochs"] = with_epochs_for(make_settings(), tokens=1_000).epochs
+    defaults["epochs"] = DEFAULT.epochs_for(1_000)
     for name, default in defaults.items():
         assert default is None or float(re.split("[;,]", shown[name])[0]) == default, name

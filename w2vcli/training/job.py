@@ -163,8 +163,8 @@ def train_model(
             warm_start.start_from(model, pretrained, parent_name(job.init_from))
         position, save = Position(), None
         if checkpoint:
-            digest = prepared.digest()
-            run = Checkpoint(model.weights, position, job.reading.record(), digest, pretrained)
+            reading = job.reading.record()
+            run = Checkpoint(model.weights, position, reading, prepared.digest, pretrained)
             position, save = checkpoint.start(run, saved, _resume(job)), checkpoint.save
             check_room(sizes | {checkpoint.path: checkpoint.growth()}, corpus.file)
         reporter.note(describe_run(model.weights.settings, pretrained is not None))
@@ -195,7 +195,7 @@ def _origin(job: Job, prepared: Prepared, pretrained: Vectors | None) -> Origin 
     parent = None
     if pretrained and job.init_from is not None:
         parent = parent_hash(job.init_from, pretrained)
-    return Origin(job.reading.lowercase, job.reading.tokenize, prepared.digest(), parent)
+    return Origin(job.reading.lowercase, job.reading.tokenize, prepared.digest, parent)
 
 
 def _write_results(job: Job, vectors: Vectors, vocabulary: Vocabulary, reporter: Reporter) -> None:

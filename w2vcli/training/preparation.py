@@ -1,7 +1,7 @@
 """Chooses the words that a run trains, and encodes its corpus for them."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +15,8 @@ from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
 from w2vcli.training import warm_start
 from w2vcli.training.checkpoint import Checkpoint
-from w2vcli.training.recipe import (
-    BUCKETS_A_WORD,
-    ITEM_EPOCHS,
-    ITEM_RUN_EVENTS,
-    LEAST_BUCKETS,
-    RECIPES,
-)
-from w2vcli.training.settings import Settings, with_epochs_for
+from w2vcli.training.recipe import BUCKETS_A_WORD, LEAST_BUCKETS, RECIPES
+from w2vcli.training.settings import Settings
 from w2vcli.vectors import Vectors
 
 
@@ -31,13 +25,16 @@ class ChosenWords(NamedTuple):
     settings: Settings  # with the minimum count that was used
 
 
-class Prepared(NamedTuple):
+@dataclass(frozen=True)
+class Prepared:
     corpus: EncodedCorpus  # the caller closes its file
     settings: Settings  # with the minimum count that was used
     lone_words: int  # how many were left out, since each was always alone on its line
     saved: Checkpoint | None = None  # the run to go on from
 
+    @cached_property
     def digest(self) -> str:
+        """It reads the whole corpus, and both a checkpoint and a model's record need it."""
         return self.saved.corpus_digest if self.saved else self.corpus.digest()
 
 
@@ -56,11 +53,11 @@ class Preparation:
         """Uses the saved run's settings if this is that run's corpus, and else those given."""
         if saved and saved.weights.tokens == self.store.tokens:
             prepared = self.encode(self.choose_words(saved.weights.settings, is_resolved=True))
-            if prepared.corpus.digest() == saved.corpus_digest:
-                return prepared._replace(saved=saved)
+            if prepared.digest == saved.corpus_digest:
+                return replace(prepared, saved=saved)
             prepared.corpus.file.close()
         prepared = self.encode(self.choose_words(settings))
-        return prepared._replace(settings=self._sized_settings(prepared))
+        return replace(prepared, settings=self._sized_settings(prepared))
 
     def _sized_settings(self, prepared: Prepared) -> Settings:
         """Fills in the defaults that follow the size of the vocabulary or of the corpus."""
@@ -68,11 +65,14 @@ class Preparation:
         if settings.subwords and "buckets" not in settings.given and self.pretrained is None:
             wanted = max(BUCKETS_A_WORD * len(corpus.vocabulary), LEAST_BUCKETS)
             settings = replace(settings, buckets=min(wanted, Settings.buckets))
-        if settings.recipe == "items" and "epochs" not in settings.given:
-            epochs = np.clip(round(ITEM_RUN_EVENTS / len(corpus)), *ITEM_EPOCHS)
-            settings = replace(settings, epochs=int(epochs))
-        elif self.pretrained is None:  # an update's few epochs are part of how far it moves words
-            settings = with_epochs_for(settings, corpus.tokens_read)
+        if "epochs" in settings.given:
+            return settings
+        recipe = RECIPES[settings.recipe]
+        if settings.recipe == "items":
+            return replace(settings, epochs=recipe.epochs_for(len(corpus)))
+        # GloVe has epochs of its own, and an update's few are part of how far it moves words.
+        if settings.model != "glove" and self.pretrained is None:
+            return replace(settings, epochs=recipe.epochs_for(corpus.tokens_read))
         return settings
 
     def choose_words(self, settings: Settings, is_resolved: bool = False) -> ChosenWords:

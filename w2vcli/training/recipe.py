@@ -186,6 +186,9 @@ class Recipe:
     # builds the tree again from a model's counts, does not.
     huffman_prefers_leaves: bool = False
 
+    def epochs_for(self, tokens: int) -> int:
+        return max(self.fewest_epochs, min(round(self.run_tokens / tokens), self.most_epochs))
+
 
 DEFAULT = Recipe()
 
@@ -194,13 +197,13 @@ ITEMS = replace(
     DEFAULT,
     skip_gram=Rate(0.04, stable=0.08, in_update=0.55),
     most_boost=1.0,
+    run_tokens=100e6,
+    fewest_epochs=3,
+    most_epochs=20,
     warm_start=WarmStart(old_text_weight=0.01),
 )
 ITEM_SETTINGS = {"model": "sg", "min_count": 1}
 ITEM_SKIP_GRAM_SETTINGS = {"window": 2, "negative": 15, "ns_exponent": 0.3, "sample": 0.0}
-# A log gets as many epochs as make this many events in all, within these limits.
-ITEM_RUN_EVENTS = 100_000_000
-ITEM_EPOCHS = (3, 20)
 
 # The default --buckets, up to the most. A word brings at most about 10 n-grams of its own.
 BUCKETS_A_WORD = 32

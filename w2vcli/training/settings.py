@@ -191,15 +191,6 @@ def describe_run(settings: Settings, is_update: bool) -> str:
     return f"training with {' '.join(options)}"
 
 
-def with_epochs_for(settings: Settings, tokens: int) -> Settings:
-    """Suits the default epochs of skip-gram and CBOW to a corpus of this size."""
-    if "epochs" in settings.given or settings.model == "glove":
-        return settings
-    recipe = RECIPES[settings.recipe]
-    epochs = round(recipe.run_tokens / max(tokens, 1))
-    return replace(settings, epochs=max(recipe.fewest_epochs, min(epochs, recipe.most_epochs)))
-
-
 def _is_default_flag(name: str, value: object) -> bool:
     return isinstance(value, bool) and value is getattr(Settings, name)
 
