@@ -59,6 +59,14 @@ _SPELLINGS = [
     ["%Y-%m"],
     ["%H:%M:%S", "%H:%M", "%H:%M:%S.%f"],
 ]
+# Dates that pass for numbers but do not sort as they do, by their number of digits.
+_DIGIT_DATES = {
+    6: ["%d%m%y", "%m%d%y"],
+    8: ["%d%m%Y", "%m%d%Y"],
+    12: ["%d%m%Y%H%M", "%m%d%Y%H%M"],
+    14: ["%d%m%Y%H%M%S", "%m%d%Y%H%M%S"],
+}
+_FIX = "write times as numbers or as 2024-01-31 13:45:00"
 
 
 def time_keys(connection: "DuckDBPyConnection", place: str) -> list[str]:
@@ -68,6 +76,8 @@ def time_keys(connection: "DuckDBPyConnection", place: str) -> list[str]:
     """
     connection.execute("SET TimeZone = 'UTC'")
     first, misfit = _first_time(connection, "true") or "", None
+    if dates := _digit_date_readings(connection, first):
+        return [_agreed_reading(connection, dates, place)]
     for reading in (_WHOLE_NUMBER, _NUMBER, _ISO):
         if not _holds_for(connection, first, f"{reading} IS NOT NULL"):
             continue
@@ -82,18 +92,45 @@ def time_keys(connection: "DuckDBPyConnection", place: str) -> list[str]:
         if (unread := _first_time(connection, f"NOT {_is_date(reading)}")) is None:
             fitting.append(reading)
         misfit = misfit or unread
-    fix = "write times as numbers or as 2024-01-31 13:45:00"
     if not fitting and misfit:
-        raise W2VError(f"{place} has {quote(misfit)}, which is no time like {quote(first)}; {fix}")
+        raise W2VError(f"{place} has {quote(misfit)}, which is no time like {quote(first)}; {_FIX}")
     if not fitting:
-        raise W2VError(f"{place} has {quote(first)}, which is no number or date; {fix}")
-    for other in fitting[1:]:
-        if ambiguous := _first_time(connection, f"{fitting[0]} <> {other}"):
+        raise W2VError(f"{place} has {quote(first)}, which is no number or date; {_FIX}")
+    return [_agreed_reading(connection, fitting, place)]
+
+
+def _agreed_reading(connection: "DuckDBPyConnection", readings: list[str], place: str) -> str:
+    """Any of `readings` will do if they all put the times in one order, as in a single day."""
+    for other in readings[1:]:
+        query = f"""
+            SELECT time FROM (SELECT DISTINCT time FROM events)
+            QUALIFY rank() OVER (ORDER BY {readings[0]}) <> rank() OVER (ORDER BY {other})
+            ORDER BY time LIMIT 1
+        """
+        if row := connection.execute(query).fetchone():
             raise W2VError(
-                f"{place} is ambiguous: no row tells which part of {quote(ambiguous)} is the day\n"
-                f"{fix}, or leave out {option('time')} if each session's rows are in order"
+                f"{place} is ambiguous: no row tells which part of {quote(row[0])} is the day\n"
+                f"write times as 2024-01-31 13:45:00, or leave out {option('time')} "
+                "if each session's rows are in order"
             )
-    return fitting[:1]
+    return readings[0]
+
+
+def _digit_date_readings(connection: "DuckDBPyConnection", first: str) -> list[str]:
+    """The readings that fit, if every time is a date such as 31012024. Counters seldom all are."""
+    width = len(first) + len(first) % 2  # a spreadsheet drops the zero of 01022024
+    if not first.isdigit() or width not in _DIGIT_DATES:
+        return []
+    digits = f"if(strlen(time) IN ({width - 1}, {width}), lpad(time, {width}, '0'), NULL)"
+    readings = []
+    for format in _DIGIT_DATES[width]:
+        reading = f"try_strptime({digits}, '{format}')"
+        is_likely = f"coalesce(year({reading}) BETWEEN 1900 AND 2049, false)"
+        if _first_time(connection, f"NOT {is_likely}") is None:
+            readings.append(reading)
+    if readings and width == 6:
+        readings.append(_WHOLE_NUMBER)  # 240131 may as well start with its year, or be no date
+    return readings
 
 
 def _date_readings(connection: "DuckDBPyConnection", first: str) -> Iterator[str]:
