@@ -69,6 +69,11 @@ def test_a_log_in_order_of_time_but_for_one_row(late_row):
         "%a, %d %b %Y %H:%M:%S GMT",
         "%B %d, %Y %H:%M",
         "%Y%m%d%H%M",
+        "%Y%m%d",
+        "%d%m%Y",
+        "%m%d%Y",
+        "%d%m%Y%H%M",
+        "%m%d%Y%H%M%S",
         "%Y%m%dT%H%M%SZ",
         "%m/%d/%Y, %I:%M:%S\N{NARROW NO-BREAK SPACE}%p",
         "%d.%m.%Y, %H:%M",
@@ -99,6 +104,13 @@ def test_spellings_of_dates(spelling):
         ("15e-1", "14e-1"),
         ("-1700000000000000001", "-1700000000000000002"),
         ("10:05", "9:05:30"),
+        ("1022024", "31012024"),
+        ("1012024", "12312023"),
+        ("1022024.0", "31012024.0"),
+        ("31012024", "1029024"),  # numbers, since one is no likely date
+        ("240131", "240130"),
+        ("10199", "10150"),
+        ("01/02/2024 10:00", "01/02/2024 09:00"),  # either date gives this order
         ("2024-01-02", "2024-01-01 23:00:00"),
     ],
 )
@@ -109,7 +121,9 @@ def test_times_compare_by_value(later, earlier):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([("u", "a", "01/01/2024"), ("u", "b", "01/02/2024")], "ambiguous.*'01/02/2024'"),
+        ([("u", "a", "02/01/2024"), ("u", "b", "01/02/2024")], "ambiguous.*'01/02/2024'"),
+        ([("u", "a", "2012024"), ("u", "b", "1022024")], "ambiguous.*'1022024'"),
+        ([("u", "a", "310124"), ("u", "b", "010224")], "ambiguous.*'010224'"),
         ([("u", "a", "13/01/2024"), ("u", "b", "01/13/2024")], "'01/13/2024', which is no time"),
         ([("u", "a", "1"), ("u", "b", "inf")], "'inf', which is no time like '1'"),
         ([("u", "a", "31.01.2024"), ("u", "b", "31.01.25")], "'31.01.25', which is no time"),
@@ -125,6 +139,13 @@ def test_times_compare_by_value(later, earlier):
 def test_bad_logs(rows, message):
     with pytest.raises(W2VError, match=message):
         sessions_of(write_log("log", rows))
+
+
+@pytest.mark.parametrize("time", ["at", None])
+def test_joined_files_give_the_sessions_of_separate_ones(time):
+    paths = write_log("a.csv", random_log(50)), write_log("b.csv", random_log(30))
+    Path("joined.csv").write_bytes(b"".join(Path(path).read_bytes() for path in paths))
+    assert sessions_of("joined.csv", time=time) == sessions_of(*paths, time=time)
 
 
 def test_incomplete_rows_are_counted():

@@ -44,6 +44,9 @@ def as_json_lines(rows=ROWS):
         as_csv(header=["ID", "Text"]),
         as_json_lines().replace(b"text", b"TEXT"),
         b"sep=;\n" + as_csv(delimiter=";"),
+        as_csv(ROWS[:1]) + as_csv(ROWS[1:]),
+        as_csv(ROWS[:1]) + b"\xef\xbb\xbf" + as_csv(ROWS[1:]),
+        as_csv(ROWS[:1]) + b"\xef\xbb\xbf" + as_csv(ROWS[1:], quoting=csv.QUOTE_ALL),
         gzip.compress(as_csv()),
         as_json_lines(),
         lzma.compress(as_json_lines()),
@@ -64,6 +67,23 @@ def test_parquet_values_become_text(tmp_path):
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(W2VError, match=f"cannot read {path}"):
         rows_of(path)
+
+
+@pytest.mark.parametrize("format", ["csv", "json", "parquet"])
+@pytest.mark.parametrize("kind", ["DOUBLE", "FLOAT", "DECIMAL(9, 1)"])
+def test_whole_numbers_stored_as_floats_are_the_same_ids(format, kind):
+    columns = f"id::{kind} AS id, version::{kind} AS text"
+    rows = "VALUES (85123, 2), (NULL, 2.5), (-7, 3)"
+    duckdb.sql(f"COPY (SELECT {columns} FROM ({rows}) t(id, version)) TO 'table' (FORMAT {format})")
+    assert rows_of("table") == [("85123", "2.0"), ("", "2.5"), ("-7", "3.0")]
+
+
+def test_a_text_that_is_its_columns_name_is_no_header():
+    Path("table").write_text("id,text\n1,text\nid,text\nid,b\n")
+    assert rows_of("table", ["text"]) == [("text",), ("b",)]
+    assert rows_of("table", ["id"]) == [("1",), ("id",)]
+    Path("table").write_text("word\na\nword\n")
+    assert rows_of("table", ["word"]) == [("a",), ("word",)]
 
 
 def test_random_rows_come_back_in_order(tmp_path):

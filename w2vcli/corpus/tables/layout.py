@@ -9,7 +9,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
@@ -33,6 +33,7 @@ class Layout:
     title_rows: int = 0
     is_padded: bool = False  # spaces surround the delimiters, and are no part of the values
     binary: frozenset[str] = frozenset()  # the columns of bytes, as some programs store text
+    may_have_floats: bool = True  # false saves looking for ids such as 85123.0
 
     def position(self, column: str, name: str) -> int:
         """Where `column` is in the table called `name`."""
@@ -64,7 +65,11 @@ def _folded(column: str) -> str:
 
 def text_layout(head: bytes, wanted: Sequence[str], name: str) -> Layout:
     """The layout of a table that is text, from its first bytes as UTF-8."""
-    text = decode(head).removeprefix("\ufeff")
+    layout = _layout(decode(head).removeprefix("\ufeff"), wanted, name)
+    return replace(layout, may_have_floats=bool(re.search(rb"\.0+\b", head)))
+
+
+def _layout(text: str, wanted: Sequence[str], name: str) -> Layout:
     if text.lstrip().startswith("{"):
         return _json_layout(text)
     if re.match(r"\s*\[\s*\{", text):

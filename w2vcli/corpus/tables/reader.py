@@ -7,7 +7,7 @@ some file names for patterns or addresses, and it is given columns by position o
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -21,6 +21,7 @@ from w2vcli.reporting import SILENT, Reporter
 MAX_ROW_BYTES = 16 << 20
 _BATCH_CHARACTERS = 1 << 20
 _MOST_BATCH_ROWS = 10_000
+_WHOLE_FLOAT = r"(-?\d+)\.0+"
 
 Row = tuple[str, ...]
 
@@ -175,11 +176,50 @@ def _plan(
     elif layout.format == "csv":
         parameters["columns"] = {f"c{number}": "VARCHAR" for number in range(len(layout.columns))}
         parameters |= {"delimiter": layout.delimiter, "quote": '"', "skip": layout.title_rows}
-    values = ", ".join(_as_text(layout, position) for position in positions)
-    table = Table(name, layout, f"SELECT {values} FROM {_SCANS[layout.format]}", parameters)
-    if layout.delimiter == "\t" and not _quotes_are_sound(database, table):
-        return replace(table, parameters=parameters | {"quote": ""})
-    return table
+        if layout.delimiter == "\t" and not _quotes_are_sound(database, parameters):
+            parameters["quote"] = ""
+    rows = f"FROM {_SCANS[layout.format]}"
+    if layout.format == "csv" and len(layout.columns) > 1:
+        is_header, spellings = _header_test(layout, positions)
+        rows = f"FROM (SELECT * {rows} WHERE NOT ({is_header}))"
+        parameters |= spellings
+    values = [_as_text(layout, position) for position in positions]
+    if layout.may_have_floats:
+        values = [_without_point_zero(database, value, rows, parameters) for value in values]
+    return Table(name, layout, f"SELECT {', '.join(values)} {rows}", parameters)
+
+
+def _header_test(layout: Layout, positions: list[int]) -> tuple[str, dict[str, str]]:
+    """SQL and its parameters for whether a row repeats the header, as in files that were joined."""
+    # One text may be its column's name by chance, so at least two columns must be.
+    compared = set(positions)
+    if len(compared) < 2:
+        compared.add(1 if 0 in compared else 0)
+    tests = []
+    parameters: dict[str, str] = {}
+    for position in sorted(compared):
+        name = layout.columns[position]
+        spellings = [name, f"{name} "]
+        if position == 0:  # a later file's byte-order mark stays, and hides a quote after it
+            spellings += [f"\ufeff{name}", f'\ufeff"{name}"']
+        named = {f"name{position}_{number}": one for number, one in enumerate(spellings)}
+        tests.append(f"{_as_text(layout, position)} IN (${', $'.join(named)})")
+        parameters |= named
+    return " AND ".join(tests), parameters
+
+
+def _without_point_zero(
+    database: Database, value: str, rows: str, parameters: dict[str, Any]
+) -> str:
+    """pandas turns a column of whole numbers into floats if it has a gap. 85123.0 is then 85123.
+
+    Any other value in the column shows that the `.0` is meant, as among the versions 2.0 and 2.1.
+    """
+    fits = f"regexp_full_match({value}, '{_WHOLE_FLOAT}|nan|NaN|')"
+    query = f"SELECT 1 {rows} WHERE NOT {fits} LIMIT 1"
+    if database.connection.execute(query, parameters).fetchall():
+        return value
+    return f"regexp_extract({value}, '{_WHOLE_FLOAT}', 1)"
 
 
 def _as_text(layout: Layout, position: int) -> str:
@@ -189,13 +229,13 @@ def _as_text(layout: Layout, position: int) -> str:
     return f"coalesce(trim({value}), '')" if layout.is_padded else f"coalesce({value}::VARCHAR, '')"
 
 
-def _quotes_are_sound(database: Database, table: Table) -> bool:
+def _quotes_are_sound(database: Database, parameters: dict[str, Any]) -> bool:
     """Some programs quote a TSV's fields as a CSV's. For others, a quote is only a character."""
     import duckdb
 
     def count_rows(quote: str) -> int:
         query = f"SELECT count(*) FROM {_SCANS['csv']}"
-        database.connection.execute(query, table.parameters | {"quote": quote})
+        database.connection.execute(query, parameters | {"quote": quote})
         return int(database.connection.fetchall()[0][0])
 
     try:
