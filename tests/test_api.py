@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import w2vcli
@@ -92,6 +93,17 @@ def test_paths_come_singly_or_several_at_once():
 def test_a_wrong_corpus_is_explained(corpus, message):
     with pytest.raises(w2vcli.W2VError, match=message):
         w2vcli.train(corpus)
+
+
+def test_a_data_frame_is_not_taken_for_its_column_names():
+    frame = pd.DataFrame({"user": ["a", "a"], "sku": ["b", "c"]})
+    vectors = w2vcli.Vectors(["user", "sku"], np.eye(2))
+    with pytest.raises(w2vcli.W2VError, match="to_parquet"):
+        w2vcli.train(frame, session="user", item="sku")
+    with pytest.raises(w2vcli.W2VError, match="to_parquet"):
+        w2vcli.evaluate(vectors, sessions=frame)
+    with pytest.raises(w2vcli.W2VError, match="give one column"):
+        w2vcli.embed(vectors, frame)
 
 
 def test_an_error_in_the_callers_generator_is_raised_as_it_is():

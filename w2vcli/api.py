@@ -123,6 +123,8 @@ def embed(
 
     A text with no known word raises `UnknownWordError`, or with `skip_unknown` gets zeros.
     """
+    if _is_table(texts):
+        raise UsageError("texts is a whole table; give one column of it, such as frame['body']")
     reading = weighting, lowercase, tokenize
     with options_spelled(as_keyword):
         embedder = kept_with(
@@ -177,10 +179,20 @@ def evaluate(
         return score_set(embedder, loaded, restrict, method, include_inputs, reporter)
 
 
+def _is_table(value: object) -> bool:
+    """Looping over a table of pandas, Polars or Arrow gives its columns or their names."""
+    return hasattr(value, "columns")
+
+
 def _paths_or_sentences(corpus: StrPath | Iterable[Any]) -> list[StrPath] | Sentences:
     """The first item tells which."""
     if isinstance(corpus, str | os.PathLike):
         return [corpus]
+    if _is_table(corpus):
+        raise UsageError(
+            "a table is read only from a file: save it, as with frame.to_parquet(path), "
+            "and give the path with text=, or with session= and item="
+        )
     rest = iter(corpus)
     first = list(islice(rest, 1))
     if not first or not isinstance(first[0], str | os.PathLike):
