@@ -44,15 +44,18 @@ def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | 
 
 
 @contextmanager
-def open_output(path: StrPath) -> Iterator[IO[bytes]]:
+def open_output(path: StrPath, threads: int | None = None) -> Iterator[IO[bytes]]:
     """A stream to `path`, or to stdout for `-`, compressed if the ending says so.
 
-    A regular file is replaced only when the block ends without an error.
+    A regular file is replaced only when the block ends without an error. `threads` do the
+    compressing; by default, one for each usable CPU.
     """
     with _naming_failures(path), _open_stored(path) as stored:
         ending = Path(path).suffix.lower()
         if ending in COMPRESSED_ENDINGS:
-            with _compressing(stored, ending) as compressed:
+            from w2vcli.files.compressing import compressing
+
+            with compressing(stored, ending, threads) as compressed:
                 yield compressed
         elif stored.isatty():
             with _EscapingWriter(stored) as escaping:
@@ -73,20 +76,6 @@ def _open_stored(path: StrPath) -> Iterator[IO[bytes]]:
     else:
         with replacing(Path(os.path.realpath(path))) as file:
             yield file
-
-
-def _compressing(stored: IO[bytes], ending: str) -> Any:
-    """Each format carries a checksum: zstd on request, and the others always."""
-    if ending != ".zst":
-        from xopen import xopen
-
-        return xopen(stored, "wb", format=ending[1:], threads=0)
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-
-    return zstd.ZstdFile(stored, "wb", options={zstd.CompressionParameter.checksum_flag: 1})
 
 
 class _EscapingWriter(io.RawIOBase):

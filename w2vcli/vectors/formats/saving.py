@@ -65,8 +65,9 @@ def save_vectors(
     format: str | None = None,
     reporter: Reporter = SILENT,
     dtype: str = "float32",
+    threads: int | None = None,
 ) -> None:
     format = output_format(path, format, vectors.subwords is not None)
     check_words(vectors.index.packed, format)
-    with open_output(path) as stream:
+    with open_output(path, threads) as stream:
         WRITERS[format](vectors, VectorWriter(stream, os.fspath(path), reporter, dtype))
