@@ -1,24 +1,3 @@
-from w2vcli.api import (
-    Epoch,
-    Neighbour,
-    UnknownWordError,
-    Vectors,
-    W2VError,
-    embed,
-    evaluate,
-    load,
-    train,
-)
+from w2vcli.api import *  # noqa: F403
 
-__all__ = [
-    "Epoch",
-    "Neighbour",
-    "UnknownWordError",
-    "Vectors",
-    "W2VError",
-    "embed",
-    "evaluate",
-    "load",
-    "train",
-]
 __version__: str

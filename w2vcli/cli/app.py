@@ -16,6 +16,7 @@ from typer.core import TyperGroup
 import w2vcli
 from w2vcli.cli import commands
 from w2vcli.cli.classic import TOOLS, run_tool
+from w2vcli.cli.plain_values import take_plain_values
 from w2vcli.cli.streams import prepare_streams
 from w2vcli.cli.terminal import discard_stdout, print_message
 from w2vcli.errors import UsageError, W2VError
@@ -47,6 +48,16 @@ class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         with _closed_pipe_as_signal():  # Typer would end with status 1, as if the job had failed
             return super().invoke(ctx)
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        take_plain_values(self, ctx)
+        return super().parse_args(ctx, args)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            take_plain_values(command, ctx)
+        return name, command, rest
 
 
 def _print_version(wanted: bool) -> None:
@@ -80,7 +91,11 @@ def build_app(first_argument: str | None = None) -> typer.Typer:
         epilog="Example: w2v train --corpus text8 --sg && w2v analogy king man woman",
     )
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    for name in [first_argument] if first_argument in names else names:
+    if first_argument in names:
+        names = [first_argument]
+    elif first_argument == "--version":
+        names = []
+    for name in names:
         app.add_typer(importlib.import_module(f"{commands.__name__}.{name}").app)
     return app
 

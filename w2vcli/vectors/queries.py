@@ -137,7 +137,7 @@ class Lookup:
                 f"{name}: the vectors lack {len(missing):,} of its {len(rows):,} words, "
                 f"such as {quote(missing[0])}"
             )
-        return np.unique([row for row in rows.values() if row is not None])
+        return np.array(sorted({row for row in rows.values() if row is not None}), np.int64)
 
     def matrix(self, terms: Sequence[Term]) -> Floats:
         """The terms' vectors, one to a row."""
