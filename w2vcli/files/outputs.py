@@ -21,6 +21,7 @@ COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst")
 
 # Names for descriptors that the shell has already opened, perhaps onto a file with `>>`.
 _DESCRIPTOR_PATHS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
+_STANDARD_DESCRIPTORS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 
 
 def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | None] = ()) -> None:
@@ -130,12 +131,20 @@ def _identity(path: StrPath, stream: int) -> Any:
     """Equal for two names of one file; `stream` is the descriptor that `-` stands for."""
     is_standard = os.fspath(path) == "-"
     with suppress(OSError):
-        status = os.stat(stream if is_standard else path)
+        status = os.stat(stream if is_standard else descriptor_or_path(path))
         if stat.S_ISREG(status.st_mode):
             return status.st_dev, status.st_ino
         if not is_standard:
             return object()  # devices and FIFOs hold nothing to destroy
     return stream if is_standard else os.path.realpath(path)
+
+
+def descriptor_or_path(path: StrPath) -> int | StrPath:
+    """What to ask about the file: macOS answers for `/dev/fd/1` as if it lay on a full /dev."""
+    name = os.path.abspath(path)
+    if match := re.fullmatch(r"/dev/fd/([0-9]{1,9})", name):
+        return int(match[1])
+    return _STANDARD_DESCRIPTORS.get(name, path)
 
 
 def output_name(path: StrPath) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath
-from w2vcli.files.outputs import output_name
+from w2vcli.files.outputs import descriptor_or_path, output_name
 from w2vcli.files.scratch import ScratchFile
 
 
@@ -20,17 +20,14 @@ def check_room(sizes: Mapping[StrPath, int], released: ScratchFile | None = None
     file_limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
     needed: Counter[int] = Counter()  # by device
     for path, size in sizes.items():
-        place = Path("/dev/stdout" if os.fspath(path) == "-" else path)
-        if os.fspath(path) != "-" and not place.exists():
-            place = place.resolve().parent
-        elif not place.is_file():  # a pipe or a device
+        if (place := _place(path)) is None:
             continue
         if file_limit != resource.RLIM_INFINITY and size > file_limit:
             raise W2VError(
                 f"cannot write {output_name(path)}: it needs at least {_in_units(size)}, "
                 f"and files are limited to {_in_units(file_limit)}; raise `ulimit -f`"
             )
-        device, free = place.stat().st_dev, _free_bytes(place)
+        device, free = os.stat(place).st_dev, _free_bytes(place)
         if released and os.fstat(released.fileno()).st_dev == device:
             free += released.size
         needed[device] += size
@@ -42,7 +39,15 @@ def check_room(sizes: Mapping[StrPath, int], released: ScratchFile | None = None
             )
 
 
-def _free_bytes(place: Path) -> float:
+def _place(path: StrPath) -> int | StrPath | None:
+    """Something on the disk that the output will take room on. A pipe or a device has none."""
+    place = 1 if os.fspath(path) == "-" else descriptor_or_path(path)
+    if os.fspath(path) != "-" and not os.path.exists(place):
+        return Path(path).resolve().parent
+    return place if os.path.isfile(place) else None
+
+
+def _free_bytes(place: int | StrPath) -> float:
     disk = os.statvfs(place)
     if not disk.f_blocks:  # some mounts do not say
         return float("inf")
