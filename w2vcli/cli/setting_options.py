@@ -1,34 +1,26 @@
 """Makes a command's options from the declarations of the training settings."""
 
-from collections.abc import Callable, Iterator
-from functools import wraps
-from inspect import Parameter, Signature, signature
+from collections.abc import Iterator
+from inspect import Parameter
 from typing import Annotated, Any
 
 import typer
 
+from w2vcli.cli.option_groups import Command, with_group
 from w2vcli.errors import UsageError
 from w2vcli.training.settings import DECLARATIONS, MODELS, Declaration, Settings, make_settings
 
 
-def with_setting_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_setting_options(command: Command) -> Command:
     """Shows Typer an option for each setting in place of the command's parameter `settings`."""
+    return with_group(command, "settings", _setting_parameters(), _settings)
 
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        models = [name for name in MODELS if arguments.pop(name)]
-        if len(models) > 1:
-            raise UsageError(f"--{models[0]} and --{models[1]} are different models; choose one")
-        given = {name: arguments.pop(name) for name in DECLARATIONS}
-        settings = make_settings(model=models[0] if models else None, **given)
-        command(settings=settings, **arguments)
 
-    parameters: list[Parameter] = []
-    for parameter in signature(command).parameters.values():
-        parameters += _setting_parameters() if parameter.name == "settings" else [parameter]
-    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+def _settings(**given: Any) -> Settings:
+    models = [name for name in MODELS if given.pop(name)]
+    if len(models) > 1:
+        raise UsageError(f"--{models[0]} and --{models[1]} are different models; choose one")
+    return make_settings(model=models[0] if models else None, **given)
 
 
 def _setting_parameters() -> Iterator[Parameter]:

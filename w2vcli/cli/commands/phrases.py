@@ -1,11 +1,15 @@
 import sys
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from w2vcli.cli import options
+from w2vcli.cli.option_groups import with_reading_options
 from w2vcli.cli.results import Results, leave_stdout_to_json
 from w2vcli.cli.text_reporter import TextReporter
+
+if TYPE_CHECKING:
+    from w2vcli.corpus.tokens import TextOptions
 
 app = typer.Typer()
 
@@ -15,16 +19,11 @@ def _option(panel: str, metavar: str, help: str, *names: str, **more: Any) -> An
 
 
 @app.command(epilog="Example: w2v phrases --corpus text8 | w2v train --corpus - --sg")
+@with_reading_options
 def phrases(
+    *,
     corpus: options.Corpus,
-    include: options.Include = None,
-    text: options.Text = None,
-    session: options.Session = None,
-    item: options.Item = None,
-    time: options.Time = None,
-    lowercase: options.Lowercase = False,
-    tokenize: options.Tokenize = "whitespace",
-    encoding: options.Encoding = "utf-8",
+    reading: "TextOptions",
     threshold: Annotated[
         list[float] | None,
         _option(
@@ -62,7 +61,6 @@ def phrases(
     """Join words that belong together, such as new york into new_york."""
     from w2vcli.corpus.phrases.job import PhraseJob, run_phrase_job
     from w2vcli.corpus.phrases.scoring import DEFAULT_THRESHOLDS, Rule
-    from w2vcli.corpus.tokens import TextOptions
 
     leave_stdout_to_json(json, output, save_table)
     rules = []
@@ -70,7 +68,6 @@ def phrases(
         scoring = scoring or "classic"
         thresholds = threshold or [DEFAULT_THRESHOLDS[scoring]]
         rules = [Rule(scoring, limit, min_count or Rule.min_count) for limit in thresholds]
-    reading = TextOptions(lowercase, tokenize, encoding, text, session, item, time, include or ())
     job = PhraseJob(corpus, output, rules, table, save_table, reading, threads=threads)
     with TextReporter(quiet, output == "-" and sys.stdout.isatty()) as reporter:
         for number, done in enumerate(run_phrase_job(job, reporter), 1):

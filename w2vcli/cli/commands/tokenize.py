@@ -1,10 +1,15 @@
 import sys
+from typing import TYPE_CHECKING
 
 import typer
 
 from w2vcli.cli import options
+from w2vcli.cli.option_groups import with_reading_options
 from w2vcli.cli.results import Results
 from w2vcli.cli.text_reporter import TextReporter
+
+if TYPE_CHECKING:
+    from w2vcli.corpus.tokens import TextOptions
 
 app = typer.Typer()
 
@@ -12,16 +17,11 @@ app = typer.Typer()
 @app.command(
     epilog="Example: w2v tokenize --corpus reviews.csv --text body --tokenize words | head"
 )
+@with_reading_options
 def tokenize(
+    *,
     corpus: options.Corpus,
-    include: options.Include = None,
-    text: options.Text = None,
-    session: options.Session = None,
-    item: options.Item = None,
-    time: options.Time = None,
-    lowercase: options.Lowercase = False,
-    tokenize: options.Tokenize = "whitespace",
-    encoding: options.Encoding = "utf-8",
+    reading: "TextOptions",
     json: options.Json = False,
     quiet: options.Quiet = False,
     threads: options.Threads = None,
@@ -30,12 +30,11 @@ def tokenize(
     from w2vcli.corpus.block_store import BlockStore
     from w2vcli.corpus.finding import find_corpus
     from w2vcli.corpus.sentences import as_lists, as_text
-    from w2vcli.corpus.tokens import TextOptions, read_tokens
+    from w2vcli.corpus.tokens import read_tokens
     from w2vcli.files.outputs import open_output
     from w2vcli.files.scratch import ScratchFile
     from w2vcli.system.threads import thread_count
 
-    reading = TextOptions(lowercase, tokenize, encoding, text, session, item, time, include or ())
     with TextReporter(quiet, sys.stdout.isatty()) as reporter, ScratchFile() as scratch:
         sources = find_corpus(corpus, reading, [], [], reporter)
         blocks = read_tokens(sources, reading, thread_count(threads), reporter)

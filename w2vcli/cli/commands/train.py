@@ -1,14 +1,18 @@
 import json
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from w2vcli.cli import options
+from w2vcli.cli.option_groups import with_reading_options
 from w2vcli.cli.results import leave_stdout_to_json
 from w2vcli.cli.setting_options import with_setting_options
 from w2vcli.cli.terminal import TerminalReporter, abbreviate, print_log
 from w2vcli.reporting import Epoch
 from w2vcli.training.settings import Settings
+
+if TYPE_CHECKING:
+    from w2vcli.corpus.tokens import TextOptions
 
 app = typer.Typer()
 
@@ -40,18 +44,12 @@ class _TrainingReporter(TerminalReporter):
 
 
 @app.command(epilog="Example: w2v train --corpus text8 --sg --output vectors.bin")
+@with_reading_options
 @with_setting_options
 def train(
     *,
     corpus: options.Corpus,
-    include: options.Include = None,
-    text: options.Text = None,
-    session: options.Session = None,
-    item: options.Item = None,
-    time: options.Time = None,
-    lowercase: options.Lowercase = False,
-    tokenize: options.Tokenize = "whitespace",
-    encoding: options.Encoding = "utf-8",
+    reading: "TextOptions",
     settings: Settings,
     save_vocab: Annotated[str | None, _file("Vocabulary", "Write `word count` lines.")] = None,
     read_vocab: Annotated[
@@ -95,7 +93,6 @@ def train(
     ] = False,
 ) -> None:
     """Learn vectors from a corpus, in which a newline ends a sentence."""
-    from w2vcli.corpus.tokens import TextOptions
     from w2vcli.training.backends.mpi.launcher import refuse_copies
     from w2vcli.training.job import Job, run_job
 
@@ -105,7 +102,7 @@ def train(
     job = Job(
         corpus,
         settings,
-        TextOptions(lowercase, tokenize, encoding, text, session, item, time, include or ()),
+        reading,
         output=output,
         format=format,
         save_vocab=save_vocab,

@@ -1,0 +1,53 @@
+"""Options that a command receives as one value, and the group that says how to read a corpus."""
+
+from collections.abc import Callable, Iterable
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from typing import TYPE_CHECKING, Any
+
+from w2vcli.cli import options
+
+if TYPE_CHECKING:
+    from w2vcli.corpus.tokens import TextOptions
+
+Command = Callable[..., None]
+
+
+def with_group(
+    command: Command, name: str, members: Iterable[Parameter], combine: Callable[..., object]
+) -> Command:
+    """Shows Typer `members` in place of the parameter `name`, which gets what they `combine` to."""
+    members = list(members)
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        given = {member.name: arguments.pop(member.name) for member in members}
+        command(**{name: combine(**given)}, **arguments)
+
+    parameters: list[Parameter] = []
+    for parameter in signature(command).parameters.values():
+        parameters += members if parameter.name == name else [parameter]
+    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def with_reading_options(command: Command) -> Command:
+    """For a command with the keyword-only parameter `reading`."""
+    return with_group(command, "reading", signature(_reading).parameters.values(), _reading)
+
+
+def _reading(
+    *,
+    include: options.Include = None,
+    text: options.Text = None,
+    session: options.Session = None,
+    item: options.Item = None,
+    time: options.Time = None,
+    lowercase: options.Lowercase = False,
+    tokenize: options.Tokenize = "whitespace",
+    encoding: options.Encoding = "utf-8",
+) -> "TextOptions":
+    from w2vcli.corpus.tokens import TextOptions
+
+    return TextOptions(lowercase, tokenize, encoding, text, session, item, time, include or ())
