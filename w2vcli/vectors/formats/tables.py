@@ -118,21 +118,41 @@ def _parse(layout: Layout, text: bytes) -> Parsed:
     """
     words, plain = [], []
     for number, line in enumerate(decode(text).removesuffix("\n").split("\n")):
-        cells = split_cells(line, layout.delimiter)
-        numbers = " ".join(map(str.strip, cells[layout.numbers]))
-        fits = len(cells) == layout.width and numbers.count(" ") == layout.dim - 1
-        fits = fits and "\t" not in numbers
-        word = cells[layout.word] if fits else ""
+        row = _simple_row(layout, line) or _any_row(layout, line)
+        word, numbers = row or ("", "")
         words.append(word.strip(" ") if layout.padded else word)
-        if fits:
+        if row:
             plain.append(f"{number} {numbers}\n")
         else:  # the parser reports a word with no numbers, and skips a blank line
-            plain.append("bad\n" if any(cells) else "\n")
+            plain.append("bad\n" if any(split_cells(line, layout.delimiter)) else "\n")
     text = encode("".join(plain))
     if layout.decimal_comma:
         text = text.translate(_SWAP_POINT_AND_COMMA)
     sound, matrix, lines, bad_lines = parse_lines(text, layout.dim)
     return pack_words([words[int(number)] for number in sound.split()]), matrix, lines, bad_lines
+
+
+def _any_row(layout: Layout, line: str) -> tuple[str, str] | None:
+    """The word and its numbers between single spaces, unless the line does not fit the layout."""
+    cells = split_cells(line, layout.delimiter)
+    numbers = " ".join(map(str.strip, cells[layout.numbers]))
+    fits = len(cells) == layout.width and numbers.count(" ") == layout.dim - 1
+    return (cells[layout.word], numbers) if fits and "\t" not in numbers else None
+
+
+def _simple_row(layout: Layout, line: str) -> tuple[str, str] | None:
+    """As `_any_row`, without making a string of each number, for what pandas and R write."""
+    if layout.word != 0 or layout.numbers.start != 1 or layout.delimiter.isspace():
+        return None
+    word, _, numbers = line.removesuffix("\r").partition(layout.delimiter)
+    if len(word) > 1 and word[0] == word[-1] == '"':
+        word = word[1:-1]
+    is_bare = '"' not in word and '"' not in numbers and " " not in numbers
+    if not (is_bare and numbers.isprintable() and numbers[-1:].isdigit()):
+        return None
+    if numbers.count(layout.delimiter) != layout.dim - 1:
+        return None
+    return word, numbers.replace(layout.delimiter, " ")
 
 
 def _explain(layout: Layout, line: bytes) -> str:
