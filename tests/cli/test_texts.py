@@ -92,6 +92,10 @@ def test_wrong_usage(cli, line):
     assert cli(line, status=2).out == ""
 
 
+def test_a_compressed_array_is_refused_as_such(cli):
+    assert "cannot compress a .npy" in cli("embed king -o out.npy.gz", status=2).err
+
+
 def test_no_text_writes_no_file(cli):
     assert "no text" in cli("embed -o out.npy", status=1).err
     assert not Path("out.npy").exists()

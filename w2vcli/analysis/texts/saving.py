@@ -7,8 +7,8 @@ from typing import IO
 import numpy as np
 
 from w2vcli.analysis.texts.embedder import Embedded
-from w2vcli.errors import W2VError
-from w2vcli.files.outputs import open_output
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.files.outputs import COMPRESSED_ENDINGS, open_output
 from w2vcli.reporting import Reporter
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.saving import check_words, output_format, save_vectors
@@ -18,7 +18,13 @@ from w2vcli.words import pack_words, quote
 
 
 def texts_format(path: str) -> str:
-    return "npy" if path.lower().endswith(".npy") else output_format(path, None)
+    name = path.lower()
+    if name.endswith(tuple(f".npy{ending}" for ending in COMPRESSED_ENDINGS)):
+        raise UsageError(
+            "w2v cannot compress a .npy file, whose header is written last; "
+            "end the name in .npy, and compress the file afterwards"
+        )
+    return "npy" if name.endswith(".npy") else output_format(path, None)
 
 
 def save_texts(embedded: Iterable[Embedded], dim: int, path: str, reporter: Reporter) -> None:
