@@ -88,6 +88,8 @@ def test_python_takes_a_list_of_what_is_in_stock(model):
     found = model.neighbours("i5", "gone", among=stock, restrict=9, skip_unknown=True)
     assert found == similar_items([5], among=[7, 8])
     with pytest.raises(w2vcli.W2VError, match="lists no word"):
+        model.recommend("i8", among=["gone"])
+    with pytest.raises(w2vcli.W2VError, match="among is empty"):
         model.recommend("i8", among=[])
 
 
@@ -126,3 +128,19 @@ def test_ids_may_be_numpys_strings_but_not_numbers():
     for sessions, among in ([1], None), ([[1]], None), (["1"], [2]):
         with pytest.raises(w2vcli.W2VError, match="must be a string, not int"):
             vectors.recommend_each(sessions, among=among)
+
+
+def test_a_session_with_no_known_item_spoils_no_other(model):
+    found = model.recommend_each([["gone"], ["i9"], [], ["gone", "lost"], ["gone", "007"]])
+    assert found == [[], next_items([9]), [], [], next_items([0])]
+    assert model.recommend_each([["gone"]]) == [[]]
+    with pytest.raises(w2vcli.UnknownWordError):
+        model.recommend("gone")
+
+
+def test_a_long_session_keeps_even_its_first_items_out_of_the_answers(model):
+    rows = [*range(1, 11), *[0] * 45]
+    assert model.recommend_each([[ITEMS[row] for row in rows], "i9"]) == [
+        next_items(rows),
+        next_items([9]),
+    ]

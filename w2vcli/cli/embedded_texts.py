@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from w2vcli.analysis.texts.embedder import Embedded, Embedder
 from w2vcli.cli.results import Column, Results
 from w2vcli.cli.terminal import print_message
 from w2vcli.vectors.formats.text import tabbed_numbers
-from w2vcli.vectors.rows import blocks
+from w2vcli.vectors.rows import blocks, in_threads
 
 _FAILURES_NAMED = 20
 _GAPS = re.compile(r"[ \t]{2,}|\t")
@@ -41,10 +42,11 @@ class EmbedRun:
         for part in self.embed(batches):
             labels = part.batch.ids or list(map(_label, part.batch.texts()))
             fails = ((part.known == 0) & (not self._skip_unknown)).tolist()
-            for block in blocks(slice(0, len(labels)), part.matrix.shape[1]):
-                for at, numbers in enumerate(tabbed_numbers(part.matrix[block]), block.start):
-                    error = "no word of the text is in the vocabulary" if fails[at] else None
-                    results.print_vector(numbers, labels[at], error)
+            runs = blocks(slice(0, len(labels)), part.matrix.shape[1])
+            spelt = in_threads(tabbed_numbers, [part.matrix[run] for run in runs])
+            for at, numbers in enumerate(chain.from_iterable(spelt)):
+                error = "no word of the text is in the vocabulary" if fails[at] else None
+                results.print_vector(numbers, labels[at], error)
         sys.stdout.flush()
 
     @property

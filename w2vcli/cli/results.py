@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import typer
@@ -48,7 +49,11 @@ class Results:
         elif self._on_terminal:
             return self.print([{"word": word, "score": score} for word, score in scores], query)
         else:
-            lines = [f"{start}{_field(word)}\t{score:.6f}\n" for word, score in scores]
+            fields: list[Any] = list(chain.from_iterable(scores))
+            if not "".join(fields[::2]).isprintable():
+                fields[::2] = map(_field, fields[::2])
+            template = start.replace("%", "%%") + "%s\t%.6f\n"
+            lines = [template * len(scores) % tuple(fields)]  # twice as quick as line by line
         sys.stdout.write("".join(lines))
 
     def print_vector(self, numbers: str, query: str, error: str | None = None) -> None:

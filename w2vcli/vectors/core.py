@@ -97,8 +97,9 @@ class Vectors(Embeddings):
         ignore_case: bool = False,
     ) -> list[Neighbour]:
         """What is likely to come next after `items`, oldest first. Unknown ones are skipped."""
-        (found,) = self.recommend_each([items], top=top, among=among, ignore_case=ignore_case)
-        return found
+        recommender = self._recommender(among, ignore_case)
+        (found,) = recommender.answers([recommender.question(_as_words(items))], top)
+        return list(map(Neighbour._make, found))
 
     def recommend_each(
         self,
@@ -108,14 +109,14 @@ class Vectors(Embeddings):
         among: Iterable[str] | None = None,
         ignore_case: bool = False,
     ) -> list[list[Neighbour]]:
-        """`recommend` for each of many sessions, or of many single items, in one pass."""
-        lookup = self._lookup(ignore_case)
-        if among is None:
-            recommender = kept_with(self, (Recommender, ignore_case), lambda: Recommender(lookup))
-        else:
-            recommender = Recommender(lookup, _rows_among(lookup, among))
-        questions = [recommender.question(_as_words(items)) for items in _as_list(sessions)]
-        return [list(map(Neighbour._make, found)) for found in recommender.answers(questions, top)]
+        """`recommend` for each of many sessions, or of many single items, in one pass.
+
+        A session with no known item gets an empty list.
+        """
+        recommender = self._recommender(among, ignore_case)
+        known = [recommender.known_rows(_as_words(items)) for items in _as_list(sessions)]
+        answers = recommender.answers([Question(rows) for rows in known if rows], top)
+        return [list(map(Neighbour._make, next(answers))) if rows else [] for rows in known]
 
     def analogy(
         self,
@@ -150,6 +151,12 @@ class Vectors(Embeddings):
             if matrix.shape[1:] == (self.dim,) and np.isfinite(matrix).all():
                 return matrix
         raise UsageError(f"search for words, or for vectors of {self.dim:,} finite numbers each")
+
+    def _recommender(self, among: Iterable[str] | None, ignore_case: bool) -> Recommender:
+        lookup = self._lookup(ignore_case)
+        if among is None:
+            return kept_with(self, (Recommender, ignore_case), lambda: Recommender(lookup))
+        return Recommender(lookup, _rows_among(lookup, among))
 
     def _lookup(self, ignore_case: bool) -> Lookup:
         return kept_with(self, ignore_case, lambda: Lookup(self, ignore_case=ignore_case))

@@ -130,6 +130,8 @@ class Lookup:
         # Spaces at either end are part of some ids, and an accident in most lists.
         rows = {word: find(word if word in self.vectors else word.strip()) for word in words}
         missing = [word for word, row in rows.items() if row is None]
+        if not rows:
+            raise W2VError(f"{name} is empty, so nothing may be an answer")
         if len(missing) == len(rows):
             raise W2VError(f"{name} lists no word of the vectors; give one a line, and no more")
         if missing:
@@ -197,8 +199,8 @@ class Lookup:
         return rank(batches, partial(self._queries, method=method), candidates, top, include_inputs)
 
     def named(self, rankings: Iterable[Ranking]) -> Iterator[list[tuple[str, float]]]:
-        index = self.vectors.index
-        return ([(index[row], score) for row, score in ranking] for ranking in rankings)
+        word = self.vectors.index.__getitem__
+        return (list(zip(map(word, rows), scores, strict=True)) for rows, scores in rankings)
 
     def similarities(self, pairs: Sequence[Sequence[Term]]) -> Iterator[float]:
         """Each pair's cosine."""

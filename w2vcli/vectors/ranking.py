@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeAlias
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from w2vcli.vectors.rows import Floats, Indices, Rows
 from w2vcli.vectors.search import Queries, best_rows, map_products, product_threads
@@ -13,7 +15,7 @@ _QUERIES_AT_ONCE = 1024
 _ANSWERS_AT_ONCE = 1 << 20
 
 Term = int | str  # a row, or an unseen word whose vector comes from its subwords
-Ranking: TypeAlias = list[tuple[int, float]]  # rows of the vectors and their scores, best first
+Ranking: TypeAlias = tuple[list[int], list[float]]  # rows and their scores, best first
 
 
 @dataclass(frozen=True)
@@ -48,18 +50,31 @@ def rank(
 ) -> Iterator[Ranking]:
     """The `top` answers to each question of each batch, in order."""
 
-    def search(batch: list[Question]) -> tuple[list[set[Term]], Indices, Floats]:
+    def search(batch: list[Question]) -> tuple[Indices, Floats, Indices]:
+        """The answers' rows and scores, one question after another, and where each one's end."""
         inputs = [set() if include_inputs else question.terms for question in batch]
         wanted = top + max(map(len, inputs))
         queries = as_queries(batch)
         threads = max(1, product_threads() // len(batches)) if queries.needs_blas else 1
         rows, scores = best_rows(candidates.rows, queries, wanted, candidates.count, threads)
-        return inputs, rows if candidates.origins is None else candidates.origins[rows], scores
+        rows = rows if candidates.origins is None else candidates.origins[rows]
+        kept = ~_are_inputs(rows, inputs)
+        kept &= kept.cumsum(axis=1) <= min(top, candidates.count)
+        return rows[kept], scores[kept], kept.sum(axis=1).cumsum()
 
-    for inputs, rows, scores in map_products(search, batches):
-        for asked, own_rows, own_scores in zip(inputs, rows.tolist(), scores.tolist(), strict=True):
-            pairs = zip(own_rows, own_scores, strict=True)
-            yield [pair for pair in pairs if pair[0] not in asked][:top]
+    for rows, scores, ends in map_products(search, batches):
+        all_rows, all_scores = rows.tolist(), scores.tolist()
+        for start, stop in pairwise([0, *ends.tolist()]):
+            yield all_rows[start:stop], all_scores[start:stop]
+
+
+def _are_inputs(rows: Indices, inputs: list[set[Term]]) -> NDArray[np.bool_]:
+    """Whether each of `rows[q]` is in `inputs[q]`."""
+    # A key holds a question's number above a row. The last, a larger one, ends every search.
+    keys = [q << 32 | row for q, own in enumerate(inputs) for row in own if isinstance(row, int)]
+    asked = np.sort([*keys, len(inputs) << 32])
+    found = np.arange(len(rows))[:, None] << 32 | rows
+    return np.asarray(asked[asked.searchsorted(found)] == found)
 
 
 def in_batches(questions: Sequence[Question], top: int, limit: int) -> list[list[Question]]:

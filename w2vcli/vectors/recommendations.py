@@ -1,10 +1,12 @@
 """What is likely to come next after some items, from the trained tables and popularity."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
 from w2vcli.errors import UsageError, W2VError, option
+from w2vcli.vectors._arithmetic import add_rows
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.queries import DamagedVectorError, Lookup, UnknownWordError
 from w2vcli.vectors.ranking import Candidates, Question, Ranking, in_batches, rank
@@ -16,6 +18,7 @@ from w2vcli.words import quote
 _DECAY = 0.4  # an item's weight, against that of the one after it
 _POPULARITY_DISCOUNT = 0.2  # old counts overstate what is popular now
 _ORDERED_REVERSE_SHARE = 0.1
+_LONGEST_HISTORY = 40  # items; an earlier one weighs too little to change a float32
 
 
 def can_recommend(vectors: Embeddings) -> bool:
@@ -54,15 +57,20 @@ class Recommender:
         """`items` come oldest first. Unknown ones are skipped."""
         if not items:
             raise UsageError("give at least one item")
-        rows = [self._lookup.row(item) for item in items]
-        if known := [row for row in rows if row is not None]:
-            for item, row in zip(items, rows, strict=True):
-                if row is None:
-                    self._lookup.note_left_out(item)
-            return Question(known)
+        if rows := self.known_rows(items):
+            return Question(rows)
         if len(items) == 1:
             raise self._lookup.unknown_word(items[0])
         raise UnknownWordError(f"no item of {quote(' '.join(items))} is in the vocabulary")
+
+    def known_rows(self, items: Sequence[str]) -> list[int]:
+        """If there are any, a note names the items that have none."""
+        rows = [self._lookup.row(item) for item in items]
+        known = [row for row in rows if row is not None]
+        for item, row in zip(items, rows, strict=True):
+            if known and row is None:
+                self._lookup.note_left_out(item)
+        return known
 
     def answers(self, questions: Sequence[Question], top: int) -> Iterator[list[tuple[str, float]]]:
         return self._lookup.named(self.rankings(questions, top))
@@ -92,11 +100,8 @@ class Recommender:
         return np.column_stack([forward, reverse, popularity])
 
     def _queries(self, questions: list[Question]) -> Queries:
-        rows = np.concatenate([question.plus for question in questions], dtype=np.int64)
-        sizes = np.array([len(question.plus) for question in questions])
-        ends = np.cumsum(sizes)
-        steps_back = np.repeat(ends, sizes) - 1 - np.arange(len(rows))
-        weights = (_DECAY**steps_back).astype(np.float32)[:, None]
+        sessions = [question.plus[-_LONGEST_HISTORY:] for question in questions]
+        rows, places = np.unique(np.fromiter(chain(*sessions), np.int64), return_inverse=True)
         ones = np.ones(len(rows), np.float32)
         each = np.column_stack(
             [take(self._tables.input, rows), take(self._tables.target, rows), ones]
@@ -104,5 +109,16 @@ class Recommender:
         if not np.isfinite(each).all():
             item = self._lookup.vectors.index[int(rows[np.isfinite(each).all(axis=1).argmin()])]
             raise DamagedVectorError(f"the tables of {quote(item)} hold NaN or infinity")
-        sums = np.add.reduceat(each * weights, ends - sizes)
-        return Queries.plain(np.asarray(sums / sums[:, -1:], np.float32), by_cosine=False)
+        sums = _decayed_sums(each, places, np.array(list(map(len, sessions))))
+        return Queries.plain(sums / sums[:, -1:], by_cosine=False)
+
+
+def _decayed_sums(matrix: Floats, rows: Indices, sizes: Indices) -> Floats:
+    """The weighted sum of each run of `matrix[rows]`, for all runs at once by Horner's rule."""
+    sums = np.zeros((len(sizes), matrix.shape[1]), np.float32)
+    ends, one_each = np.cumsum(sizes), np.arange(len(sizes) + 1)
+    for back in range(sizes.max(), 0, -1):
+        sums *= _DECAY
+        chosen = np.where(back <= sizes, rows[ends - back], -1)  # -1 adds nothing
+        add_rows(sums, matrix.view(np.uint8), one_each, chosen)
+    return sums

@@ -73,7 +73,7 @@ def score_sessions(
 
     def offers(questions: list[Question]) -> Iterator[list[int]]:
         rankings: Iterator[Ranking] = (recommender or lookup).rankings(questions, TOP)
-        return ([row for row, _ in ranking] for ranking in rankings)
+        return (rows for rows, _ in rankings)
 
     popular = _most_popular(lookup)
     after_item: dict[int, list[int]] = {}
