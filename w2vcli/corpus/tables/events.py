@@ -8,11 +8,12 @@ import numpy as np
 
 from w2vcli.corpus.sources import describe_sources
 from w2vcli.corpus.tables._sessions import join_sessions
+from w2vcli.corpus.tables.baskets import has_sorted_baskets
 from w2vcli.corpus.tables.database import Database, naming_failures, open_database
 from w2vcli.corpus.tables.reader import open_table
 from w2vcli.corpus.tables.times import time_keys
 from w2vcli.corpus.text import BLOCK_BYTES, SourceText, cut_between_tokens
-from w2vcli.errors import W2VError
+from w2vcli.errors import W2VError, option
 from w2vcli.reporting import Reporter
 from w2vcli.words import quote
 
@@ -36,10 +37,7 @@ def read_events(
         with naming_failures(name):
             _load(database, paths, columns, encoding, reporter)
             count = _count_events(database, name, columns, reporter)
-            order = ["session", "position"]
-            if columns.time is not None:
-                place = f"the column {quote(columns.time)} of {name}"
-                order[1:1] = time_keys(database.connection, place)
+            order = _sort_keys(database, name, columns, reporter)
             # Through a file, the rows reach us many times faster than as Python's objects.
             sorted_path = os.path.join(database.folder, "sorted")
             database.run(
@@ -85,6 +83,23 @@ def _count_events(database: Database, name: str, columns: EventColumns, reporter
     else:
         database.connection.execute(_EVENTS_VIEW)  # later queries need not test each row
     return int(events)
+
+
+def _sort_keys(
+    database: Database, name: str, columns: EventColumns, reporter: Reporter
+) -> list[str]:
+    shuffles = has_sorted_baskets(database.connection, columns.time is not None)
+    times = []
+    if columns.time is not None:
+        place = f"the column {quote(columns.time)} of {name}"
+        times = time_keys(database.connection, place, keeps_file_order=not shuffles)
+    if not shuffles:
+        return ["session", *times, "position"]
+    reporter.note(
+        f"{name}: shuffling each session's items, which are sorted by id, "
+        f"except where {option('time')} orders them"
+    )
+    return ["session", *times, "hash(position)"]
 
 
 def _count_breaks(path: str) -> int:

@@ -69,10 +69,11 @@ _DIGIT_DATES = {
 _FIX = "write times as numbers or as 2024-01-31 13:45:00"
 
 
-def time_keys(connection: "DuckDBPyConnection", place: str) -> list[str]:
+def time_keys(connection: "DuckDBPyConnection", place: str, keeps_file_order: bool) -> list[str]:
     """What to sort `events` by for their column `time`, which is called `place` in messages.
 
-    That is nothing for a log that is in order of time already, whose sort is then much quicker.
+    That is nothing for a log that is in order of time already and `keeps_file_order` at equal
+    times. Its sort is then much quicker.
     """
     connection.execute("SET TimeZone = 'UTC'")
     first, misfit = _first_time(connection, "true") or "", None
@@ -85,7 +86,7 @@ def time_keys(connection: "DuckDBPyConnection", place: str) -> list[str]:
             reading = _FINE_ISO
         all_fit, is_in_order = _survey(connection, reading)
         if all_fit:
-            return [] if is_in_order else [reading]
+            return [] if is_in_order and keeps_file_order else [reading]
         misfit = _first_time(connection, f"{reading} IS NULL")
     fitting = []
     for reading in _date_readings(connection, first):
