@@ -192,7 +192,7 @@ class Recipe:
 
 DEFAULT = Recipe()
 
-# For event logs, from those of docs/recipes.md.
+# For event logs, from those of docs/benchmarks.md.
 ITEMS = replace(
     DEFAULT,
     skip_gram=Rate(0.04, stable=0.08, in_update=0.55),

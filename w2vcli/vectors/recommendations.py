@@ -14,7 +14,7 @@ from w2vcli.vectors.rows import Floats, Indices, LazyRows, all_lengths, in_memor
 from w2vcli.vectors.search import Queries
 from w2vcli.words import quote
 
-# Both are from the logs of docs/recipes.md.
+# Both are from the logs of docs/benchmarks.md.
 _DECAY = 0.4  # an item's weight, against that of the one after it
 _POPULARITY_DISCOUNT = 0.2  # old counts overstate what is popular now
 _ORDERED_REVERSE_SHARE = 0.1

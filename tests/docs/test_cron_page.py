@@ -2,7 +2,6 @@
 
 import os
 import random
-import re
 import resource
 import signal
 import subprocess
@@ -11,12 +10,12 @@ from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
 
+from tests.docs.pages import examples
 from tests.support import W2V, write_lines
 from w2vcli.corpus.sample import sample_sentences
 from w2vcli.training.checkpoint import load_checkpoint
 
-PAGE = Path(__file__).parents[1] / "docs" / "cron.md"
-(SCRIPT,) = re.findall(r"```sh\n(#!/bin/sh.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
+(SCRIPT,) = examples("docs/cron.md", "sh", "A nightly job")
 CRON = {"PATH": f"{Path(W2V).parent}:{os.defpath}", "LANG": "C"}
 
 SENTENCES = sample_sentences()
