@@ -25,6 +25,7 @@ from w2vcli.vectors.rows import Rows, in_memory, select
 from w2vcli.words import decode, encode, pack_words, quote
 
 _SWAP_POINT_AND_COMMA = bytes.maketrans(b".,", b",.")
+_QUOTE_AND_SPACES = '" \t\r\v\f\x1c\x1d\x1e\x1f'
 _SUMMARY = re.compile(rb'"?((grand )?totals?|sum|average|mean)?:?"?', re.IGNORECASE)
 
 
@@ -147,8 +148,9 @@ def _simple_row(layout: Layout, line: str) -> tuple[str, str] | None:
     word, _, numbers = line.removesuffix("\r").partition(layout.delimiter)
     if len(word) > 1 and word[0] == word[-1] == '"':
         word = word[1:-1]
-    is_bare = '"' not in word and '"' not in numbers and " " not in numbers
-    if not (is_bare and numbers.isprintable() and numbers[-1:].isdigit()):
+    if '"' in word or not numbers.isascii() or not numbers[-1:].isdigit():
+        return None
+    if any(mark in numbers for mark in _QUOTE_AND_SPACES):
         return None
     if numbers.count(layout.delimiter) != layout.dim - 1:
         return None
