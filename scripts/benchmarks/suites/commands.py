@@ -8,7 +8,7 @@ from benchmarks.harness import W2V, Bench, Row, Run, command, python
 _W2V = command(W2V)
 
 # Each input, and the command that makes it. 500x3.txt is 500 queries of three words.
-_INPUTS = {
+INPUTS = {
     "small.bin": f"{_W2V} convert trained.bin small.bin --limit 5000",
     "wide.bin": python("topic_vectors", "wide.bin", 400_000, 300, "trained.bin"),
     "items.bin": python("topic_vectors", "items.bin", 1_000_000, 64),
@@ -76,20 +76,21 @@ _CLASSIC = {
 }
 
 
+def make_inputs(bench: Bench, inputs: dict[str, str], line: str, besides: str = "") -> None:
+    """Makes each of `inputs` that the command `line` names, after those that it is made from."""
+    inputs = inputs | {"short.txt": python("corpora", "short", bench.corpus, "short.txt")}
+    for name in line.split():
+        if name == "trained.bin":
+            bench.trained_vectors()
+        elif name in inputs and name != besides:
+            make_inputs(bench, inputs, inputs[name], name)
+            bench.make(name, inputs[name])
+
+
 def rows(bench: Bench) -> Iterator[Row]:
-    inputs = _INPUTS | {"short.txt": python("corpora", "short", bench.corpus, "short.txt")}
-
-    def make_inputs(line: str, besides: str = "") -> None:
-        for name in line.split():
-            if name == "trained.bin":
-                bench.trained_vectors()
-            elif name in inputs and name != besides:
-                make_inputs(inputs[name], name)
-                bench.make(name, inputs[name])
-
     def row(name: str, line: str, *peers: Run) -> Row:
         runs = [Run("w2v", f"{_W2V} {line}"), *peers]
-        return Row(f"commands/{name}", runs, partial(make_inputs, line))
+        return Row(f"commands/{name}", runs, partial(make_inputs, bench, INPUTS, line))
 
     for job, both in _SMALL_AND_LARGE.items():
         for size, arguments in zip(("small", "large"), both, strict=True):
