@@ -52,7 +52,7 @@ def test_answers_are_gensims(dim, mapped, monkeypatch):
 @pytest.mark.parametrize("threads", [1, 5])
 def test_a_batch_gives_the_answers_of_single_queries(method, threads, monkeypatch):
     for module in ("ranking", "search"):
-        monkeypatch.setattr(f"w2vcli.vectors.{module}.product_threads", lambda: threads)
+        monkeypatch.setattr(f"w2vcli.vectors.{module}.product_threads", lambda *_: threads)
     words, matrix = random_vectors(1100, 24)
     vectors = Vectors(words, matrix)
     lookup = Lookup(vectors)
@@ -104,6 +104,7 @@ def test_products_run_side_by_side_unless_blas_has_threads(blas_threads, own_thr
         if limits.get_original_num_threads()["blas"] is None:
             pytest.skip("threadpoolctl cannot set the threads of this BLAS")
         assert product_threads() == own_threads
+        assert product_threads(by_blas=False) > 1
 
 
 def test_a_long_question_does_not_swell_the_search_of_short_ones():

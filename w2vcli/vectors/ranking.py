@@ -55,14 +55,16 @@ def rank(
         inputs = [set() if include_inputs else question.terms for question in batch]
         wanted = top + max(map(len, inputs))
         queries = as_queries(batch)
-        threads = max(1, product_threads() // len(batches)) if queries.needs_blas else 1
+        threads = product_threads(not queries.fills_a_panel) if queries.is_many else 1
+        threads = max(1, threads // len(batches))
         rows, scores = best_rows(candidates.rows, queries, wanted, candidates.count, threads)
         rows = rows if candidates.origins is None else candidates.origins[rows]
         kept = ~_are_inputs(rows, inputs)
         kept &= kept.cumsum(axis=1) <= min(top, candidates.count)
         return rows[kept], scores[kept], kept.sum(axis=1).cumsum()
 
-    for rows, scores, ends in map_products(search, batches):
+    by_blas = len(batches) > 1 and not as_queries(batches[0]).fills_a_panel
+    for rows, scores, ends in map_products(search, batches, by_blas):
         all_rows, all_scores = rows.tolist(), scores.tolist()
         for start, stop in pairwise([0, *ends.tolist()]):
             yield all_rows[start:stop], all_scores[start:stop]

@@ -54,8 +54,13 @@ class Queries:
         return len(self.starts) - 1
 
     @property
-    def needs_blas(self) -> bool:
+    def is_many(self) -> bool:
         return len(self.vectors) > _FEW_VECTORS
+
+    @property
+    def fills_a_panel(self) -> bool:
+        """Whether our own kernel does the multiplying, and BLAS is not called."""
+        return self.is_plain and 0 < panel_queries() <= len(self)
 
     @classmethod
     def plain(cls, vectors: Floats, by_cosine: bool = True) -> "Queries":
@@ -65,14 +70,16 @@ class Queries:
         return cls(vectors, each, each[:-1], weights, is_plain=True, by_cosine=by_cosine)
 
 
-def product_threads() -> int:
+def product_threads(by_blas: bool = True) -> int:
     """How many matrix products to run side by side: one, if BLAS has threads of its own."""
-    return 1 if _blas_has_threads() else min(usable_cpus(), MAX_THREADS)
+    return 1 if by_blas and _blas_has_threads() else min(usable_cpus(), MAX_THREADS)
 
 
-def map_products(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def map_products(
+    work: Callable[[Item], Result], items: Sequence[Item], by_blas: bool = True
+) -> Iterator[Result]:
     """`map` for work that multiplies matrices: on every CPU, unless BLAS uses them already."""
-    if len(items) > 1 and product_threads() > 1:
+    if len(items) > 1 and product_threads(by_blas) > 1:
         return in_threads(work, items)
     return map(work, items)
 
@@ -96,7 +103,7 @@ def best_rows(
     Of two rows with one score, the earlier comes first.
     """
     top = min(top, limit)
-    if queries.needs_blas:
+    if queries.is_many:
         runs = blocks(slice(0, limit), 1, math.ceil(limit / threads))
     else:
         runs = spans(rows, limit)
@@ -110,7 +117,7 @@ def best_rows(
 def _search_span(rows: Rows, queries: Queries, top: int, span: slice) -> tuple[Indices, Floats]:
     shape = len(queries), min(top, span.stop - span.start)
     found, scores = np.zeros(shape, np.int64), np.full(shape, -np.inf, np.float32)
-    if queries.is_plain and 0 < panel_queries() <= len(queries) and not _blas_has_threads():
+    if queries.fills_a_panel:
         panels = as_panels(queries.vectors, panel_queries())
         for block in blocks(span, rows.shape[1]):
             matrix = take(rows, block)
