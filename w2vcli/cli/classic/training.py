@@ -126,7 +126,7 @@ def _run(flags: dict[str, Any], settings: Settings, threads: int) -> None:
     vocabulary = Vocabulary(END_TOKEN + words.vocabulary.spellings, counts)
     with saving_vocabulary(vocabulary, job.save_vocab):
         if vectors is not None:
-            _save(vectors, flags["output"], flags, log)
+            _save(vectors, flags["output"], flags, log, threads)
 
 
 def _with_line_ends(blocks: Iterable[TokenBlock], lines: list[int]) -> Iterator[TokenBlock]:
@@ -151,10 +151,10 @@ def _train(job: Job, prepared: Prepared, hardware: Cpu, log: _Log) -> Vectors:
     return Vectors(WordIndex(END_TOKEN + trained.index.packed), matrix)
 
 
-def _save(vectors: Vectors, path: str, flags: dict[str, Any], log: _Log) -> None:
+def _save(vectors: Vectors, path: str, flags: dict[str, Any], log: _Log, threads: int) -> None:
     if flags["binary"] and not flags["classes"]:
-        return save_vectors(vectors, path, "binary", log)
-    with open_output(path) as stream:
+        return save_vectors(vectors, path, "binary", log, threads=threads)
+    with open_output(path, threads) as stream:
         if flags["classes"]:
             labels = cluster_words(vectors, min(flags["classes"], len(vectors)), Settings.seed)
             lines = zip(vectors.words, labels.tolist(), strict=True)
