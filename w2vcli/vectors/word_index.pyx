@@ -1,4 +1,6 @@
 # distutils: language = c++
+# Plain methods are the quickest to call, above all under the stable ABI.
+# cython: binding=False, always_allow_keywords=False
 """A vocabulary as one run of bytes and a hash table.
 
 For three million words this takes a fifth of the time and memory of a list and a dict.
