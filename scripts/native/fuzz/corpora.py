@@ -1,0 +1,75 @@
+"""Fuzzers of text: tokens, vocabularies and phrases."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from native.fuzz import Fuzzer
+from w2vcli.corpus._tokens import renumber, split_tokens
+from w2vcli.corpus.phrases.job import PhraseJob, run_phrase_job
+from w2vcli.corpus.phrases.scoring import Rule
+from w2vcli.corpus.tables._sessions import join_sessions
+from w2vcli.corpus.tokens import LINE_END
+from w2vcli.corpus.vocabulary import read_vocabulary
+from w2vcli.errors import W2VError
+from w2vcli.vectors._ngrams import hash_ngrams
+from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words._prose import rewrite_prose
+
+TEXT = "New York's café, ΟΔΟΣ 3.14\r\nNew York a-very-long-word-of-many-bytes\n".encode()
+TABLE = b'first\tsecond\tscore\tcount\tpass\nNew\tYork\t1\t2\t1\n"a""b"\tc\t1\t2\t2\n'
+
+
+def tokens(text: bytes) -> None:
+    for lowercase, words_only in product((False, True), repeat=2):
+        rewritten = rewrite_prose(text, lowercase, words_only)
+        assert lowercase or words_only or rewritten == text
+    ids, table, _ = split_tokens(text)
+    words = table.spellings().split(b"\n")
+    found = [words[number] for number in ids[ids != LINE_END]]
+    expected = [re.sub(b"^(\xef\xbb\xbf)+", b"", token) for token in text.split()]
+    assert found == list(filter(None, expected))
+    assert table.counts().tolist() == list(Counter(found).values())
+    assert table.find(table.spellings()).tolist() == list(range(table.size))
+    renumber(ids, np.arange(table.size, dtype=np.int32) - 1)
+
+    events = [line for line in text.split(b"\n") if line.find(b"\t") > 0]
+    joined, _ = join_sessions(b"".join(line + b"\n" for line in events), b"")
+    assert len(re.split(b"[ \n]", joined)) == max(len(events), 1)
+
+
+def vocabulary(text: bytes) -> None:
+    packed, words = text + b"\n", text.split(b"\n")
+    index = WordIndex(packed)
+    assert index.find_all(packed).tolist() == [words.index(word) for word in words]
+    assert index.pack(np.arange(len(words))) == packed
+    assert 0 in index.spelt_like(index[0], 2, 5)
+    hash_ngrams(packed, 1 + len(text) % 3, len(text) % 7, 1 + len(text))
+
+    Path("vocabulary").write_bytes(text)
+    listed = read_vocabulary("vocabulary", 1, None)
+    assert listed.spellings.count(b"\n") == len(listed.counts)
+
+
+def phrases(data: bytes) -> None:
+    """A corpus, then a form feed and a table of phrases."""
+    text, _, table = data.partition(b"\f")
+    Path("text").write_bytes(text)
+    Path("table").write_bytes(table)
+    with suppress(W2VError):
+        run_phrase_job(PhraseJob(["text"], "/dev/null", table="table", threads=1))
+    rules = [Rule("classic", 0, 1), Rule("npmi", 0, 1)]
+    run_phrase_job(PhraseJob(["text"], "learned", rules, save_table="table", threads=1))
+    run_phrase_job(PhraseJob(["text"], "applied", table="table", threads=1))
+    assert Path("applied").read_bytes() == Path("learned").read_bytes()
+
+
+FUZZERS = {
+    "tokens": Fuzzer(tokens, lambda: [TEXT, b"s\ta b\ns\tc\nt\td\n"]),
+    "vocabulary": Fuzzer(vocabulary, lambda: ["</s> 3\nthe 9\ncafé 2\nNew York\t1\n".encode()]),
+    "phrases": Fuzzer(phrases, lambda: [TEXT + b"\f" + TABLE]),
+}
