@@ -29,6 +29,11 @@ def test_links_resolve(page):
         assert not anchor or anchor in anchors(target), link
 
 
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)", without_code(ROOT / "README.md")))
+    assert linked == {page.name for page in ROOT.glob("docs/*.md")}
+
+
 def test_examples_use_only_real_options():
     commands = typer.main.get_command(build_app()).commands
     text = "".join(page.read_text("utf-8") for page in PAGES if page.name != "CHANGELOG.md")
