@@ -119,6 +119,9 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
     if CHECKPOINT_KEY not in metadata or metadata.get("crc32") != _checksum(text, tensors):
         raise W2VError(f"{damaged}\nits checksum does not match")
     state = json.loads(text)
+    # The checksum leaves out the format's number.
+    if (version == "1") == ("given" in state["settings"]):
+        raise W2VError(f"{damaged}\nit is not of format {version}, as it says")
     weights = Weights(
         _format_1_settings(state["settings"]) if version == "1" else Settings(**state["settings"]),
         Vocabulary(tensors[WORDS].tobytes(), tensors["counts"]),

@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import pytest
+
+import w2vcli
+from tests.support import topic_sentences
+from w2vcli.training.checkpoint import load_checkpoint
+
+FORMAT_1 = Path(__file__).parents[1] / "released" / "0.2.0" / "cbow.checkpoint"
+
+
+def test_a_changed_format_number_is_damage():
+    w2vcli.train(topic_sentences(), dim=8, checkpoint="new")
+    for path, old, new in ((FORMAT_1, b"1", b"2"), (Path("new"), b"2", b"1")):
+        key = b'"w2v.checkpoint":"'
+        Path("changed").write_bytes(path.read_bytes().replace(key + old, key + new))
+        with pytest.raises(w2vcli.W2VError, match="is damaged"):
+            load_checkpoint("changed")
