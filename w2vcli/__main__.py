@@ -15,6 +15,7 @@ def main() -> None:
     # Our own threads share all of a job. BLAS's would share only its products, and they spin
     # while they wait, which on a busy machine is many times slower than one.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # numpy's BLAS on macOS
 
     from w2vcli.cli import app
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.datasets import dataset_names, fetch_dataset
-from w2vcli.files.inputs import StrPath, input_name
+from w2vcli.files.inputs import StrPath, input_name, is_descriptor
 from w2vcli.files.outputs import check_outputs
 from w2vcli.reporting import Reporter
 
@@ -94,19 +94,24 @@ def stored_size(source: Source) -> int | None:
     if isinstance(source, FileRange):
         return source.stop - source.start
     if isinstance(source, str) and source != "-" and os.path.isfile(source):
-        return os.path.getsize(source)
+        return None if is_descriptor(source) else os.path.getsize(source)
     return None
 
 
 def _check_outside(folder: str, outputs: Iterable[StrPath | None]) -> None:
     """An output in the corpus's folder would work today, and be read as text tomorrow."""
-    root = Path(folder).resolve()
     for output in outputs:
         if output is None or output == "-":
             continue
-        parts = Path(os.path.relpath(os.path.realpath(output), root)).parts
-        if not any(part.startswith(".") for part in parts):  # neither outside nor hidden
-            raise UsageError(f"{output} is inside the corpus folder {folder}; write it elsewhere")
+        target = Path(os.path.realpath(output))
+        for place in (target, *target.parents):
+            # Names are not compared, since a Mac's disk ignores their case.
+            if os.path.exists(place) and place.samefile(folder):
+                raise UsageError(
+                    f"{output} is inside the corpus folder {folder}; write it elsewhere"
+                )
+            if place.name.startswith("."):  # what is hidden is not read
+                break
 
 
 class _Folders:

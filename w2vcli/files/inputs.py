@@ -33,6 +33,11 @@ def input_name(path: StrPath) -> str:
     return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 
 
+def is_descriptor(path: StrPath) -> bool:
+    """Whether `path` leads only to an open descriptor, as /dev/stdin does on macOS."""
+    return os.path.realpath(path).startswith("/dev/fd/")
+
+
 def is_tar(head: bytes) -> bool:
     return head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:100]
 
@@ -186,6 +191,8 @@ def open_input(path: StrPath) -> Iterator[Input]:
             raise W2VError(f"cannot read {name}: it is closed")
         try:
             file = sys.stdin.buffer if is_stdin else cleanup.enter_context(open(path, "rb"))
+            if not is_stdin and os.path.isfile(path) and file.tell():
+                file.seek(0)  # on macOS, /dev/stdin opens where its last reader stopped
         except OSError as error:
             raise W2VError(f"cannot read {name}: {error.strerror}") from error
         yield Input(name, file, cleanup)

@@ -106,6 +106,8 @@ def test_messages_keep_out_of_vectors_on_stdout(capsys):
     ],
 )
 def test_failures_are_loud(line, status, message, capsys):
+    if "/dev/full" in line and not os.path.exists("/dev/full"):
+        pytest.skip("needs /dev/full")
     assert classic(line) == status
     assert message in capsys.readouterr().err
     assert os.listdir() == ["corpus"]

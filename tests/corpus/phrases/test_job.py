@@ -164,6 +164,8 @@ def test_refuses_a_bad_table(table, message, news, capsys):
     ],
 )
 def test_a_failure_changes_no_file(options, status, message, news, capsys):
+    if "/dev/full" in options and not Path("/dev/full").exists():
+        pytest.skip("needs /dev/full")
     Path("empty").write_text("\n")
     Path("old").write_text("kept")
     assert run(["phrases", *options.split()]) == status

@@ -15,7 +15,7 @@ from w2vcli.corpus.tables.database import Database, naming_failures, open_databa
 from w2vcli.corpus.tables.layout import HEAD_BYTES, PARQUET_SIGNATURE, Layout, text_layout
 from w2vcli.corpus.text import as_utf8, is_utf8
 from w2vcli.errors import W2VError
-from w2vcli.files.inputs import Input, StrPath, open_input
+from w2vcli.files.inputs import Input, StrPath, is_descriptor, open_input
 from w2vcli.reporting import SILENT, Reporter
 
 MAX_ROW_BYTES = 16 << 20
@@ -94,6 +94,7 @@ def open_table(
     link = os.path.join(database.folder, "table")
     with open_input(path) as file, naming_failures(file.name):
         is_stored = path != "-" and file.size is not None and not file.compression
+        is_stored &= not is_descriptor(path)  # DuckDB would share its position with us
         blocks: Iterator[bytes] = iter(lambda: file.read(HEAD_BYTES), b"")
         layout = None
         if file.peek(len(PARQUET_SIGNATURE)) != PARQUET_SIGNATURE:
