@@ -202,7 +202,7 @@ def _write_results(job: Job, vectors: Vectors, vocabulary: Vocabulary, reporter:
     in_text = vocabulary.select(vocabulary.counts > 0)  # an update also holds old words
     with saving_vocabulary(in_text, job.save_vocab):
         if job.output is not None:
-            save_vectors(vectors, job.output, job.format, reporter)
+            save_vectors(vectors, job.output, job.format, reporter, threads=job.threads)
 
 
 def _resume(job: Job) -> Resume:

@@ -88,10 +88,10 @@ def run_phrase_job(job: PhraseJob, reporter: Reporter = SILENT) -> list[PassResu
 
         # The table is written now, but replaces its file only once the text is written too.
         if job.save_table is not None:
-            table = stack.enter_context(open_output(job.save_table))
+            table = stack.enter_context(open_output(job.save_table, job.threads))
             write_table(learned, table)
             table.flush()
-        with open_output(job.output) as output:
+        with open_output(job.output, job.threads) as output:
             for block in text:
                 output.write(block)
     return [result._replace(joins=joiner.joins) for result, joiner in passes]
