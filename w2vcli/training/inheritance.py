@@ -53,6 +53,16 @@ def inherited_settings(settings: Settings, parent: Vectors, name: str) -> Settin
     return replace(inherited, **fixed)
 
 
+def with_inherited_order(settings: Settings, parent: Vectors) -> Settings:
+    """The tables are blended with the parent's, so they must mean the same.
+
+    This overrides the default for items, so it comes after that.
+    """
+    if not (parent.record and parent.record.tables):
+        return settings
+    return replace(settings, is_ordered=parent.record.settings.get("is_ordered", False))
+
+
 def _choices(parent: Vectors, own: dict[str, Any]) -> dict[str, Any]:
     """The parent's model and what was chosen for it, unless this run has chosen another."""
     old = parent.record.settings if parent.record else {}

@@ -28,7 +28,7 @@ from w2vcli.training.backends.cpu import Cpu
 from w2vcli.training.backends.cuda.gpu import Gpu
 from w2vcli.training.checkpoint import Checkpoint
 from w2vcli.training.checkpoint_file import CheckpointFile, Resume, claim_checkpoint
-from w2vcli.training.inheritance import inherited_reading, inherited_settings
+from w2vcli.training.inheritance import inherited_reading, inherited_settings, with_inherited_order
 from w2vcli.training.kernels.simd import chosen_kernels
 from w2vcli.training.parent import Parent, load_pretrained, parent_hash, parent_name
 from w2vcli.training.preparation import Preparation, Prepared, report_corpus
@@ -86,10 +86,8 @@ def _learn(
     job, pretrained = _with_parent(job, reporter)
     if job.reading.is_event_log or (pretrained and pretrained.record and pretrained.record.events):
         job = replace(job, settings=with_item_defaults(job.settings))
-    if pretrained and pretrained.record and pretrained.record.tables:
-        # The tables are blended with the parent's, so they must mean the same.
-        is_ordered = pretrained.record.settings.get("is_ordered", False)
-        job = replace(job, settings=replace(job.settings, is_ordered=is_ordered))
+    if pretrained:
+        job = replace(job, settings=with_inherited_order(job.settings, pretrained))
     _check_hardware(hardware, job.settings)  # again, for what it has inherited
     settings = job.settings
     saved = None
@@ -104,7 +102,7 @@ def _learn(
     if pretrained is None:
         trainer.check_learning()
     is_trained = prepared.corpus.context_counts > 0
-    vectors = final_vectors(trainer.model.weights, pretrained, origin, is_trained)
+    vectors = final_vectors(trainer.model.weights, prepared.overlap, origin, is_trained)
     return vectors, prepared.corpus.vocabulary
 
 
@@ -159,8 +157,8 @@ def train_model(
     with corpus.file:
         sizes = _check_results(job, corpus, settings, pretrained)
         model: Model = hardware.models[settings.model](corpus, settings, hardware.threads, reporter)
-        if pretrained and job.init_from is not None:
-            warm_start.start_from(model, pretrained, parent_name(job.init_from))
+        if prepared.overlap and job.init_from is not None:
+            warm_start.start_from(model, prepared.overlap, parent_name(job.init_from))
         position, save = Position(), None
         if checkpoint:
             reading = job.reading.record()

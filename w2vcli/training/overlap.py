@@ -23,7 +23,7 @@ class Overlap:
 
     def __init__(self, vocabulary: Vocabulary, pretrained: Vectors, settings: Settings) -> None:
         self.tuning = RECIPES[settings.recipe].warm_start
-        self._new_counts, self._pretrained = vocabulary.counts, pretrained
+        self._new_counts, self.pretrained = vocabulary.counts, pretrained
         numbers = vocabulary.table().find(pretrained.index.packed)
         rows = np.flatnonzero(numbers >= 0)
         self.rows = rows[np.argsort(numbers[rows])]
@@ -34,9 +34,9 @@ class Overlap:
     @cached_property
     def old_counts(self) -> NDArray[np.int64]:
         """For each pretrained row. Where a file has none, they fall by Zipf's law to about 5."""
-        if (counts := self._pretrained.counts) is not None:
+        if (counts := self.pretrained.counts) is not None:
             return counts.astype(np.int64)
-        words, offset = len(self._pretrained), self.tuning.zipf_offset
+        words, offset = len(self.pretrained), self.tuning.zipf_offset
         ratios = (words + offset) / (np.arange(words) + 1 + offset)
         return np.asarray(Settings.min_count * ratios**self.tuning.zipf_exponent, np.int64)
 

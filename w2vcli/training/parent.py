@@ -8,6 +8,7 @@ from typing import IO, Any, cast
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.training.checkpoint import is_checkpoint, load_checkpoint
+from w2vcli.training.overlap import Overlap
 from w2vcli.training.result import Origin, final_vectors
 from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.formats import safetensors
@@ -28,7 +29,9 @@ def load_pretrained(parent: Parent, reporter: Reporter) -> Vectors:
     checkpoint = load_checkpoint(parent)
     reading = checkpoint.reading
     origin = Origin(reading["lowercase"], reading["tokenize"], checkpoint.corpus_digest)
-    return final_vectors(checkpoint.weights, checkpoint.pretrained, origin)
+    weights, pretrained = checkpoint.weights, checkpoint.pretrained
+    overlap = Overlap(weights.vocabulary, pretrained, weights.settings) if pretrained else None
+    return final_vectors(weights, overlap, origin)
 
 
 def parent_hash(parent: Parent, pretrained: Vectors) -> str:

@@ -15,6 +15,7 @@ from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
 from w2vcli.training import warm_start
 from w2vcli.training.checkpoint import Checkpoint
+from w2vcli.training.overlap import Overlap
 from w2vcli.training.recipe import BUCKETS_A_WORD, LEAST_BUCKETS, RECIPES
 from w2vcli.training.settings import Settings
 from w2vcli.vectors import Vectors
@@ -30,6 +31,7 @@ class Prepared:
     corpus: EncodedCorpus  # the caller closes its file
     settings: Settings  # with the minimum count that was used
     lone_words: int  # how many were left out, since each was always alone on its line
+    overlap: Overlap | None  # with the vectors of --init-from
     saved: Checkpoint | None = None  # the run to go on from
 
     @cached_property
@@ -114,7 +116,8 @@ class Preparation:
         lone_words = len(vocabulary) - len(corpus.vocabulary)
         if self.pretrained and recipe.keeps_old_words_in_play and settings.model != "glove":
             corpus = warm_start.add_old_words(corpus, self.pretrained, settings)
-        return Prepared(corpus, settings, lone_words)
+        overlap = Overlap(corpus.vocabulary, self.pretrained, settings) if self.pretrained else None
+        return Prepared(corpus, settings, lone_words, overlap)
 
     def _encode(self, vocabulary: Vocabulary) -> EncodedCorpus:
         return encode_corpus(self.store, vocabulary, ScratchFile(), self.threads, self.reporter)

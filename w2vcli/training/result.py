@@ -35,16 +35,17 @@ def keeps_tables(settings: Settings, pretrained: Vectors | None) -> bool:
 
 def final_vectors(
     weights: Weights,
-    pretrained: Vectors | None,
+    overlap: Overlap | None,
     origin: Origin | None,
     is_trained: NDArray[np.bool_] | None = None,
 ) -> Vectors:
-    """Nothing can be trained or saved from `weights` afterwards.
+    """Nothing can be trained or saved from `weights` afterwards. An update has an `overlap`.
 
     With no `origin` there is no record, which saves the memory of its tables. Words that are not
     `is_trained` get rows of zeros, or they would pass for each other's neighbours.
     """
     settings, counts = weights.settings, weights.vocabulary.counts
+    pretrained = overlap.pretrained if overlap else None
     tables = None
     if origin and keeps_tables(settings, pretrained):
         tables = [table.copy() for table in Word2Vec.word_rows(weights)]
@@ -53,8 +54,7 @@ def final_vectors(
         ngram_rows = trained_ngram_rows(weights)
     vectors = MODEL_CLASSES[settings.model].finish(weights)
 
-    if pretrained:
-        overlap = Overlap(weights.vocabulary, pretrained, settings)
+    if overlap and pretrained:
         with _fixed_rounding(settings):
             trained, vectors = vectors, warm_start.merge(pretrained, vectors, overlap)
         if ngram_rows is not None:
@@ -76,8 +76,8 @@ def final_vectors(
         counts=counts,
         tables=TrainedTables(*tables) if tables else None,
     )
-    if pretrained:
-        old_counts = pretrained.counts
+    if overlap:
+        old_counts = overlap.pretrained.counts
         total = None if old_counts is None else overlap.total_counts(old_counts)
         record = replace(record, counts=total)
     return vectors.with_record(record)

@@ -60,13 +60,12 @@ def add_old_words(corpus: EncodedCorpus, pretrained: Vectors, settings: Settings
     )
 
 
-def start_from(model: Model, pretrained: Vectors, name: str) -> None:
+def start_from(model: Model, overlap: Overlap, name: str) -> None:
     """Gives the model the pretrained tables of its words, if it can use them as they are.
 
     Otherwise it gets their vectors, centred and at a mean length of 1.
     """
-    settings = model.weights.settings
-    overlap = Overlap(model.weights.vocabulary, pretrained, settings)
+    settings, pretrained = model.weights.settings, overlap.pretrained
     words, rows, tuning = overlap.words, overlap.rows, overlap.tuning
     anchors = take(pretrained.rows, rows[: tuning.anchors])
     in_text = overlap.in_text[: tuning.anchors]
