@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 from w2vcli.analysis.evaluation.columns import parse_columns
 from w2vcli.analysis.evaluation.records import score_set
-from w2vcli.analysis.evaluation.scores import ANALOGY_WORDS
 from w2vcli.analysis.evaluation.sessions import score_held_out
 from w2vcli.analysis.evaluation.sets import load_set
 from w2vcli.analysis.texts.embedder import Embedder, Weighting
@@ -150,7 +149,7 @@ def evaluate(
     item: str | None = None,
     time: str | None = None,
     columns: Sequence[str | int] = (),
-    restrict: int = ANALOGY_WORDS,
+    restrict: int | None = None,
     method: Method = "add",
     include_inputs: bool = False,
     weighting: Weighting = "mean",
@@ -162,7 +161,7 @@ def evaluate(
 
     Held-out `sessions`, given as a corpus is to `train`, take the set's place.
     """
-    if restrict < 0 or method not in ("add", "mul"):
+    if (restrict or 0) < 0 or method not in ("add", "mul"):
         raise UsageError("restrict must be 0 or more, and method add or mul")
     listed = columns if isinstance(columns, str) else ",".join(map(str, columns))
     reporter = _PythonReporter()

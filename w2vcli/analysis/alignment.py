@@ -10,6 +10,7 @@ from w2vcli.errors import W2VError
 from w2vcli.system.machine import require_memory
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.matching import WordFinder
+from w2vcli.vectors.order import evenly_spaced, is_sorted_by_word
 from w2vcli.vectors.procrustes import best_rotation
 from w2vcli.vectors.queries import Lookup, Question
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, blocks, copy_rows, take, unit
@@ -44,14 +45,23 @@ class Alignment:
                 "train both with the same --dim"
             )
         self._source, self._target = source, target
-        self._source_rows, self._target_rows = _shared_rows(source, target)
-        self.shared = len(self._source_rows)
+        source_rows, target_rows = _shared_rows(source, target)
+        self.shared = len(source_rows)
+        sides = (source, source_rows), (target, target_rows)
+        ranks = [rows for vectors, rows in sides if not is_sorted_by_word(vectors)]
+        # A word's frequency is taken from the side on which it is rarer.
+        order = np.argsort(np.max(ranks or [source_rows], axis=0), kind="stable")
+        self._source_rows, self._target_rows = source_rows[order], target_rows[order]
+        # Words too few for two bands are all compared alike, so their order does not matter.
+        self.can_list_moves = bool(ranks) or self.shared < 2 * _BAND
         if self.shared <= source.dim:
             raise W2VError(
                 f"the source and the target share {self.shared:,} words, too few to fix a rotation "
                 f"in {source.dim} dimensions; check that both use the same case and tokenising"
             )
-        anchors, images = self._directions(slice(0, ANCHORS))
+        anchors, images = self._directions(
+            slice(0, ANCHORS) if ranks else evenly_spaced(self.shared, ANCHORS)
+        )
         self.rotation = best_rotation(anchors, images)
         self.mean_cosine = float((anchors @ self.rotation * images).sum(axis=1).mean())
 
@@ -79,6 +89,11 @@ class Alignment:
         `control` is a second alignment to the same target, of vectors that differ from the target
         only by chance, such as a run with another seed.
         """
+        if not self.can_list_moves:
+            raise W2VError(
+                "drift is judged among words of like frequency, but both files are sorted by word; "
+                "give one as it was trained, or only rotate with --output"
+            )
         if restrict is None:
             restrict = min(max(self.shared // 2, _FEWEST_JUDGED), _MOST_JUDGED)
         judged = np.arange(min(restrict or self.shared, self.shared))
@@ -138,10 +153,7 @@ class Alignment:
 
 
 def _shared_rows(source: Vectors, target: Vectors) -> tuple[Indices, Indices]:
-    """The shared words' rows in the source and in the target, most frequent first.
-
-    A word's frequency is taken from the side on which it is rarer.
-    """
+    """The shared words' rows in the source and in the target."""
     # Index the target's words followed by the source's. A source word that the target has too
     # then first occurs at its row in the target.
     both = WordIndex(target.index.packed + source.index.packed)
@@ -154,9 +166,7 @@ def _shared_rows(source: Vectors, target: Vectors) -> tuple[Indices, Indices]:
         if found is not None and not taken[found]:
             target_rows[row], taken[found] = found, True
     source_rows = np.flatnonzero(target_rows < len(target))
-    target_rows = target_rows[source_rows]
-    order = np.argsort(np.maximum(source_rows, target_rows), kind="stable")
-    return source_rows[order], target_rows[order]
+    return source_rows, target_rows[source_rows]
 
 
 def _by_band(values: Floats, summary: Callable[[Floats], Any]) -> Floats:

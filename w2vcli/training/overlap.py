@@ -11,6 +11,7 @@ from w2vcli.training.kernels.tables import Table, row_blocks
 from w2vcli.training.recipe import RECIPES
 from w2vcli.training.settings import Settings
 from w2vcli.vectors import Vectors
+from w2vcli.vectors.order import is_sorted_by_word
 from w2vcli.vectors.rows import Rows, take
 
 
@@ -38,7 +39,10 @@ class Overlap:
             return counts.astype(np.int64)
         words, offset = len(self.pretrained), self.tuning.zipf_offset
         ratios = (words + offset) / (np.arange(words) + 1 + offset)
-        return np.asarray(Settings.min_count * ratios**self.tuning.zipf_exponent, np.int64)
+        guesses = np.asarray(Settings.min_count * ratios**self.tuning.zipf_exponent, np.int64)
+        if is_sorted_by_word(self.pretrained):  # so no word is known to be more frequent
+            return np.full_like(guesses, guesses.mean())
+        return guesses
 
     def total_counts(self, old_counts: NDArray[np.integer]) -> NDArray[np.int64]:
         counts = np.concatenate([old_counts, self._new_counts[self.added]], dtype=np.int64)

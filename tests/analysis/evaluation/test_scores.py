@@ -142,3 +142,12 @@ def test_an_id_without_digits_is_not_taken_for_another():
     lookup = Lookup(Vectors(words, np.eye(5)))
     rows = find_rows(lookup, b"ABCX\npARis\nrome\nPARIS\noslo\n")
     assert rows.tolist() == [-1, -1, -1, 1, 4]
+
+
+def test_a_set_of_phrases_uses_every_word_by_default(monkeypatch):
+    monkeypatch.setattr("w2vcli.analysis.evaluation.scores.ANALOGY_WORDS", 5)
+    lookup = Lookup(Vectors(["a", "b", "c", "d", "a_b", "c_d"], np.eye(6)))
+    phrases = typed("a b c a_b\na a_b c c_d\n")
+    assert score_analogies(lookup, phrases).overall.covered == 2
+    assert score_analogies(lookup, phrases, restrict=5).overall.covered == 1
+    assert score_analogies(lookup, typed("a b c d\n" * 3 + "a b c c_d\n")).restrict == 5

@@ -19,7 +19,7 @@ from w2vcli.vectors.search import Method
 def score_set(
     embedder: Embedder,
     loaded: AnalogySet | SimilaritySet,
-    restrict: int,
+    restrict: int | None,
     method: Method,
     include_inputs: bool,
     reporter: Reporter,

@@ -1,5 +1,6 @@
 """Scores vectors on analogies and on word similarity. With `ignore_case`, just as gensim does."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from io import BytesIO
@@ -14,6 +15,7 @@ from w2vcli.analysis.texts.embedder import Embedder
 from w2vcli.errors import W2VError
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.embeddings import Embeddings
+from w2vcli.vectors.order import frequent_limit
 from w2vcli.vectors.queries import Lookup
 from w2vcli.vectors.rows import Floats, Indices, blocks, unit
 from w2vcli.vectors.search import Method, Queries, best_rows, product_threads
@@ -21,6 +23,7 @@ from w2vcli.vectors.search import Method, Queries, best_rows, product_threads
 ANALOGY_WORDS = 30_000  # the cut-off of the original demo, and of most published scores
 QUESTIONS_AT_ONCE = 1 << 14
 _SENTENCES_AT_ONCE = 1 << 13
+_PHRASE = re.compile(rb"[_ ].*")
 
 # gensim skips answers that are the question's own words in another case, but tries only this many.
 _CANDIDATES = 5
@@ -58,13 +61,16 @@ class SimilarityScore:
 def score_analogies(
     lookup: Lookup,
     analogies: AnalogySet,
-    restrict: int = ANALOGY_WORDS,
+    restrict: int | None = None,
     method: Method = "add",
     include_inputs: bool = False,
     reporter: Reporter = SILENT,
 ) -> AnalogyScore:
     """Accuracy among the first `restrict` words; 0 is all."""
     vectors = lookup.vectors
+    if restrict is None:
+        # Phrases are rare, so the usual cut-off would leave only a few easy questions.
+        restrict = 0 if _is_of_phrases(analogies) else frequent_limit(vectors, ANALOGY_WORDS)
     limit = min(restrict or len(vectors), len(vectors))
     first_rows = lookup.finder.first_in_any_case[:limit]
     questions = find_rows(lookup, analogies.words).reshape(-1, 4)
@@ -103,6 +109,12 @@ def score_analogies(
         sections=sections,
         restrict=limit,
     )
+
+
+def _is_of_phrases(analogies: AnalogySet) -> bool:
+    """Whether the set has a phrase for every other question, or more."""
+    phrases = sum(1 for _ in _PHRASE.finditer(analogies.words))
+    return 2 * phrases >= len(analogies.section_of)
 
 
 def analogy_candidates(

@@ -14,6 +14,7 @@ from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.reporting import Reporter
+from w2vcli.vectors.order import is_sorted_by_word
 from w2vcli.vectors.queries import Lookup
 from w2vcli.vectors.ranking import Question, Ranking
 from w2vcli.vectors.recommendations import Recommender, can_recommend
@@ -109,8 +110,8 @@ def score_sessions(
         "mrr": from_last.reciprocal_ranks / total,
         "history_score": from_history.count / total if recommender else None,
         "history_mrr": from_history.reciprocal_ranks / total if recommender else None,
-        "popular_score": from_popular.count / total,
-        "popular_mrr": from_popular.reciprocal_ranks / total,
+        "popular_score": from_popular.count / total if popular else None,
+        "popular_mrr": from_popular.reciprocal_ranks / total if popular else None,
         "covered": covered,
         "total": total,
         "restrict": len(vectors),
@@ -139,8 +140,10 @@ def _steps(lookup: Lookup, sessions: Iterable[Sequence[str]]) -> Iterator[_Step]
 
 
 def _most_popular(lookup: Lookup) -> list[int]:
-    """One more than are offered, since the last item is left out. Rows fall by count."""
+    """One more than are offered, since the last item is left out. Or none, if it is unknown."""
+    if is_sorted_by_word(lookup.vectors):
+        return []
     counts = lookup.vectors.counts
-    if counts is None:
+    if counts is None:  # the rows fall by count
         return list(range(min(TOP + 1, len(lookup.vectors))))
     return [int(row) for row in np.argsort(-counts, kind="stable")[: TOP + 1]]

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from w2vcli.analysis.clusters import cluster_words
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.reporting import SILENT, Reporter
 from w2vcli.system.extras import require_extra
 from w2vcli.vectors.embeddings import Embeddings
+from w2vcli.vectors.order import evenly_spaced, is_sorted_by_word
 from w2vcli.vectors.queries import Lookup, Question, Term
 from w2vcli.vectors.rows import unit
 
@@ -41,13 +43,19 @@ class WordMap:
     caption: str
 
 
-def frequent_words(vectors: Embeddings, count: int, classes: int | None, seed: int) -> Selection:
+def frequent_words(
+    vectors: Embeddings, count: int, classes: int | None, seed: int, reporter: Reporter = SILENT
+) -> Selection:
     """The first `count` words, grouped by k-means."""
     count = min(count, len(vectors))
     _check_size(count)
     classes = classes or min(10, max(1, count // 5))
-    labels = cluster_words(vectors.select(np.arange(count)), classes, seed)
-    return Selection(dict(enumerate(labels.tolist())))
+    rows = np.arange(count)
+    if count < len(vectors) and is_sorted_by_word(vectors):
+        reporter.note("the vectors are sorted by word, not by frequency; drawing an even sample")
+        rows = evenly_spaced(len(vectors), count)
+    labels = cluster_words(vectors.select(rows), classes, seed)
+    return Selection(dict(zip(rows.tolist(), labels.tolist(), strict=True)))
 
 
 def neighbourhoods(

@@ -13,7 +13,8 @@ from w2vcli.analysis.texts.phrases import PhraseFinder
 from w2vcli.analysis.texts.tokens import NO_WORD, UNKNOWN, TokenCodes, without_punctuation
 from w2vcli.corpus.text import INNER_SPACE, SourceText
 from w2vcli.corpus.tokens import LINE_END, TextOptions, tokenize_block
-from w2vcli.errors import UsageError, option
+from w2vcli.errors import UsageError, W2VError, option
+from w2vcli.vectors.order import is_sorted_by_word
 from w2vcli.vectors.queries import Lookup, UnknownWordError
 from w2vcli.vectors.record import Record
 from w2vcli.vectors.rows import Floats, Indices, in_threads, unit
@@ -47,6 +48,11 @@ class Embedder:
     ) -> None:
         if weighting not in ("mean", "sif"):
             raise UsageError(f"{option('weighting')} must be mean or sif, not {weighting}")
+        if weighting == "sif" and is_sorted_by_word(lookup.vectors):
+            raise W2VError(
+                f"{option('weighting', 'sif')} must know which words are frequent, but the vectors "
+                "are sorted by word and have no counts; leave it out, or use the unsorted file"
+            )
         self.lookup = lookup
         self.texts = self.words = self.unknown_words = 0
         record = lookup.vectors.record or Record()

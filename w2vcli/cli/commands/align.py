@@ -90,7 +90,11 @@ def align(
         chance = None
         if control is not None:
             chance = _fit(load_vectors(control, reporter), spaces[1], control, target)
-        moves = [] if output == "-" else alignment.moves(top, restrict, chance)
+        moves = []
+        if output is None or (output != "-" and alignment.can_list_moves):
+            moves = alignment.moves(top, restrict, chance)
+        elif output != "-":
+            reporter.warn("no drift is listed, since both files are sorted by word")
         if moves and chance is None:
             reporter.note("some words move by chance alone; --control shows how far")
         if output is not None:

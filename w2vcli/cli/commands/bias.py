@@ -109,7 +109,6 @@ def bias(
     require_vectors(vectors)
     if axis:
         ranked = (names or []) + ([] if words is None else load_word_list(words))
-        restrict = _RESTRICT if restrict is None else restrict
         _rank(open_lookup(vectors, ignore_case, quiet), axis, ranked, top or _TOP, restrict, json)
         return
     tests = []
@@ -154,12 +153,15 @@ def _rank(
     pairs: list[str],
     words: list[str],
     top: int,
-    restrict: int,
+    restrict: int | None,
     as_json: bool,
 ) -> None:
     from w2vcli.analysis.bias.axes import Axis
     from w2vcli.analysis.word_lists import split_pair
+    from w2vcli.vectors.order import frequent_limit
 
+    if restrict is None:
+        restrict = frequent_limit(lookup.vectors, _RESTRICT)
     axis = Axis(lookup, [split_pair(lookup, pair) for pair in pairs])
     known, failures = [], []
     for word in dict.fromkeys(words):

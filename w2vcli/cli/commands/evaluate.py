@@ -96,14 +96,15 @@ def evaluate(
     tokenize: TokenizeTexts = None,
     weighting: Weighting = "mean",
     restrict: Annotated[
-        int,
+        int | None,
         typer.Option(
             min=0,
             metavar="N",
             help="Use only the first N words for analogies; 0 is all.",
+            show_default="30000, or all for phrases",
             rich_help_panel="Search",
         ),
-    ] = 30_000,
+    ] = None,
     method: AnalogyMethod = "add",
     include_inputs: IncludeInputs = False,
     fail_under: Annotated[

@@ -116,7 +116,9 @@ def plot(
             (0 if pairs else _NEIGHBOURS) if top is None else top,
         )
     else:
-        selection = maps.frequent_words(lookup.vectors, top or _FREQUENT_WORDS, classes, seed)
+        selection = maps.frequent_words(
+            lookup.vectors, top or _FREQUENT_WORDS, classes, seed, reporter
+        )
     with reporter:
         reporter.progress("projecting", 0, None, "words")  # t-SNE tells nothing of its steps
         word_map = maps.make_map(lookup, selection, method, seed)
