@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import tty
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import pytest
@@ -233,3 +233,15 @@ def test_two_outputs_need_two_names():
     with pytest.raises(UsageError, match="given for two outputs"):
         check_outputs(["out", "./out"])
     check_outputs(["/dev/null", "/dev/null"])
+
+
+@pytest.mark.parametrize("is_simulated", [False, True])
+def test_names_that_differ_in_case_are_one_where_the_disk_says_so(is_simulated, monkeypatch):
+    if is_simulated:
+        exists = Path.exists
+        monkeypatch.setattr(Path, "exists", lambda path: exists(path.with_name(path.name.lower())))
+    Path("probe").touch()
+    refusal = pytest.raises(UsageError, match="given for two outputs")
+    with refusal if Path("PROBE").exists() else nullcontext():
+        check_outputs(["out", "OUT"])
+    assert os.listdir() == ["probe"]

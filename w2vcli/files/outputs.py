@@ -14,7 +14,7 @@ from typing import IO, Any, cast
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath, input_name
-from w2vcli.files.replacing import check_replaceable, replacing
+from w2vcli.files.replacing import check_replaceable, ignores_case, replacing
 from w2vcli.words.printable import printable
 
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst")
@@ -32,9 +32,6 @@ def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | 
         if path is None:
             continue
         identity = _identity(path, stream=1)
-        if identity in written:
-            raise UsageError(f"{output_name(path)} is given for two outputs; choose another name")
-        written.add(identity)
         if identity in read:
             raise UsageError(
                 f"{output_name(path)} is the same file as the input "
@@ -42,6 +39,11 @@ def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | 
             )
         with _naming_failures(path):
             _check_writable(path)
+            if isinstance(identity, str) and ignores_case(Path(identity)):  # a new file's name
+                identity = identity.casefold()
+        if identity in written:
+            raise UsageError(f"{output_name(path)} is given for two outputs; choose another name")
+        written.add(identity)
 
 
 @contextmanager

@@ -46,6 +46,12 @@ def check_replaceable(target: Path) -> None:
         os.replace(partial, stand_in)
 
 
+def ignores_case(target: Path) -> bool:
+    """Whether the folder of `target` takes names that differ only in case for one, as on a Mac."""
+    with _partial_file(target) as (partial, _):
+        return partial.with_name(partial.name.upper()).exists()
+
+
 @contextmanager
 def _partial_file(target: Path) -> Iterator[tuple[Path, IO[bytes]]]:
     """A new file beside `target`, locked while this process lives and removed on leaving."""
