@@ -165,9 +165,20 @@ def test_baskets_sorted_by_id_are_shuffled(time, key):
 def test_times_order_a_session_whatever_its_ids():
     episodes = [("u", number, number) for number in range(300)]
     assert sessions_of(write_log("log", episodes)) == [list(map(str, range(300)))]
-    (items,) = sessions_of(write_log("log", [("u", n, n // 10) for n in range(300)]))
-    assert items != list(map(str, range(300)))
-    assert [int(item) // 10 for item in items] == [n // 10 for n in range(300)]
+    rng = random.Random(0)
+    days = [sorted(rng.sample(range(200), 10)) for _ in range(30)]
+    rows = [("u", sku, day) for day, skus in enumerate(days) for sku in skus]
+    (items,) = sessions_of(write_log("log", rows))
+    assert items != [str(sku) for _, sku, _ in rows]
+    assert [sorted(map(int, items[start : start + 10])) for start in range(0, 300, 10)] == days
+
+
+@pytest.mark.parametrize("time", ["at", None])
+@pytest.mark.parametrize("spell", [str, "lesson{:02}".format])
+def test_a_series_taken_id_by_id_keeps_its_order(time, spell):
+    courses = [list(map(spell, range(user % 20, user % 20 + 6))) for user in range(40)]
+    rows = [(f"{user:02}", item, 1) for user, items in enumerate(courses) for item in items]
+    assert sessions_of(write_log("log", rows), time=time) == courses
 
 
 def test_incomplete_rows_are_counted():

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 _SAMPLE_ROWS = 20_000
 _FEWEST_STEPS = 100
 _SORTED_SHARE = 0.99  # a shop's own order of picking reaches 0.6
+_SERIES_SHARE = 0.8
 _SORT_KEYS = ("{}", "lower({})", "try_cast({} AS DOUBLE)")
 
 
@@ -30,4 +31,22 @@ def has_sorted_baskets(connection: "DuckDBPyConnection", has_time: bool) -> bool
         ) WHERE previous <> item
     """
     ((steps, *in_order),) = connection.execute(query).fetchall()
-    return bool(steps >= _FEWEST_STEPS and max(in_order) >= _SORTED_SHARE * steps)
+    if steps < _FEWEST_STEPS or max(in_order) < _SORTED_SHARE * steps:
+        return False
+    # A basket skips most of the catalogue, while a course or a series is truly taken id by id.
+    to_next_id = max(_steps_to_next_id(connection, basket, key) for key in _SORT_KEYS)
+    return bool(to_next_id < _SERIES_SHARE * steps)
+
+
+def _steps_to_next_id(connection: "DuckDBPyConnection", basket: str, key: str) -> int:
+    query = f"""
+        WITH ranked AS (
+            SELECT *, dense_rank() OVER (ORDER BY {key.format("item")}) AS place
+            FROM (FROM events LIMIT {_SAMPLE_ROWS})
+        )
+        SELECT count(*) FROM (
+            FROM ranked
+            QUALIFY abs(place - lag(place) OVER (PARTITION BY {basket} ORDER BY position)) = 1
+        )
+    """
+    return int(connection.execute(query).fetchall()[0][0])
