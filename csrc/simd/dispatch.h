@@ -8,11 +8,21 @@
 #ifdef __x86_64__
 #include <cpuid.h>
 
-static int has_avx2(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+/* CPUID is asked directly: `__builtin_cpu_supports` needs a library that not every linker has. */
+enum { AVX_REGISTERS = 0x06, AVX512_REGISTERS = 0xE6 }; /* bits of XCR0 */
+
+static int has_features(unsigned leaf_1, unsigned leaf_7, unsigned registers) {
+    unsigned a, b, c, d;
+    leaf_1 |= bit_OSXSAVE;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || (c & leaf_1) != leaf_1) return 0;
+    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0)); /* the registers that the OS saves */
+    if ((a & registers) != registers) return 0;
+    return __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & leaf_7) == leaf_7;
 }
 
-static int has_avx512(void) { return has_avx2() && __builtin_cpu_supports("avx512f"); }
+static int has_avx2(void) { return has_features(bit_AVX | bit_FMA, bit_AVX2, AVX_REGISTERS); }
+
+static int has_avx512(void) { return has_features(0, bit_AVX512F, AVX512_REGISTERS) && has_avx2(); }
 
 /* A row that is prefetched only for reading must be taken from the other cores again to be written. */
 static int can_prefetch_for_writing(void) {
