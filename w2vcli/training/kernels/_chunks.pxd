@@ -36,12 +36,31 @@ cdef inline uint32_t below(uint32_t bits, uint32_t bound) noexcept nogil:
     return (<uint64_t>bits * bound) >> 32
 
 
+cdef extern from *:
+    """
+    #if defined(__has_feature)
+    #if __has_feature(address_sanitizer)
+    #define W2V_ASAN
+    #endif
+    #endif
+    #ifdef W2V_ASAN
+    void __asan_poison_memory_region(void const volatile *start, size_t size);
+    #define w2v_forbid __asan_poison_memory_region
+    #else
+    #define w2v_forbid(start, size)
+    #endif
+    """
+    void forbid "w2v_forbid"(void *start, size_t size)  # so that ASan sees a small overrun
+
+
 cdef inline void *scratch(list owner, size_t size) except NULL:
     """Zeroed memory on cache lines of its own, which lives as long as `owner`."""
     # A bytearray would be written at once. This takes no memory for the pages that stay unused.
     memory = bytes(size + 128)
     owner.append(memory)
-    return <void *>((<size_t><char *>memory + 63) & ~<size_t>63)
+    cdef char *start = <char *>((<size_t><char *>memory + 63) & ~<size_t>63)
+    forbid(start + size, 64)
+    return start
 
 
 cdef inline int read_exactly(int file, void *buffer, int64_t size, int64_t offset) except -1 nogil:
