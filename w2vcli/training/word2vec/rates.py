@@ -1,5 +1,7 @@
 """The default learning rate, which suits the model and the corpus."""
 
+import math
+
 import numpy as np
 
 from w2vcli.corpus.encoded import EncodedCorpus
@@ -40,7 +42,9 @@ def first_rate(
     words = np.count_nonzero(corpus.vocabulary.counts)
     changes_a_word = max(context_words_a_token * tokens / words, 1)
     quiet = max(rate.noise / changes_a_word**0.5, rate.least)
-    stable = rate.stable / _repeats(settings, contexts, parts)
+    stable = rate.stable
+    if math.isfinite(stable):
+        stable /= _repeats(settings, contexts, parts)
     usual = rate.usual * (1 if corpus.old_counts is None else rate.in_update)
     most = rate.most / max(settings.negative / rate.many_negatives, 1) ** 0.5
     return float(f"{min(usual * boost, quiet, stable, most):.3g}")
