@@ -1,6 +1,7 @@
 /* A vector of LANES floats, and the little that the compiler's vector extension lacks. */
 
 #define INLINE static inline __attribute__((always_inline)) TARGET
+#define APART static __attribute__((noinline)) TARGET
 
 #define ROW(pointer) ((vec *)(pointer))
 #define VECS(width) (((width) + LANES - 1L) / LANES) /* in a row */
@@ -40,6 +41,27 @@ INLINE void prefetch_vecs(const vec *row, long first, long stop) {
         __builtin_prefetch(row + v, 1);
 }
 
+/* Called for each k, this fetches the rows whole, and about as many lines at every call. */
+INLINE void prefetch_in_turn(float *const *rows, const int count, long k) {
+    UNROLL for (int turn = 0; turn < LINE_VECS; turn++) {
+        if ((k & (LINE_VECS - 1)) != turn) continue;
+        UNROLL for (int i = turn; i < count; i += LINE_VECS) __builtin_prefetch(ROW(rows[i]) + k, 1);
+    }
+}
+
+/* Calls `function(..., n)`, with `count` (from 1 to `most`, at most 8) as the constant n. */
+#define WITH_CONSTANT(count, most, function, ...) \
+    switch (count) { \
+    case 1: function(__VA_ARGS__, 1); break; \
+    case 2: function(__VA_ARGS__, 2); break; \
+    case 3: function(__VA_ARGS__, 3); break; \
+    case 4: if (most > 4) { function(__VA_ARGS__, 4); break; } \
+    case 5: if (most > 5) { function(__VA_ARGS__, 5); break; } \
+    case 6: if (most > 6) { function(__VA_ARGS__, 6); break; } \
+    case 7: if (most > 7) { function(__VA_ARGS__, 7); break; } \
+    default: function(__VA_ARGS__, most); \
+    }
+
 /* Keeps a value in a register. For AVX2, GCC would load or work it out again at each use. */
 #if LANES == 8
 #define HOLD(value) __asm__("" : "+x"(value))
@@ -48,6 +70,8 @@ INLINE void prefetch_vecs(const vec *row, long first, long stop) {
 #define HOLD(value)
 #define HOLD_POINTER(pointer)
 #endif
+
+INLINE int least(int a, int b) { return a < b ? a : b; }
 
 INLINE vec splat(float x) { return x - (vec){0}; }
 
@@ -77,12 +101,18 @@ INLINE vec sum_quads(vec v) {
 
 INLINE float sum_lanes(vec v) { return sum_quads(sum_four(&v, 1))[0]; }
 
+/* The sums that LANES / 4 results of `sum_four` stand for, one after another. */
+INLINE vec join_quads(const vec *quads) {
+    if (LANES == 4) return quads[0];
+    const vec low = fold_quads(quads[0], quads[LANES > 4]);
+    return LANES == 8 ? low : fold_quads(low, fold_quads(quads[LANES / 8], quads[LANES / 4 - 1]));
+}
+
 /* Lane i of the result is the sum of parts[i]. */
 INLINE vec sum_each(const vec *parts) {
     vec quads[LANES / 4];
     UNROLL for (int q = 0; q < LANES / 4; q++) quads[q] = sum_four(parts + 4 * q, 4);
-    UNROLL for (int q = 0; q < LANES / 8; q++) quads[q] = fold_quads(quads[2 * q], quads[2 * q + 1]);
-    return LANES == 16 ? fold_quads(quads[0], quads[LANES == 16]) : quads[0];
+    return join_quads(quads);
 }
 
 /* e^-x for x >= 0, to a relative 4e-6; it levels off at e^-40. */
@@ -102,11 +132,12 @@ INLINE vec log_one_plus(vec x) {
 }
 
 /* Replaces scores with rate * (label - sigmoid(score)), and returns their log losses. */
-INLINE vec logistic(vec *scores, vec signs, float rate) {
+INLINE vec logistic(vec *scores, ivec is_true, float rate) {
     /* The margin is the score, signed so that positive is right. With e = exp(-|margin|), the
      * error is sigmoid(-margin) and the loss is max(-margin, 0) + log(1 + e). */
-    vec margin = signs * *scores;
-    vec size = (vec)((ivec)margin & 0x7FFFFFFF), e = exp_negative(size);
-    *scores = signs * rate * pick(margin < 0.0f, splat(1.0f), e) / (1.0f + e);
+    const ivec flip = ~is_true & (int)0x80000000;
+    vec margin = (vec)((ivec)*scores ^ flip);
+    vec size = (vec)((ivec)*scores & 0x7FFFFFFF), e = exp_negative(size);
+    *scores = (vec)((ivec)(rate * pick(margin < 0.0f, splat(1.0f), e) / (1.0f + e)) ^ flip);
     return (size - margin) * 0.5f + log_one_plus(e);
 }

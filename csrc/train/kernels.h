@@ -5,19 +5,24 @@
 #ifndef W2V_KERNELS_H
 #define W2V_KERNELS_H
 
-/* `step_pairs` works through blocks of at most this many inputs and targets, one after another. */
+#include <stdint.h>
+
+/* A step works through blocks of at most this many inputs and targets, one after another. */
 #define W2V_BLOCK_INPUTS 10
 #define W2V_BLOCK_TARGETS 6
+/* This many of CBOW's windows share their negatives. On wiki100, 8 lose a point of analogies. */
+#define W2V_GROUP 4
 
-/* While a step updates target j it prefetches target j + W2V_LOOKAHEAD, so `targets` and `signs`
- * must have that many more entries than the step uses. */
-#define W2V_LOOKAHEAD 24
+/* While a step updates target j it prefetches target j + W2V_LOOKAHEAD. So `targets` and `labels`
+ * must have W2V_OVERRUN more entries than the step uses. */
+#define W2V_LOOKAHEAD 18
+#define W2V_OVERRUN (W2V_LOOKAHEAD + W2V_BLOCK_TARGETS)
 
 typedef struct {
-    float *const *inputs;  /* (input_count) rows */
-    float *const *targets; /* (target_count) rows */
-    const float *signs;    /* (target_count) +1 for a true pair, -1 for a false one */
-    const float *upcoming; /* one more row to prefetch */
+    float *const *inputs;   /* (input_count) rows */
+    float *const *targets;  /* (target_count) rows */
+    const uint32_t *labels; /* (target_count) odd for a true pair, even for a false one */
+    const float *upcoming;  /* one more row to prefetch */
     int input_count, target_count, width;
     float rate;
 } W2VPairs;
@@ -25,25 +30,28 @@ typedef struct {
 /* A group of CBOW's windows. Each has targets of its own, and all share the negatives. */
 typedef struct {
     float *const *hidden;  /* (count) rows, and then as many more to prefetch */
-    float *const *copies;  /* (count) rows of scratch */
-    const int *own_ends;   /* (count) each window's own targets follow the last one's, up to here */
-    float *const *targets; /* the windows' own, and then the negatives */
-    const float *signs;
-    float *sums; /* scratch: (own targets + 16, 16) */
+    const float *decays;   /* (count) the share by which each centre word's row shrinks */
+    float *const *spares;  /* (count) rows of scratch */
+    const int *path_ends;  /* (count) each window's Huffman path follows the last one's, up to here */
+    float *const *targets; /* the paths, and then any negatives followed by the centre words */
+    const uint32_t *labels;
+    float *sums; /* scratch: (nodes of the paths + 16, 16) */
     int count, negatives, width;
     float rate;
 } W2VHidden;
 
 /* Word t's result is `window_gains[t]` times the sum of the other rows within `radius` of it in its
  * sentence, plus `neighbour_gains[t]` times the first half of the row before and the second half of
- * the row after. Backward, the two halves change places, which makes that the transpose. */
+ * the row after. Backward, the two halves change places, which makes that the transpose, and each
+ * result is added to `keeps[t]` times what its row held. */
 typedef struct {
     float *const *rows, *const *results;         /* (count) */
     const int *sentence_stops;                   /* (count) where each word's sentence stops */
     const float *window_gains, *neighbour_gains; /* (count) */
+    const float *keeps;                          /* (count) */
     const float *zeros;                          /* a row */
     int count, radius, width;
-    int is_backward, adds; /* `adds` adds each result to its row */
+    int is_backward;
 } W2VWindowSums;
 
 /* Other threads have changed each row by `shared - start` while this one trained `own` from `start`.
@@ -75,17 +83,18 @@ typedef struct {
     float (*step_pairs)(const W2VPairs *step);
 
     /* The same, but each hidden vector is replaced by its change, which is its error times the rate.
-     * The windows' own targets are all scored before any is changed, and then the negatives. */
+     * The paths are one block, and the centre words are in that of the last five negatives. */
     float (*step_hidden)(const W2VHidden *step);
 
     void (*window_sums)(const W2VWindowSums *sums);
 
-    /* Both `mean` and `copy` become the mean of the rows. */
-    void (*gather)(float *const *rows, int count, int width, float *mean, float *copy);
+    /* Both `mean` and `copy` become the mean of the rows. As many rows `ahead` are prefetched. */
+    void (*gather)(float *const *rows, float *const *ahead, int count, int width, float *mean,
+                   float *copy);
 
     /* Adds to each row its share of `mean - copy`, the change since `gather`. */
-    void (*scatter)(float *const *rows, const float *shares, int count, int width,
-                    const float *mean, const float *copy);
+    void (*scatter)(float *const *rows, float *const *ahead, const float *shares, int count,
+                    int width, const float *mean, const float *copy);
 
     /* Starts to fetch the rows, for writing. */
     void (*prefetch)(float *const *rows, int count, int width);

@@ -3,8 +3,8 @@
 
 #include "kernels.h"
 
+#include "blocks.h"
 #include "means.h"
-#include "step_pairs.h"
 #include "window_sums.h"
 
 #include "step_hidden.h" /* after those that it builds on */

@@ -4,22 +4,14 @@
  * `function(..., k, vecs)` for each: `k` is its first vector, and `vecs` is a constant. */
 #define FOR_EACH_STRETCH(width, function, ...) \
     for (long k = 0; k < VECS(width); k += 8) { \
-        switch (VECS(width) - k) { \
-        case 1: function(__VA_ARGS__, k, 1); break; \
-        case 2: function(__VA_ARGS__, k, 2); break; \
-        case 3: function(__VA_ARGS__, k, 3); break; \
-        case 4: function(__VA_ARGS__, k, 4); break; \
-        case 5: function(__VA_ARGS__, k, 5); break; \
-        case 6: function(__VA_ARGS__, k, 6); break; \
-        case 7: function(__VA_ARGS__, k, 7); break; \
-        default: function(__VA_ARGS__, k, 8); \
-        } \
+        WITH_CONSTANT(VECS(width) - k, 8, function, __VA_ARGS__, k) \
     }
 
-INLINE void gather_stretch(float *const *rows, int count, vec *mean, vec *copy, long k,
-                           const int vecs) {
+INLINE void gather_stretch(float *const *rows, float *const *ahead, int count, vec *mean, vec *copy,
+                           long k, const int vecs) {
     vec sum[8] = {0};
     for (long i = 0; i < count; i++) {
+        prefetch_vecs(ROW(ahead[i]) + k, 0, vecs);
         const vec *row = ROW(rows[i]) + k;
         HOLD_POINTER(row);
         UNROLL for (int v = 0; v < vecs; v++) sum[v] += row[v];
@@ -27,22 +19,24 @@ INLINE void gather_stretch(float *const *rows, int count, vec *mean, vec *copy, 
     UNROLL for (int v = 0; v < vecs; v++) mean[k + v] = copy[k + v] = sum[v] * (1.0f / count);
 }
 
-static TARGET void gather(float *const *rows, int count, int width, float *mean, float *copy) {
-    FOR_EACH_STRETCH(width, gather_stretch, rows, count, ROW(mean), ROW(copy))
+static TARGET void gather(float *const *rows, float *const *ahead, int count, int width, float *mean,
+                          float *copy) {
+    FOR_EACH_STRETCH(width, gather_stretch, rows, ahead, count, ROW(mean), ROW(copy))
 }
 
-INLINE void scatter_stretch(float *const *rows, const float *shares, int count, const vec *mean,
-                            const vec *copy, long k, const int vecs) {
+INLINE void scatter_stretch(float *const *rows, float *const *ahead, const float *shares, int count,
+                            const vec *mean, const vec *copy, long k, const int vecs) {
     vec change[8];
     UNROLL for (int v = 0; v < vecs; v++) change[v] = mean[k + v] - copy[k + v];
     for (long i = 0; i < count; i++) {
+        prefetch_vecs(ROW(ahead[i]) + k, 0, vecs);
         vec *row = ROW(rows[i]) + k, share = splat(shares[i]);
         HOLD_POINTER(row);
         UNROLL for (int v = 0; v < vecs; v++) row[v] += share * change[v];
     }
 }
 
-static TARGET void scatter(float *const *rows, const float *shares, int count, int width,
-                           const float *mean, const float *copy) {
-    FOR_EACH_STRETCH(width, scatter_stretch, rows, shares, count, ROW(mean), ROW(copy))
+static TARGET void scatter(float *const *rows, float *const *ahead, const float *shares, int count,
+                           int width, const float *mean, const float *copy) {
+    FOR_EACH_STRETCH(width, scatter_stretch, rows, ahead, shares, count, ROW(mean), ROW(copy))
 }

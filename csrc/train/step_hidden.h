@@ -1,12 +1,11 @@
 /* CBOW's step: a few hidden vectors, each against targets of its own and all against the noise. */
 
-/* Leaves each own target's score spread over the lanes of its vector in `sums`. */
-INLINE void score_stretch(W2VHidden s, long k, const int vecs) {
+/* Leaves the score of each node of the paths spread over the lanes of its vector in `sums`. */
+INLINE void score_paths(W2VHidden s, long k, const int vecs) {
     for (long w = 0, j = 0; w < s.count; w++) {
         vec hidden[8];
-        UNROLL for (int v = 0; v < vecs; v++)
-            ROW(s.copies[w])[k + v] = hidden[v] = ROW(s.hidden[w])[k + v];
-        for (; j < s.own_ends[w]; j++) {
+        UNROLL for (int v = 0; v < vecs; v++) hidden[v] = ROW(s.hidden[w])[k + v];
+        for (; j < s.path_ends[w]; j++) {
             const vec *row = ROW(s.targets[j]) + k;
             HOLD_POINTER(row);
             vec sum = k ? ROW(s.sums)[j] : (vec){0};
@@ -17,11 +16,11 @@ INLINE void score_stretch(W2VHidden s, long k, const int vecs) {
 }
 
 /* By now `sums` begins with the gradients. */
-INLINE void update_stretch(W2VHidden s, long k, const int vecs) {
+INLINE void update_paths(W2VHidden s, float *const *errors, long k, const int vecs) {
     for (long w = 0, j = 0; w < s.count; w++) {
-        vec hidden[8], error[8] = {0}, *place = ROW(s.hidden[w]) + k;
-        UNROLL for (int v = 0; v < vecs; v++) hidden[v] = place[v];
-        for (; j < s.own_ends[w]; j++) {
+        vec hidden[8], error[8] = {0};
+        UNROLL for (int v = 0; v < vecs; v++) hidden[v] = ROW(s.hidden[w])[k + v];
+        for (; j < s.path_ends[w]; j++) {
             prefetch_vecs(ROW(s.targets[j + W2V_LOOKAHEAD]) + k, 0, vecs);
             vec *row = ROW(s.targets[j]) + k, gradient = splat(s.sums[j]);
             HOLD_POINTER(row);
@@ -32,24 +31,47 @@ INLINE void update_stretch(W2VHidden s, long k, const int vecs) {
                 row[v] = target + gradient * hidden[v];
             }
         }
-        UNROLL for (int v = 0; v < vecs; v++) place[v] = error[v];
+        UNROLL for (int v = 0; v < vecs; v++) ROW(errors[w])[k + v] = error[v];
         prefetch_vecs(ROW(s.hidden[w + s.count]) + k, 0, vecs);
     }
 }
 
-static TARGET float step_hidden(const W2VHidden *s) {
-    const int own = s->own_ends[s->count - 1];
-    FOR_EACH_STRETCH(s->width, score_stretch, *s)
-    vec losses = {0}, signs;
-    for (int j = 0; j < own; j += LANES) {
-        memcpy(&signs, s->signs + j, sizeof signs);
+/* Each window against its Huffman path. The errors overwrite the rows of `errors`. */
+APART vec step_paths(const W2VHidden *s, float *const *errors) {
+    const int nodes = s->path_ends[s->count - 1];
+    FOR_EACH_STRETCH(s->width, score_paths, *s)
+    vec losses = {0};
+    for (int j = 0; j < nodes; j += LANES) {
+        ivec labels;
+        memcpy(&labels, s->labels + j, sizeof labels);
         vec *scores = ROW(s->sums + j);
         *scores = sum_each(ROW(s->sums) + j);
-        losses += (vec)((LANE_NUMBERS + j < own) & (ivec)logistic(scores, signs, s->rate));
+        const vec loss = logistic(scores, (labels & 1) != 0, s->rate);
+        losses += (vec)((LANE_NUMBERS + j < nodes) & (ivec)loss);
     }
-    FOR_EACH_STRETCH(s->width, update_stretch, *s)
+    FOR_EACH_STRETCH(s->width, update_paths, *s, errors)
+    return losses;
+}
 
-    const W2VPairs noise = {s->copies, s->targets + own, s->signs + own, s->copies[0],
-                            s->count,  s->negatives,     s->width,       s->rate};
-    return sum_lanes(losses + step_blocks(&noise, s->hidden));
+static TARGET float step_hidden(const W2VHidden *s) {
+    if (!s->negatives) return sum_lanes(step_paths(s, s->hidden));
+
+    /* The last block, that of the centre words, replaces the hidden vectors. Where there are more
+     * targets than it holds, their errors wait in the spare rows until then. */
+    const int nodes = s->path_ends[s->count - 1], last = least(s->negatives, CENTRE);
+    const int early = s->negatives - last, uses_spares = nodes || early;
+    vec losses = {0};
+    if (uses_spares) {
+        const W2VPairs noise = {s->hidden, s->targets + nodes, s->labels + nodes, NULL,
+                                s->count,  early,              s->width,          s->rate};
+        losses = step_paths(s, s->spares);
+        losses += step_blocks(&noise, ADD_TO_RESULT, s->spares);
+    }
+    float *const *negatives = s->targets + nodes + early;
+    const Block block = {s->hidden, NULL, negatives,   negatives + last, s->decays,
+                         s->count,  last, 1 << CENTRE, VECS(s->width)};
+    losses += step_block(&block, REPLACE_INPUT, s->rate);
+    for (int w = 0; uses_spares && w < s->count; w++)
+        for (long k = 0; k < block.vecs; k++) ROW(s->hidden[w])[k] += ROW(s->spares[w])[k];
+    return sum_lanes(losses);
 }

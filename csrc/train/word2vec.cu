@@ -53,7 +53,7 @@ struct Slot { /* a word in the window; as `ring_bytes` in kernel.py */
     float4 change[QUADS]; /* to the row, less the part that `close` adds */
     u32 word;
     int position;
-    float unseen_pull, window_return;
+    float unseen_pull, window_return, decay;
 };
 
 extern __shared__ Slot ring_on_chip[];
@@ -268,6 +268,7 @@ struct Warp {
     const NoiseColumn *noise;
     u32 noise_columns;
     const WindowWeights *by_size;
+    const float *decays; /* `Word2Vec.decays` in model.py */
     Slot *ring;
     float rate, loss;
     int pairs;
@@ -280,13 +281,15 @@ struct Warp {
     INLINE void open(u32 word, int position) {
         Slot &entering = slot(opened++);
         const Row row = load_row(inputs, word);
-        const float unseen_pull = inputs.unseen_pulls[word];
+        const float unseen_pull = inputs.unseen_pulls[word], decay = IS_CBOW ? decays[word] : 0.0f;
         put(entering.row, row);
         put(entering.change, scaled(-1.0f, IS_CBOW ? error_sum : row));
         if (IS_CBOW) add_scaled(open_sum, 1.0f, row);
         __syncwarp();
-        if (threadIdx.x == 0)
-            entering.word = word, entering.position = position, entering.unseen_pull = unseen_pull;
+        if (threadIdx.x == 0) {
+            entering.word = word, entering.position = position;
+            entering.unseen_pull = unseen_pull, entering.decay = decay;
+        }
         __syncwarp();
     }
 
@@ -296,7 +299,7 @@ struct Warp {
         if (closed++ > last_reached) return;
         Row change = get(leaving.change);
         if (IS_CBOW) add_scaled(change, leaving.window_return, error_sum);
-        else add_scaled(change, 1.0f, get(leaving.row));
+        add_scaled(change, IS_CBOW ? -rate * leaving.decay : 1.0f, get(leaving.row));
         add_row(inputs, leaving.word, merged_share(rate * leaving.unseen_pull), change);
     }
 
@@ -345,6 +348,7 @@ struct Warp {
         Row moved = hidden;
         for (int done = 0; done <= NEGATIVE; done += BLOCK) {
             Targets block = load_targets(centre, done, seed, draws);
+            if (!done) block.changes[0] = scaled(-rate * slot(centre).decay, block.rows[0]);
             block.train(moved, rate, loss, pairs);
             block.store(targets, rate);
         }
@@ -409,10 +413,11 @@ struct Warp {
  * each block, unless they are on chip. */
 extern "C" __global__ void __launch_bounds__(LANES)
     train(const Task *tasks, int task_count, const u32 *tokens, const u32 *keep,
-          const NoiseColumn *noise, u32 noise_columns, const WindowWeights *by_size, float4 *inputs,
-          const float *input_pulls, float4 *targets, const float *target_pulls, Slot *rings,
-          int *claimed, double *totals) {
+          const NoiseColumn *noise, u32 noise_columns, const WindowWeights *by_size,
+          const float *decays, float4 *inputs, const float *input_pulls, float4 *targets,
+          const float *target_pulls, Slot *rings, int *claimed, double *totals) {
     Warp warp = {{inputs, input_pulls}, {targets, target_pulls}, noise, noise_columns, by_size};
+    warp.decays = decays;
     warp.ring = RING_ON_CHIP ? ring_on_chip : rings + (u64)blockIdx.x * SLOTS;
     for (;;) {
         int index = threadIdx.x == 0 ? atomicAdd(claimed, 1) : 0;

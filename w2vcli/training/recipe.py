@@ -51,6 +51,9 @@ class Context:
     neighbour_gain: float = 0.0
     neighbour_return: float = 0.0
     varies_radius: bool = True  # from 1 to --window, so that near words weigh more
+    # Each use shrinks a word's rows by the rate times this, over the root of its uses in an epoch.
+    # So rare words, whose few examples are soon overfitted, are held back the most.
+    weight_decay: float = 0.0
 
     def by_size(self, sizes: "NDArray[np.int64]") -> "NDArray[np.float64]":
         """The window's gain and its return, for each of these n."""
@@ -72,7 +75,11 @@ class Positions:
     """
 
     # The gains at 30 words are from wiki100, and the exponents from the same text in short lines.
-    context: Context = Context(0.36, 0.75, 1.95, 0.4, 0.17, 2.2, varies_radius=False)
+    # The decay gains 2 points of analogies there, 6 at dim 300, and 4 on a million tokens. More of
+    # it costs SimLex.
+    context: Context = Context(
+        0.36, 0.75, 1.95, 0.4, 0.17, 2.2, varies_radius=False, weight_decay=0.3
+    )
     window: int = 15
     # A vector is the target row plus this much of the input row, once the tables are of one length.
     input_share: float = 0.5
@@ -146,8 +153,6 @@ class Recipe:
 
     has_positions: bool = True  # unless --no-positions is given
     positions: Positions = Positions()
-    # This many of CBOW's windows share their negatives. On wiki100, 8 lose a point of analogies.
-    group: int = 4
     # CBOW's input rows change once a piece, so a short run is cut finer. From 400 to 30,000 tokens.
     fewest_pieces: int = 2_000
     least_piece_tokens: int = 32

@@ -33,8 +33,14 @@ def reference_step(table, inputs, targets, labels, rate):
             x, y, truth = table[ins], table[outs], np.array(labels[j : j + BLOCK_TARGETS])
             loss += log_loss(x, y, truth)
             gradient = rate * (truth - (1 + np.tanh(x @ y.T / 2)) / 2)
-            np.add.at(table, ins, gradient @ y)
-            np.add.at(table, outs, gradient.T @ x)
+            # Each target is read as it is changed, and over six inputs are updated in two parts.
+            for part in np.split(np.arange(len(ins)), [len(ins) // 2] * (len(ins) > 6)):
+                rows = np.array(ins)[part]
+                before, change = table[rows], 0
+                for row, column in zip(outs, gradient[part].T, strict=True):
+                    change += np.outer(column, table[row])
+                    table[row] += column @ before
+                np.add.at(table, rows, change)
     return loss
 
 
@@ -132,20 +138,20 @@ def test_gather_and_scatter(simd, dim):
     lengths=st.lists(st.integers(1, 25), min_size=1, max_size=4),
     radius=st.integers(1, 30),
     is_backward=st.booleans(),
-    adds=st.booleans(),
 )
-def test_window_sums_match_numpy(simd, dim, lengths, radius, is_backward, adds):
+def test_window_sums_match_numpy(simd, dim, lengths, radius, is_backward):
     count = sum(lengths)
     tables = random_rows(2 * count, dim).reshape(2, count, -1)
-    gains = np.random.default_rng(0).random((2, count), np.float32)
+    gains = np.random.default_rng(0).random((3, count), np.float32)
     stops = np.repeat(np.cumsum(lengths), lengths).astype(np.int32)
     rows, before = tables[:, :, :dim].astype(float)
     window, left = window_matrices(stops, radius)
     neighbours = neighbour_halves(left.T if is_backward else left, rows)
-    expected = adds * before + gains[0, :, None] * (window @ rows) + gains[1, :, None] * neighbours
+    expected = gains[0, :, None] * (window @ rows) + gains[1, :, None] * neighbours
+    expected += is_backward * gains[2, :, None] * before
 
     available_kernels()[simd].window_sums(
-        tables, stops, gains, zero_table(1, dim)[0], radius, dim, is_backward, adds
+        tables, stops, gains, zero_table(1, dim)[0], radius, dim, is_backward
     )
 
     assert_allclose(tables[:, :, :dim], [rows, expected], atol=2e-5)

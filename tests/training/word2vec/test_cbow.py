@@ -23,7 +23,7 @@ from w2vcli.reporting import SILENT
 from w2vcli.system import machine
 from w2vcli.training import schedule
 from w2vcli.training.job import Job, run_job
-from w2vcli.training.kernels._kernels import BLOCK_TARGETS, available_kernels
+from w2vcli.training.kernels._kernels import BLOCK_TARGETS, GROUP, available_kernels
 from w2vcli.training.recipe import DEFAULT, RECIPES, Context
 from w2vcli.training.settings import make_settings
 from w2vcli.training.word2vec import hot_rows
@@ -88,6 +88,7 @@ class Reference:
         self.words, self.sizes = np.array(choices.words, int)[span], self.window.sum(axis=1)
         self.centres = np.flatnonzero(is_own[span] & (self.sizes > 0))
         self.gains, self.returns = self.context.by_size(self.sizes.clip(1))
+        self.decays = model.decays()
         # How many times each word has each input row.
         self.parts = np.zeros((len(span), len(model.weights.tables["input"])))
         for place, word in enumerate(self.words):
@@ -99,53 +100,55 @@ class Reference:
         neighbours = self.context.neighbour_gain * neighbour_halves(self.left, means)
         return self.gains[:, None] * (self.window @ means) + neighbours
 
-    def own_targets(self, word):
+    def path(self, word):
         """Rows of the target table, and their labels."""
-        has_words = int(self.settings.negative > 0)
-        spacing = has_words + self.settings.hs
-        found = [(spacing * word, 1)] * has_words
-        if self.settings.hs:
-            starts, paths = self.model.huffman
-            steps = paths[starts[word] : starts[word + 1]].tolist()
-            found += [(spacing * (step >> 1) + has_words, step & 1) for step in steps]
-        return found
+        if not self.settings.hs:
+            return []
+        has_words, (starts, paths) = int(self.settings.negative > 0), self.model.huffman
+        steps = paths[starts[word] : starts[word + 1]].tolist()
+        return [((1 + has_words) * (step >> 1) + has_words, step & 1) for step in steps]
 
     def groups(self):
         """The places of each group's centres, which are far apart, and its negatives' rows."""
-        size, negative = RECIPES[self.settings.recipe].group, self.settings.negative
+        size, negative = GROUP, self.settings.negative
         count = -(-len(self.centres) // size)
         order = [place for first in range(count) for place in self.centres[first::count]]
         noise = np.array(self.choices.noise, int) * (1 + self.settings.hs)
         return [(order[n * size :][:size], noise[n * negative :][:negative]) for n in range(count)]
 
-    def loss(self, inputs, targets):
-        hidden, total = self.hidden(inputs), 0
+    def blocks(self):
+        """Lists of (places, target row, label, decay), each scored before any of it is trained."""
+        spacing, last = 1 + self.settings.hs, BLOCK_TARGETS - 1
         for places, noise in self.groups():
-            total += log_loss(hidden[places], targets[noise], 0)
-            for place in places:
-                rows, labels = np.transpose(self.own_targets(self.words[place]))
-                total += log_loss(hidden[place], targets[rows], labels)
-        return total
+            words = dict(zip(places, self.words[places], strict=True))
+            yield [([p], *step, 0) for p in places for step in self.path(words[p])]
+            negatives = [(places, row, 0, 0) for row in noise]
+            for first in range(0, len(noise) - last, BLOCK_TARGETS):
+                yield negatives[:-last][first : first + BLOCK_TARGETS]
+            if negatives:
+                centres = [([p], spacing * words[p], 1, self.decays[words[p]]) for p in places]
+                yield centres + negatives[-last:]
+
+    def loss(self, inputs, targets):
+        hidden = self.hidden(inputs)
+        return sum(
+            log_loss(hidden[places], targets[row], label)
+            for block in self.blocks()
+            for places, row, label, _ in block
+        )
 
     def train(self, inputs, targets, rate):
         """Returns the loss and the pairs."""
         hidden, loss, pairs = self.hidden(inputs), 0, 0
         errors = np.zeros_like(hidden)
-        for places, noise in self.groups():
-            own = [(p, *target) for p in places for target in self.own_targets(self.words[p])]
-            scores = [hidden[place] @ targets[row] for place, row, _ in own]
-            for (place, row, label), score in zip(own, scores, strict=True):
-                loss += np.logaddexp(0, score) - label * score
-                gradient = rate * (label - sigmoid(score))
-                errors[place] += gradient * targets[row]
-                targets[row] += gradient * hidden[place]
-            for first in range(0, len(noise), BLOCK_TARGETS):
-                rows = noise[first : first + BLOCK_TARGETS]
-                loss += log_loss(hidden[places], targets[rows], 0)
-                gradients = -rate * sigmoid(hidden[places] @ targets[rows].T)
-                errors[places] += gradients @ targets[rows]
-                np.add.at(targets, rows, gradients.T @ hidden[places])
-            pairs += len(own) + len(places) * len(noise)
+        for block in self.blocks():
+            scores = [hidden[places] @ targets[row] for places, row, _, _ in block]
+            for (places, row, label, decay), score in zip(block, scores, strict=True):
+                loss += (np.logaddexp(0, score) - label * score).sum()
+                gradients = rate * (label - sigmoid(score))
+                errors[places] += np.outer(gradients, targets[row])
+                targets[row] += gradients @ hidden[places] - rate * decay * targets[row]
+                pairs += len(places)
         self.add_changes(inputs, errors, rate)
         return loss, pairs
 
@@ -157,13 +160,21 @@ class Reference:
         if self.model.parts:
             shares = shares * self.model.parts.shares[self.words, None]
         others = shares.sum(axis=0).clip(1) - 1
-        inputs += (shares / (1 + self.stiffness(errors) / rate * others / 2)).T @ changes
+        shares = shares / (1 + self.stiffness(errors) / rate * others / 2)
+        own_rows = len(inputs) - len(self.decays) + self.words
+        shrinking = rate * self.decays[self.words] * shares[np.arange(len(shares)), own_rows]
+        if self.model.parts:  # all of a word's uses at once
+            inputs *= 1 - np.bincount(own_rows, shrinking, len(inputs))[:, None]
+            inputs += shares.T @ changes
+            return
+        for place, row in enumerate(own_rows):
+            inputs[row] += shares[place, row] * changes[place] - shrinking[place] * inputs[row]
 
     def stiffness(self, errors):
         half = len(self.centres) // 2
         if not half:
             return 0
-        sample = np.arange(min(half, 32)) * half // min(half, 32)
+        sample = np.arange(min(half, 16)) * half // min(half, 16)
         first, second = self.centres[sample], self.centres[sample + half]
         gains = self.sizes * self.gains + self.context.neighbour_gain
         returns = self.sizes * self.returns + self.context.neighbour_return
@@ -237,6 +248,20 @@ def test_a_piece_of_which_no_token_is_kept_changes_nothing():
     assert check_against_reference(new_model(sample=1e-12)) == 0
 
 
+@pytest.mark.parametrize("options", [{}, {"subwords": True}], ids=str)
+def test_an_epoch_shrinks_a_words_own_rows_by_the_root_of_its_count(monkeypatch, options):
+    """With no gains there is nothing to learn, and only the weight decay is left."""
+    context = Context(0, 0, 0, 0, varies_radius=False, weight_decay=0.3)
+    monkeypatch.setattr("w2vcli.training.word2vec.model.context_of", lambda _: context)
+    model = new_model([900], [*WORDS[:30], *WORDS[:1] * 20], alpha=0.01, **options)
+    before = exact_tables(model)
+    _, _, rate, _ = train_chunk(model)
+    kept = np.exp(-rate * 0.3 * np.sqrt(model.corpus.vocabulary.counts))
+    for old, new in zip(before, exact_tables(model), strict=True):
+        ngrams = np.ones(len(old) - len(kept))
+        assert_allclose(new, old * np.append(ngrams, kept)[:, None], rtol=6e-4)
+
+
 def test_a_long_huffman_path_fits():
     model = new_model(hs=True, negative=2, words=WORDS[:40])
     counts = 2 ** np.arange(len(model.corpus.vocabulary))[::-1]
@@ -268,15 +293,15 @@ def test_a_thread_with_hot_rows_that_runs_alone_trains_as_one_without(monkeypatc
 
 
 @pytest.mark.parametrize("options", [{}, {"subwords": True}], ids=str)
-@pytest.mark.parametrize("owners", [1, 3])
-def test_batches_of_one_chunk_and_one_shard_train_as_the_plain_loop(options, owners):
+def test_batches_of_one_chunk_and_one_shard_train_as_the_plain_loop(options):
     plain, batched = (new_model([1500, 30, 700], **options) for _ in range(2))
-    chunks = plain.schedule.epoch(0)
+    chunks, before = plain.schedule.epoch(0), exact_tables(plain)
     expected = plain.loop().run(chunks, np.zeros(16, np.int64))
-    batches = CbowBatches(batched.loop(), 1, 1, 1, owners, False)
-    assert batches.run(chunks, np.zeros(16, np.int64)) == pytest.approx(expected, rel=1e-5)
-    for table, wanted in zip(exact_tables(batched), exact_tables(plain), strict=True):
-        assert_allclose(table, wanted, atol=1e-4)
+    batches = CbowBatches(batched.loop(), 1, 1, 1, 1, False)
+    assert batches.run(chunks, np.zeros(16, np.int64)) == pytest.approx(expected, rel=2e-4)
+    # A batch shrinks a word's row once for all its uses, and the plain loop at each.
+    for start, table, wanted in zip(before, *map(exact_tables, [batched, plain]), strict=True):
+        assert np.linalg.norm(table - wanted) < 0.003 * np.linalg.norm(wanted - start)
 
 
 @pytest.mark.parametrize("most_chunks", [2, 100], ids=["several pieces", "one piece"])

@@ -50,6 +50,8 @@ def model_and_reference(threads=1, dim=21, **options):
 
 
 def skip_gram_step(table, window):
+    if all(len(rows) == 1 for rows in window.words):
+        return reference_step(table, np.ravel(window.words), *window[1:])
     means = np.array([table[rows].mean(axis=0) for rows in window.words])
     work = np.concatenate([table, means])
     places = list(range(len(table), len(work)))

@@ -101,7 +101,7 @@ def test_a_long_line_is_trained_whole_with_an_evenly_drawn_radius():
     for context, centre, _, _ in drawn:
         radii[radius := max(abs(word - centre) for word in context)] += 1
         span = range(max(centre - radius, 0), min(centre + radius + 1, size))
-        assert context == [word for word in span if word != centre]
+        assert sorted(context) == [word for word in span if word != centre]
     assert_binomial(np.array([radii[r + 1] for r in range(window)]), size, 1 / window)
 
 

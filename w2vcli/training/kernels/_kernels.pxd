@@ -1,23 +1,28 @@
+from libc.stdint cimport uint32_t
+
+
 cdef extern from "train/kernels.h" nogil:
     enum:
         W2V_BLOCK_INPUTS
         W2V_BLOCK_TARGETS
-        W2V_LOOKAHEAD
+        W2V_GROUP
+        W2V_OVERRUN
 
     ctypedef struct W2VPairs:
         float **inputs
         float **targets
-        const float *signs
+        const uint32_t *labels
         const float *upcoming
         int input_count, target_count, width
         float rate
 
     ctypedef struct W2VHidden:
         float **hidden
-        float **copies
-        const int *own_ends
+        const float *decays
+        float **spares
+        const int *path_ends
         float **targets
-        const float *signs
+        const uint32_t *labels
         float *sums
         int count, negatives, width
         float rate
@@ -28,9 +33,10 @@ cdef extern from "train/kernels.h" nogil:
         const int *sentence_stops
         const float *window_gains
         const float *neighbour_gains
+        const float *keeps
         const float *zeros
         int count, radius, width
-        int is_backward, adds
+        int is_backward
 
     ctypedef struct W2VExchange:
         float *shared
@@ -49,9 +55,11 @@ cdef extern from "train/kernels.h" nogil:
         float (*step_pairs)(const W2VPairs *step) noexcept nogil
         float (*step_hidden)(const W2VHidden *step) noexcept nogil
         void (*window_sums)(const W2VWindowSums *sums) noexcept nogil
-        void (*gather)(float **rows, int count, int width, float *mean, float *copy) noexcept nogil
+        void (*gather)(
+            float **rows, float **ahead, int count, int width, float *mean, float *copy
+        ) noexcept nogil
         void (*scatter)(
-            float **rows, const float *shares, int count, int width,
+            float **rows, float **ahead, const float *shares, int count, int width,
             const float *mean, const float *copy,
         ) noexcept nogil
         void (*prefetch)(float **rows, int count, int width) noexcept nogil

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 BLOCK_INPUTS: int
 BLOCK_TARGETS: int
+GROUP: int
 
 class Kernels:
     @property
@@ -27,7 +28,6 @@ class Kernels:
         radius: int,
         width: int,
         is_backward: bool,
-        adds: bool,
     ) -> None: ...
     def gather(
         self, table: NDArray[np.float32], rows: Sequence[int], width: int, mean: int, copy: int

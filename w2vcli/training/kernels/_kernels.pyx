@@ -1,6 +1,6 @@
 """The builds of the C kernels that this CPU can run."""
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint32_t
 
 cdef extern from "train/kernels.h" nogil:
     const W2VKernels *w2v_kernels(int rank)
@@ -9,6 +9,7 @@ cdef extern from "train/kernels.h" nogil:
 
 BLOCK_INPUTS = W2V_BLOCK_INPUTS
 BLOCK_TARGETS = W2V_BLOCK_TARGETS
+GROUP = W2V_GROUP
 
 cdef enum:
     MAX_ROWS = 256
@@ -43,41 +44,43 @@ cdef class Kernels:
     ):
         cdef float *inputs[MAX_ROWS]
         cdef float *targets[MAX_ROWS]
-        cdef float signs[MAX_ROWS]
+        cdef uint32_t truths[MAX_ROWS]
         point_at(inputs, table, input_rows)
-        point_at(targets, table, [*target_rows, *[0] * W2V_LOOKAHEAD])
-        for index in range(len(target_rows) + W2V_LOOKAHEAD):
-            signs[index] = 1 if index < len(labels) and labels[index] else -1
+        point_at(targets, table, [*target_rows, *[0] * W2V_OVERRUN])
+        for index, label in enumerate([*labels, *[0] * W2V_OVERRUN]):
+            truths[index] = int(label)
         cdef W2VPairs step
         step.inputs, step.input_count = &inputs[0], len(input_rows)
         step.targets, step.target_count = &targets[0], len(target_rows)
-        step.signs, step.upcoming, step.width, step.rate = &signs[0], targets[0], width, rate
+        step.labels, step.upcoming, step.width, step.rate = &truths[0], targets[0], width, rate
         return self.calls.step_pairs(&step)
 
     def window_sums(
         self, float[:, :, ::1] tables, int[::1] sentence_stops, float[:, ::1] gains,
-        float[::1] zeros, radius, width, is_backward, adds,
+        float[::1] zeros, radius, width, is_backward,
     ):
-        """`tables` holds the rows and the results; `gains` the window's and the neighbours'."""
+        """`tables` holds the rows and the results, and `gains` the three kinds in their order."""
         cdef float *rows[MAX_ROWS]
         cdef float *results[MAX_ROWS]
         cdef int count = point_at(rows, tables[0], range(tables.shape[1]))
         point_at(results, tables[1], range(count))
         cdef W2VWindowSums sums = W2VWindowSums(
-            &rows[0], &results[0], &sentence_stops[0], &gains[0, 0], &gains[1, 0], &zeros[0],
-            count, radius, width, is_backward, adds,
+            &rows[0], &results[0], &sentence_stops[0], &gains[0, 0], &gains[1, 0], &gains[2, 0],
+            &zeros[0], count, radius, width, is_backward,
         )
         self.calls.window_sums(&sums)
 
     def gather(self, float[:, ::1] table, rows, int width, int64_t mean, int64_t copy):
         cdef float *pointers[MAX_ROWS]
         cdef int count = point_at(pointers, table, rows)
-        self.calls.gather(pointers, count, width, &table[mean, 0], &table[copy, 0])
+        self.calls.gather(pointers, pointers, count, width, &table[mean, 0], &table[copy, 0])
 
     def scatter(self, float[:, ::1] table, rows, float[::1] shares, width, int mean, int copy):
         cdef float *pointers[MAX_ROWS]
         cdef int count = point_at(pointers, table, rows)
-        self.calls.scatter(pointers, &shares[0], count, width, &table[mean, 0], &table[copy, 0])
+        self.calls.scatter(
+            pointers, pointers, &shares[0], count, width, &table[mean, 0], &table[copy, 0]
+        )
 
     def exchange(
         self, float[:, :, ::1] versions, float[::1] pairs, float[::1] axis, along, across

@@ -15,7 +15,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from w2vcli.training.kernels._chunks cimport Chunk, below, claim, scratch
 from w2vcli.training.kernels._kernels cimport flush_denormals, restore_denormals
-from w2vcli.training.word2vec._cbow cimport CbowLoop, Centre, Scratch, Span
+from w2vcli.training.word2vec._cbow cimport CbowLoop, Centre, Scratch, Span, groups_of
 from w2vcli.training.word2vec._loop cimport Thread, ThreadState
 from w2vcli.training.word2vec._windows cimport Piece
 
@@ -89,6 +89,7 @@ cdef class CbowBatches:
 
     def __init__(self, CbowLoop loop, int batch, int shards, int pieces, int owners, may_spin):
         """`loop` has no hot rows. Chunks of several `pieces` go through the phases that often."""
+        loop.serve_batches(batch)
         self.loop, self.batch, self.shards = loop, batch, min(shards, MOST_SHARDS)
         self.pieces, self.spins = pieces, SPINS * may_spin
         self.owners = min(owners, batch)  # each goes through all of a batch's words
@@ -96,11 +97,11 @@ cdef class CbowBatches:
         self.spans = <Span *>scratch(owner, batch * sizeof(Span))
         self.dealt = <Dealt *>scratch(owner, batch * sizeof(Dealt))
         cdef size_t size = loop.sampler.piece_tokens * sizeof(uint32_t)
-        cdef size_t groups = (loop.sampler.piece_tokens + loop.group - 1) // loop.group
+        cdef size_t groups = groups_of(loop.sampler.piece_tokens)
         cdef int index
         for index in range(batch):
             loop.sampler.allocate_words(&self.dealt[index].piece, owner)
-            loop.allocate_span(&self.spans[index], owner, True)
+            loop.allocate_span(&self.spans[index], owner)
             self.dealt[index].centres.items = <uint32_t *>scratch(owner, size)
             self.dealt[index].negatives.items = <uint32_t *>scratch(
                 owner, groups * loop.sampler.negative * sizeof(uint32_t)
@@ -174,8 +175,7 @@ cdef class CbowBatches:
             &dealt.centres, <uint32_t *>span.centres, span.words, span.centre_count, deal,
             self.shards,
         )
-        cdef int groups = (span.centre_count + self.loop.group - 1) // self.loop.group
-        cdef int negatives = groups * self.loop.sampler.negative
+        cdef int negatives = groups_of(span.centre_count) * self.loop.sampler.negative
         self.loop.sampler.draw_noise(state.piece.noise, negatives, &random)
         sort_by_shard(&dealt.negatives, state.piece.noise, NULL, negatives, deal, self.shards)
         return 0
@@ -204,8 +204,7 @@ cdef class CbowBatches:
         self, ThreadState *state, int size, int shard, int first_chunk, int count, float rate
     ) noexcept nogil:
         """Takes the shard's negatives from `first_chunk` on, and again if they are too few."""
-        cdef int needed = (size + self.loop.group - 1) // self.loop.group
-        needed *= self.loop.sampler.negative
+        cdef int needed = groups_of(size) * self.loop.sampler.negative
         cdef uint32_t *noise = state.piece.noise
         cdef const ByShard *own
         cdef int chunk, index, found = 0

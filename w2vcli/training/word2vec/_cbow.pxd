@@ -1,5 +1,7 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
+from w2vcli.training.kernels._kernels cimport W2V_GROUP
+from w2vcli.training.word2vec._distinct cimport DistinctWords, InputRows, Visit
 from w2vcli.training.word2vec._loop cimport ThreadState, Word2VecLoop
 from w2vcli.training.word2vec._windows cimport Piece
 
@@ -11,10 +13,10 @@ cdef struct Span:
     int *sentence_stops  # (count) where each word's sentence stops
     int *sizes  # (count) how many other words each word's window has
     float *hidden  # (count, stride) each word's hidden vector, and then its error
-    float *means  # (count, stride) where they are needed: subword means, and then words' changes
     int *centres  # the places of the words that are trained as centres
     int centre_count
     float stiffness  # see `measure_stiffness`
+    DistinctWords distinct  # only where the loop has `input_rows`
 
 
 cdef struct Centre:
@@ -24,17 +26,24 @@ cdef struct Centre:
 
 cdef struct Scratch:
     Span span
-    float **inputs  # (words) with the next three, the arguments of the running sums
+    Visit visit
+    float **inputs  # (words) with the next four, the arguments of the running sums
     float **outputs
     float *window_gains
     float *neighbour_gains
+    float *keeps
     Centre *centres  # (windows) those about to be trained, in the order of the text
     float **hidden  # (windows + 2 groups) their hidden vectors, group by group
     uint32_t *words  # (windows) their words, likewise
-    int *own_ends  # (windows) where each one's own targets end, within its group
-    float **copies  # (group) rows for the step
+    float *decays  # (windows) the share by which each of their target rows shrinks
+    int *path_ends  # (windows) where each one's Huffman path ends, within its group
+    float **spares  # (group) rows for the step
     float *sums  # for the step
-    float *repeats  # (slots) how many changes the rows of each slot are about to get
+    float *repeats  # (slots) how often the words of each slot are in the span
+
+
+cdef inline int groups_of(int windows) noexcept nogil:
+    return (windows + W2V_GROUP - 1) // W2V_GROUP
 
 
 cdef class CbowLoop(Word2VecLoop):
@@ -42,14 +51,15 @@ cdef class CbowLoop(Word2VecLoop):
     cdef float neighbour_gain, neighbour_return
     cdef bint varies_radius
     cdef bint is_batched  # then the batch holds the spans, and a thread has none
-    cdef int group, most_words
-    cdef uint32_t slots  # a power of two; a row's slot is the low bits of its number
+    cdef int most_words
+    cdef const float[::1] decays  # by word, at a rate of 1
+    cdef InputRows input_rows  # None for plain words outside a batch, whose rows are used in place
 
-    cdef int allocate_span(self, Span *span, list owner, bint with_means) except -1
+    cdef int allocate_span(self, Span *span, list owner) except -1
     cdef void form_hidden(
         self, ThreadState *state, const Piece *piece, Span *span, uint64_t *random
     ) noexcept nogil
-    cdef void find_inputs(self, ThreadState *state, const Span *span) noexcept nogil
+    cdef void find_inputs(self, ThreadState *state, Span *span) noexcept nogil
     cdef void train_targets(self, ThreadState *state, int count, float rate) noexcept nogil
     cdef void train_inputs(self, ThreadState *state, const Span *span, float rate) noexcept nogil
     cdef void form_changes(self, ThreadState *state, Span *span) noexcept nogil
@@ -57,13 +67,6 @@ cdef class CbowLoop(Word2VecLoop):
     cdef void add_changes(
         self, ThreadState *state, const Span *spans, int count, float rate, int owner, int owners
     ) noexcept nogil
-    cdef void count_repeats(self, ThreadState *state, const Span *spans, int count) noexcept nogil
-    cdef void add_to_words(
-        self, ThreadState *state, const Span *span, float pull, int owner, int owners
-    ) noexcept nogil
-    cdef void add_to_subwords(
-        self, ThreadState *state, const Span *span, float pull, int owner, int owners
-    ) noexcept nogil
     cdef void sum_windows(
-        self, ThreadState *state, const Span *span, bint is_backward, bint adds
+        self, ThreadState *state, const Span *span, bint is_backward
     ) noexcept nogil

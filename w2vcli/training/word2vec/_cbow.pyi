@@ -1,10 +1,13 @@
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from w2vcli.training.recipe import Context
 from w2vcli.training.word2vec._loop import Thread, Word2VecLoop
 
 class CbowLoop(Word2VecLoop):
-    def __init__(self, *shared: Any, context: Context, group: int, batch: int) -> None: ...
+    def __init__(self, *shared: Any, context: Context, decays: NDArray[np.float32]) -> None: ...
     def last_choices(
         self, thread: Thread
     ) -> tuple[list[int], list[int], range, int, list[int]]: ...

@@ -20,8 +20,7 @@ cdef struct ThreadState:
     # All that one thread writes, apart from the weights.
     Piece piece
     TableView input_table, target_table
-    float **targets  # (targets + lookahead) the rows of `piece.targets`
-    float *signs  # (targets + lookahead)
+    float **targets  # (targets + overrun) the rows of `piece.targets`
     float **parts  # the rows of one word's subwords
     float *part_shares  # how much of the word's change each of those gets
     float *zeros  # a row

@@ -6,7 +6,7 @@ from libc.string cimport memcpy
 from w2vcli.training.kernels._chunks cimport Chunk, claim, prefetch, scratch
 from w2vcli.training.kernels._curvature cimport SAMPLE_ROWS, Curvature, measure
 from w2vcli.training.kernels._kernels cimport (
-    W2V_LOOKAHEAD,
+    W2V_OVERRUN,
     Kernels,
     W2VExchange,
     flush_denormals,
@@ -77,10 +77,9 @@ cdef class Word2VecLoop:
         cdef Thread thread = Thread()
         cdef ThreadState *state = &thread.state
         thread.buffers = owner = self.sampler.allocate(&state.piece)
-        cdef size_t targets = self.sampler.most_targets + W2V_LOOKAHEAD
+        cdef size_t targets = self.sampler.most_targets + W2V_OVERRUN
         cdef size_t row_bytes = self.stride * sizeof(float)
         state.targets = <float **>scratch(owner, targets * sizeof(float *))
-        state.signs = <float *>scratch(owner, targets * sizeof(float))
         state.parts = <float **>scratch(owner, self.most_parts * sizeof(float *))
         state.part_shares = <float *>scratch(owner, self.most_parts * sizeof(float))
         state.zeros = <float *>scratch(owner, row_bytes)
@@ -161,14 +160,11 @@ cdef class Word2VecLoop:
         # Copies, or each store would make the compiler load them again.
         cdef const uint32_t *targets = state.piece.targets
         cdef float **rows = state.targets
-        cdef float *signs = state.signs
         cdef TableView table = state.target_table
         cdef int64_t index, count = state.piece.target_count, stride = self.stride
         for index in range(count):
             rows[index] = row_at(&table, (targets[index] >> 1) * stride)
-        for index in range(count):  # a loop of its own is vectorised
-            signs[index] = <int>(targets[index] & 1) * 2 - 1
-        for index in range(count, count + W2V_LOOKAHEAD):
+        for index in range(count, count + W2V_OVERRUN):
             rows[index] = state.zeros
 
     cdef int find_parts(self, ThreadState *state, uint32_t word) noexcept nogil:

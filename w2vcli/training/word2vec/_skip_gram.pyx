@@ -48,7 +48,7 @@ cdef class SkipGramLoop(Word2VecLoop):
             window = state.piece.windows[index]
             if inputs.slots:
                 self.slide(state, window.centre - self.sampler.window, window.last + 1)
-            step.targets, step.signs = state.targets + done, state.signs + done
+            step.targets, step.labels = state.targets + done, state.piece.targets + done
             step.target_count, done = window.targets_end - done, window.targets_end
             ahead = window.centre + self.sampler.window + INPUTS_AHEAD
             step.upcoming = rows[min(ahead, state.piece.word_count - 1)]
@@ -96,14 +96,15 @@ cdef class SkipGramLoop(Word2VecLoop):
             for part in range(count):
                 state.part_shares[part] = share
             self.kernels.scatter(
-                state.parts, state.part_shares, count, self.dim, mean, mean + self.stride
+                state.parts, state.parts, state.part_shares, count, self.dim,
+                mean, mean + self.stride,
             )
             inputs.closed += 1
         if inputs.opened < first:
             inputs.closed = inputs.opened = first
         while inputs.opened < stop:
             count, mean = self.find_parts(state, words[inputs.opened]), inputs.rows[inputs.opened]
-            self.kernels.gather(state.parts, count, self.dim, mean, mean + self.stride)
+            self.kernels.gather(state.parts, state.parts, count, self.dim, mean, mean + self.stride)
             inputs.opened += 1
             if inputs.opened + 4 < state.piece.word_count:
                 self.prefetch_parts(state, words + inputs.opened)

@@ -46,6 +46,6 @@ cdef class WindowSampler:
     cdef void choose_windows(self, Piece *piece, uint64_t *random) noexcept nogil
     cdef void choose_targets(self, Piece *piece, uint64_t *random) noexcept nogil
     cdef void choose_group_targets(
-        self, Piece *piece, const uint32_t *centres, int count, int group, int *own_ends
+        self, Piece *piece, const uint32_t *centres, int count, int *path_ends
     ) noexcept nogil
     cdef int64_t append_path(self, uint32_t *targets, int64_t count, uint32_t word) noexcept nogil

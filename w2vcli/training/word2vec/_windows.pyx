@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from w2vcli.corpus._tokens cimport STARTS_SENTENCE
 from w2vcli.training.kernels._chunks cimport below, next_random, read_exactly, scratch
+from w2vcli.training.kernels._kernels cimport W2V_GROUP, W2V_OVERRUN
 
 import numpy as np
 
@@ -42,7 +43,8 @@ cdef class WindowSampler:
         owner = []
         self.allocate_words(piece, owner)
         piece.windows = <Window *>scratch(owner, self.piece_tokens * sizeof(Window))
-        piece.targets = <uint32_t *>scratch(owner, self.most_targets * sizeof(uint32_t))
+        cdef size_t targets = self.most_targets + W2V_OVERRUN
+        piece.targets = <uint32_t *>scratch(owner, targets * sizeof(uint32_t))
         piece.noise = <uint32_t *>scratch(owner, self.most_targets * sizeof(uint32_t))
         return owner
 
@@ -111,12 +113,13 @@ cdef class WindowSampler:
 
     cdef void draw_noise(self, uint32_t *words, int count, uint64_t *random) noexcept nogil:
         cdef int index, run
+        cdef const NoiseColumn *columns = &self.noise[0] if count else NULL
         cdef const NoiseColumn *column
-        cdef uint64_t state = random[0], bits, scaled
+        cdef uint64_t state = random[0], bits, scaled, size = self.noise.shape[0] if count else 0
         for index in range(count):
             bits = next_random(&state)
-            scaled = (bits >> 32) * self.noise.shape[0]  # the column, and below it a new fraction
-            column = &self.noise[scaled >> 32]
+            scaled = (bits >> 32) * size  # the column, and below it a new fraction
+            column = columns + (scaled >> 32)
             run = <uint32_t>scaled >= column.threshold
             words[index] = column.start[run] + below(bits, column.size[run])
         random[0] = state
@@ -152,27 +155,29 @@ cdef class WindowSampler:
         piece.target_count = count
 
     cdef void choose_group_targets(
-        self, Piece *piece, const uint32_t *centres, int count, int group, int *own_ends
+        self, Piece *piece, const uint32_t *centres, int count, int *path_ends
     ) noexcept nogil:
-        """CBOW's targets. For each group: each centre word and its path, then the negatives."""
+        """CBOW's targets. For each group: the centre words' paths, the negatives, and the words."""
         cdef uint32_t *targets = piece.targets
         cdef const uint32_t *noise = piece.noise
         cdef uint32_t spacing = self.spacing
-        cdef int64_t index, start, negative = self.negative, size = 0, first = 0
+        cdef int64_t index, start, stop, negative = self.negative, size = 0, first = 0
+        cdef bint has_paths = self.longest_path
         while first < count:
-            start = size
-            for index in range(first, min(first + group, count)):
-                if negative:
+            start, stop = size, min(first + W2V_GROUP, count)
+            if has_paths:
+                for index in range(first, stop):
+                    size = self.append_path(targets, size, centres[index])
+                    path_ends[index] = size - start
+            if negative:
+                for index in range(negative):
+                    targets[size + index] = 2 * spacing * noise[index]
+                size += negative
+                noise += negative
+                for index in range(first, stop):
                     targets[size] = 2 * spacing * centres[index] + 1
                     size += 1
-                if self.longest_path:
-                    size = self.append_path(targets, size, centres[index])
-                own_ends[index] = size - start
-            for index in range(negative):
-                targets[size + index] = 2 * spacing * noise[index]
-            size += negative
-            noise += negative
-            first += group
+            first = stop
         piece.target_count = size
 
     cdef int64_t append_path(self, uint32_t *targets, int64_t count, uint32_t word) noexcept nogil:
@@ -198,8 +203,10 @@ cdef class WindowSampler:
             for index in range(piece.window_count):
                 window = piece.windows[index]
                 words = [piece.words[place] for place in range(window.first, window.last + 1)]
-                centre = words.pop(window.centre - window.first)
+                place = window.centre - window.first
+                centre, words[place] = words[place], words[0]  # the order of skip-gram's step
                 targets = [piece.targets[place] for place in range(done, window.targets_end)]
-                found.append((words, centre, [t >> 1 for t in targets], [t & 1 for t in targets]))
+                rows, labels = [t >> 1 for t in targets], [t & 1 for t in targets]
+                found.append((words[1:], centre, rows, labels))
                 done = window.targets_end
         return found

@@ -100,6 +100,14 @@ class Word2Vec:
         subwords = (self.parts.starts, self.parts.rows) if self.parts else None
         return estimate_traffic(self.corpus, settings, self.keep, noise, self.huffman, subwords)
 
+    def decays(self) -> NDArray[np.float32]:
+        """The share by which each use of a word shrinks its two rows, at a rate of 1."""
+        counts = self.corpus.vocabulary.counts
+        if self.corpus.old_counts is not None:
+            counts = counts + self.corpus.old_counts
+        uses = np.maximum(counts * ((self.keep + 1.0) / 2**32), 1)  # in an epoch
+        return (context_of(self.weights.settings).weight_decay / np.sqrt(uses)).astype(np.float32)
+
     def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:
         tables, dim = self.weights.tables, self.weights.settings.dim
         vectors = vectors * RECIPES[self.weights.settings.recipe].trained_length
@@ -128,7 +136,6 @@ class Word2Vec:
 
     def _new_loop(self) -> Word2VecLoop | CbowBatches:
         settings, tables = self.weights.settings, self.weights.tables
-        recipe = RECIPES[settings.recipe]
         run_tokens, row_bytes = len(self.corpus) * settings.epochs, tables["input"][0].nbytes
         racing_threads = 1 if settings.repeatable else self._threads
         shared = (
@@ -142,14 +149,14 @@ class Word2Vec:
         )
         if settings.model == "sg":
             return SkipGramLoop(*shared)
-        context, batching = context_of(settings), None
-        if settings.repeatable:
-            batching = choose_batching(
-                settings, self.schedule, self._noise_weights, self.sampler.piece_tokens
-            )
+        loop = CbowLoop(*shared, context=context_of(settings), decays=self.decays())
+        if not settings.repeatable:
+            return loop
+        batching = choose_batching(
+            settings, self.schedule, self._noise_weights, self.sampler.piece_tokens
+        )
         if batching is None:
-            return CbowLoop(*shared, context=context, group=recipe.group, batch=1)
-        loop = CbowLoop(*shared, context=context, group=recipe.group, batch=batching.chunks)
+            return loop
         return CbowBatches(loop, *batching, self._threads, self._threads <= usable_cpus())
 
     @staticmethod

@@ -63,6 +63,7 @@ def reference(model, tables, chunk, block_size):
     is_first_half = np.arange(tables["input"].shape[1]) < settings.dim // 2
     sides = {-1: is_first_half, 1: ~is_first_half}
     rows, changes = {}, {}  # of the open words, by their numbers
+    decays, reached, rate = model.decays(), set(), first_rate
 
     def draw_radius(index):
         return 1 + (draw(seed, index) % 2**32 * settings.window >> 32)
@@ -75,8 +76,8 @@ def reference(model, tables, chunk, block_size):
 
     def close(numbers):
         for n in numbers:
-            del rows[n]
-            tables["input"][words[kept[n]]] += changes.pop(n)
+            row, word = rows.pop(n), words[kept[n]]
+            tables["input"][word] += changes.pop(n) - (n in reached) * rate * decays[word] * row
 
     for centre, position in enumerate(kept):
         held = {centre, *window(centre, reach)}
@@ -94,9 +95,12 @@ def reference(model, tables, chunk, block_size):
         else:
             inputs = np.array([rows[n] + changes[n] for n in context])
         rate = np.interp(origin + position, [start, stop], [first_rate, last_rate])
+        centre_row = tables["target"][words[position]].copy()
         errors, more_losses = train_targets(
             model, tables["target"], inputs, words[position], seed, draws, rate, block_size
         )
+        tables["target"][words[position]] -= rate * decays[words[position]] * centre_row
+        reached |= held
         losses += more_losses
         for index, n in enumerate(context):
             if is_cbow:

@@ -85,6 +85,7 @@ class CudaBackend:
         self._noise = cupy.asarray(model.noise.view(np.uint8)), np.uint32(len(model.noise))
         by_size = context_of(settings).by_size(np.arange(2 * settings.window + 1).clip(1))
         self._by_size = cupy.asarray(np.ascontiguousarray(by_size.T, np.float32))
+        self._decays = cupy.asarray(model.decays())
         self._tables = {}
         for name, table in self._host_tables.items():
             # `asarray` would keep a second copy on the host, in pinned memory.
@@ -106,7 +107,7 @@ class CudaBackend:
             claimed, totals = cupy.zeros(1, np.int32), cupy.zeros(2, np.float64)
             arguments = (
                 *(cupy.asarray(tasks.view(np.uint8)), np.int32(len(tasks))),
-                *(self._corpus.tokens, self._keep, *self._noise, self._by_size),
+                *(self._corpus.tokens, self._keep, *self._noise, self._by_size, self._decays),
                 *(self._tables["input"], self._unseen_pulls["input"]),
                 *(self._tables["target"], self._unseen_pulls["target"]),
                 *(self._rings, claimed, totals),

@@ -62,5 +62,5 @@ def kernel_options(settings: Settings, is_ring_on_chip: bool) -> tuple[str, ...]
 
 
 def ring_bytes(settings: Settings) -> int:
-    """The size of a warp's `Slot`s, each of two rows and four numbers."""
-    return (2 * settings.window + 1) * 4 * (2 * padded(settings.dim) + 4)
+    """The size of a warp's `Slot`s, each of two rows and five numbers, padded to eight."""
+    return (2 * settings.window + 1) * 4 * (2 * padded(settings.dim) + 8)

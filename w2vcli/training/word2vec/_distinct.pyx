@@ -1,0 +1,164 @@
+"""Reads and changes the input rows of a span's words once, however often each word occurs.
+
+CBOW takes this way where a visit is dear: with subwords, whose words have about twenty rows each,
+and under --repeatable, where a change crosses between threads.
+"""
+
+cimport cython
+from libc.stdint cimport int64_t, uint32_t
+from libc.string cimport memcpy, memset
+
+from w2vcli.training.kernels._chunks cimport below, prefetch, scratch
+from w2vcli.training.word2vec._loop cimport TableView, Word2VecLoop, row_at
+
+import numpy as np
+
+cdef enum:
+    ROWS_AHEAD = 32  # how far on the row to prefetch is
+    # The repeats of a chunk's rows are counted in this many slots, which rows then seldom share.
+    WORD_ROW_SLOTS = 1 << 12
+    SUBWORD_ROW_SLOTS = 1 << 15
+
+
+cdef inline bint is_owned(uint32_t row, int owner, int owners) noexcept nogil:
+    return below(row * 2654435761U, owners) == <uint32_t>owner
+
+
+@cython.final
+cdef class InputRows:
+    def __init__(self, Word2VecLoop loop, decays, most_words, batch):
+        """`most_words` is of a span, and `batch` is the spans whose changes come at once."""
+        self.kernels, self.dim, self.stride = loop.kernels, loop.dim, loop.stride
+        self.part_starts, self.parts = loop.part_starts, loop.parts
+        self.word_shares, self.decays = loop.word_shares, decays
+        self.most_words = self.most_rows = most_words
+        self.word_slots = 2 << most_words.bit_length()
+        self.row_slots = batch * (SUBWORD_ROW_SLOTS if loop.most_parts else WORD_ROW_SLOTS)
+        if loop.most_parts:
+            self.most_rows = np.sort(np.diff(loop.part_starts))[::-1][:most_words].sum()
+
+    cdef int allocate_words(self, DistinctWords *distinct, list owner) except -1:
+        cdef size_t words = self.most_words
+        distinct.which = <int *>scratch(owner, words * sizeof(int))
+        distinct.words = <uint32_t *>scratch(owner, words * sizeof(uint32_t))
+        distinct.occurrences = <float *>scratch(owner, words * sizeof(float))
+        distinct.shares = <float *>scratch(owner, words * sizeof(float))
+        distinct.vectors = <float *>scratch(owner, words * self.stride * sizeof(float))
+        distinct.rows = <uint32_t *>scratch(owner, self.most_rows * sizeof(uint32_t))
+        distinct.starts = <int64_t *>scratch(owner, (words + 1) * sizeof(int64_t))
+        return 0
+
+    cdef int allocate_visit(self, Visit *visit, list owner) except -1:
+        cdef size_t rows = self.most_rows + ROWS_AHEAD
+        visit.places = <int *>scratch(owner, self.word_slots * sizeof(int))
+        visit.rows = <float **>scratch(owner, rows * sizeof(float *))
+        visit.shares = <float *>scratch(owner, rows * sizeof(float))
+        visit.starts = <int64_t *>scratch(owner, (self.most_words + 1) * sizeof(int64_t))
+        visit.repeats = <float *>scratch(owner, self.row_slots * sizeof(float))
+        visit.zeros = <float *>scratch(owner, self.stride * sizeof(float))
+        return 0
+
+    cdef void find(
+        self, Visit *visit, const uint32_t *words, int count, DistinctWords *distinct
+    ) noexcept nogil:
+        cdef DistinctWords found = distinct[0]
+        cdef int *places = visit.places
+        cdef uint32_t word, slot, mask = self.word_slots - 1
+        cdef int index
+        memset(places, -1, self.word_slots * sizeof(int))
+        found.count = 0
+        for index in range(count):
+            word = words[index]
+            slot = word * 2654435761U & mask
+            while places[slot] >= 0 and found.words[places[slot]] != word:
+                slot = (slot + 1) & mask
+            if places[slot] < 0:
+                places[slot] = found.count
+                found.words[found.count], found.occurrences[found.count] = word, 0
+                found.count += 1
+            found.occurrences[places[slot]] += 1
+            found.which[index] = places[slot]
+        distinct.count = found.count
+        self.list_rows(distinct)
+
+    cdef void list_rows(self, DistinctWords *distinct) noexcept nogil:
+        cdef DistinctWords own = distinct[0]
+        cdef int64_t index, first, size, total = 0
+        if self.parts is None:
+            for index in range(own.count):
+                own.rows[index], own.starts[index + 1] = own.words[index], index + 1
+                own.shares[index] = 1
+            return
+        for index in range(own.count):
+            first = self.part_starts[own.words[index]]
+            total += self.part_starts[own.words[index] + 1] - first
+            own.starts[index + 1], own.shares[index] = total, self.word_shares[own.words[index]]
+            prefetch(&self.parts[first])
+            prefetch(&self.parts[self.part_starts[own.words[index] + 1] - 1])
+        for index in range(own.count):
+            size = own.starts[index + 1] - own.starts[index]
+            first = self.part_starts[own.words[index]]
+            memcpy(own.rows + own.starts[index], &self.parts[first], size * sizeof(uint32_t))
+
+    cdef void gather(self, Visit *visit, TableView table, DistinctWords *distinct) noexcept nogil:
+        cdef DistinctWords own = distinct[0]
+        cdef float **rows = visit.rows
+        cdef float *mean
+        cdef int64_t index, first, stride = self.stride
+        for index in range(own.starts[own.count]):
+            rows[index] = row_at(&table, own.rows[index] * stride)
+        for index in range(own.count):
+            first, mean = own.starts[index], own.vectors + index * stride
+            self.kernels.gather(
+                rows + first, rows + first + ROWS_AHEAD, own.starts[index + 1] - first, self.dim,
+                mean, mean,
+            )
+
+    cdef void forget_repeats(self, Visit *visit) noexcept nogil:
+        memset(visit.repeats, 0, self.row_slots * sizeof(float))
+
+    cdef void count_repeats(self, Visit *visit, const DistinctWords *distinct) noexcept nogil:
+        cdef DistinctWords own = distinct[0]
+        cdef float *repeats = visit.repeats
+        cdef uint32_t mask = self.row_slots - 1
+        cdef int64_t index, part
+        cdef float changes
+        for index in range(own.count):
+            changes = own.occurrences[index] * own.shares[index]
+            for part in range(own.starts[index], own.starts[index + 1]):
+                repeats[own.rows[part] & mask] += changes
+
+    cdef void add_changes(
+        self, Visit *visit, TableView table, const DistinctWords *distinct, float rate, float pull,
+        int owner, int owners,
+    ) noexcept nogil:
+        """Adds the words' changes to those of their rows that fall to `owner`."""
+        cdef DistinctWords own = distinct[0]
+        cdef Visit chosen = visit[0]
+        cdef uint32_t row, mask = self.row_slots - 1
+        cdef int64_t index, part, first, count = 0, stride = self.stride
+        cdef float share
+        for index in range(own.count):
+            share = own.shares[index]
+            for part in range(own.starts[index], own.starts[index + 1]):
+                row = own.rows[part]
+                chosen.rows[count] = row_at(&table, row * stride)
+                chosen.shares[count] = share * repeat_share(pull, chosen.repeats[row & mask])
+                count += is_owned(row, owner, owners)  # a branch would be mispredicted
+            chosen.starts[index + 1] = count
+        for index in range(own.count):
+            first, count = chosen.starts[index], chosen.starts[index + 1] - chosen.starts[index]
+            if not count:
+                continue
+            if is_owned(own.rows[own.starts[index]], owner, owners):
+                # Only a word's own row, its first, decays. Its n-grams have other words to fit.
+                share = -rate * self.decays[own.words[index]] * own.occurrences[index]
+                share = max(share * chosen.shares[first], <float>-1)
+                self.kernels.scatter(
+                    chosen.rows + first, chosen.rows + first, &share, 1, self.dim,
+                    chosen.rows[first], chosen.zeros,
+                )
+            self.kernels.scatter(
+                chosen.rows + first, chosen.rows + first + ROWS_AHEAD, chosen.shares + first,
+                count, self.dim, own.vectors + index * stride, chosen.zeros,
+            )
