@@ -15,6 +15,7 @@ parser.add_argument("corpus", type=Path, help="a plain text file")
 parser.add_argument("--only", action="append", metavar="GLOB", help="rows to run, e.g. 'train/*'")
 parser.add_argument("--list", action="store_true", help="name the rows and stop")
 parser.add_argument("--rounds", type=int, default=3)
+parser.add_argument("--peer-rounds", type=int, help="fewer rounds for the peers, which are slow")
 parser.add_argument("--threads", type=int, default=2)
 parser.add_argument("--work", type=Path, help="a folder that keeps generated inputs between runs")
 parser.add_argument(
@@ -45,4 +46,4 @@ with tempfile.TemporaryDirectory() as scratch:
         scores = ["analogies", "WordSim", "MEN", "SimLex"]
         print_line("job", "program", "seconds", "vs w2v", "peak MB", *scores)
         for row in rows:
-            bench.report(row, options.rounds)
+            bench.report(row, options.rounds, options.peer_rounds or options.rounds)

@@ -32,7 +32,10 @@ def python(module: str, *arguments: object) -> str:
 
 @dataclass
 class Run:
-    """One program's way of doing a job: a shell command, run in the work folder."""
+    """One program's way of doing a job: a shell command, run in the work folder.
+
+    `$ROUND` counts the rounds from 0, and so gives each a seed of its own.
+    """
 
     program: str
     command: str
@@ -66,7 +69,7 @@ class Bench:
         train = command(W2V, "train", "--corpus", self.corpus, "--sg", "-o", "trained.bin")
         return self.make("trained.bin", train)
 
-    def measure(self, shell_command: str) -> tuple[float, int]:
+    def measure(self, shell_command: str, round_number: int = 0) -> tuple[float, int]:
         """Wall seconds, and the peak resident bytes of the command's largest process."""
         with tempfile.TemporaryFile() as log:
             start = time.perf_counter()
@@ -74,6 +77,7 @@ class Bench:
                 shell_command,
                 shell=True,
                 cwd=self.work,
+                env=os.environ | {"ROUND": str(round_number)},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=log,
@@ -97,24 +101,26 @@ class Bench:
         lines = [] if result.returncode else result.stdout.splitlines()
         return [json.loads(line)["score"] for line in lines]
 
-    def report(self, row: Row, rounds: int) -> None:
+    def report(self, row: Row, rounds: int, peer_rounds: int) -> None:
         """Runs the row's programs in turn, `rounds` times over, and prints a line for each."""
         row.prepare()
         measured: list[list[tuple[float, int]]] = [[] for _ in row.runs]
         scores: list[list[list[float]]] = [[] for _ in row.runs]
-        for _ in range(rounds):
+        for number in range(rounds):
             for index, run in enumerate(row.runs):
-                measured[index].append(self.measure(run.command))
+                if number >= peer_rounds and str(W2V) not in run.command and index:
+                    continue
+                measured[index].append(self.measure(run.command, number))
                 if run.vectors:
                     scores[index].append(self.score(run.vectors))
-        for run, own, scored in zip(row.runs, measured, scores, strict=True):
-            ratio = statistics.median(a[0] / b[0] for a, b in zip(own, measured[0], strict=True))
+        times = [statistics.median(seconds for seconds, _ in own) for own in measured]
+        for run, own, seconds, scored in zip(row.runs, measured, times, scores, strict=True):
             means = [statistics.mean(column) for column in zip(*scored, strict=False)]
             print_line(
                 row.name,
                 run.program,
-                f"{statistics.median(seconds for seconds, _ in own):.2f}",
-                f"{ratio:.1f}x",
+                f"{seconds:.2f}",
+                f"{seconds / times[0]:.1f}x",
                 f"{max(peak for _, peak in own) / 1e6:.0f}",
                 *(f"{mean:.3f}" if column else f"{mean:.1%}" for column, mean in enumerate(means)),
             )

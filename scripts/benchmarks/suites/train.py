@@ -8,10 +8,10 @@ from benchmarks.harness import W2V, Bench, Row, Run, command, python
 
 RECIPES = {
     "default": "",
-    "words": "--dim 300 --negative 11 --epochs 30",
+    "words": "--dim 300 --negative 11 --epochs 12",
     "subwords": "--subwords --dim 200 --negative 11 --epochs 12",
 }
-QUICKEST = "--dim 80 --epochs 2 --sample 5e-5"  # that match the scores of gensim's skip-gram
+QUICKEST = "--epochs 2"  # to match the scores of gensim's skip-gram
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     def ours(options: str, program: str = "w2v") -> Run:
         train = command(W2V, "train", "--corpus", bench.corpus, "--threads", bench.threads)
-        return Run(program, f"{train} {options} -o w2v.bin", "w2v.bin")
+        return Run(program, f"{train} {options} --seed $ROUND -o w2v.bin", "w2v.bin")
 
     standard, cbow = Setup(), Setup("cbow")
     avx2 = replace(run := w2v(bench, standard), command=f"W2V_SIMD=avx2 {run.command}")
@@ -53,6 +53,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         yield Row(f"repeatable/dim-{dim}", [w2v(bench, setup), repeatable])
     yield beside_gensim("train/sg-hs", Setup(negative=0))
     yield row("models/subwords", cbow, w2v(bench, cbow, "--subwords"), *fasttext(bench))
+    yield row("models/sg-subwords", standard, w2v(bench, standard, "--subwords"))
     yield row("models/glove", standard, *glove(bench))
 
     for name, options in RECIPES.items():
@@ -89,7 +90,7 @@ def w2v(bench: Bench, setup: Setup, *more: str) -> Run:
         f"--epochs {setup.epochs} --threads {bench.threads} -o w2v.bin"
     )
     train = command(W2V, "train", "--corpus", corpus, *options.split(), *more)
-    return Run("w2v", train, scored(setup, "w2v.bin"))
+    return Run("w2v", f"{train} --seed $ROUND", scored(setup, "w2v.bin"))
 
 
 def gensim(bench: Bench, setup: Setup) -> Run:
@@ -130,7 +131,8 @@ def fasttext(bench: Bench) -> Iterator[Run]:
 
 def glove(bench: Bench) -> Iterator[Run]:
     options = f"--glove --window 15 --epochs 15 --x-max 10 --threads {bench.threads} -o w2v.bin"
-    yield Run("w2v", command(W2V, "train", "--corpus", bench.corpus, *options.split()), "w2v.bin")
+    train = command(W2V, "train", "--corpus", bench.corpus, *options.split())
+    yield Run("w2v", f"{train} --seed $ROUND", "w2v.bin")
     if folder := bench.peers.get("glove"):
         corpus = command(bench.corpus)
         steps = {
