@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from w2vcli.training.merging import SLOPE, sample_partners
 from w2vcli.training.word2vec.traffic import Traffic
 
-MAX_HOT_BYTES = 448 << 10  # of each table: together they about fill a core's own cache
-WINDOWS_PER_HOT_ROW = 16  # between exchanges, which then take a few percent of the time
-# Of each thread in a run; a shorter run gets fewer hot rows. On wiki100 with 64 threads, 256 cost
-# CBOW two points of analogies.
+MAX_HOT_BYTES = 1 << 20  # of each table; more gain little, since each round copies them afresh
+# Between exchanges, for each hot row. At the least, they take a few percent of the time.
+LEAST_WINDOWS_A_ROW, MOST_WINDOWS_A_ROW = 16, 64
+# What the other threads train between a thread's exchanges is at most one part in this many of the
+# run; a shorter run gets fewer hot rows. On wiki100 with 64 threads, 256 cost CBOW two points.
 FEWEST_EXCHANGES = 1024
 FEWEST_HOT_ROWS = 32  # threads exchange only between chunks, which is too seldom for fewer
 # Across the axis the curvature is a mean, and some directions are several times stiffer. On
@@ -37,8 +38,8 @@ class HotRows(NamedTuple):
 
 
 def hot_rows(traffic: Traffic, run_tokens: int, row_bytes: int, threads: int) -> HotRows:
-    windows_a_thread = run_tokens * traffic.windows_per_token / threads
-    affordable = int(windows_a_thread / FEWEST_EXCHANGES / WINDOWS_PER_HOT_ROW)
+    longest = run_tokens * traffic.windows_per_token / FEWEST_EXCHANGES / max(threads - 1, 1)
+    affordable = int(longest / LEAST_WINDOWS_A_ROW)
     count = min(affordable, MAX_HOT_BYTES // row_bytes)
     if threads == 1 or affordable < FEWEST_HOT_ROWS:
         count = 0
@@ -48,4 +49,4 @@ def hot_rows(traffic: Traffic, run_tokens: int, row_bytes: int, threads: int) ->
         return HotTable(pairs, sample_partners(traffic.pairs[other]), SLOPE, CAUTION * SLOPE)
 
     inputs, targets = hot_table("input", "target"), hot_table("target", "input")
-    return HotRows(inputs, targets, WINDOWS_PER_HOT_ROW * len(inputs.pairs))
+    return HotRows(inputs, targets, int(min(longest, MOST_WINDOWS_A_ROW * len(inputs.pairs))))
