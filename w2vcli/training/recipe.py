@@ -81,6 +81,7 @@ class Positions:
         0.36, 0.75, 1.95, 0.4, 0.17, 2.2, varies_radius=False, weight_decay=0.3
     )
     window: int = 15
+    ns_exponent: float = 0.6  # more favours analogies; less, similarity
     # A vector is the target row plus this much of the input row, once the tables are of one length.
     input_share: float = 0.5
     subword_input_share: float = 1.0

@@ -100,6 +100,7 @@ class Settings:
         "Objective",
         "Noise follows counts to this power.",
         limits=(-2.0, 2.0),
+        shown=f"{DEFAULT.positions.ns_exponent}; {DEFAULT.ns_exponent} without positions",
         models=WORD2VEC,
     )
     hs: bool = _setting(
@@ -234,10 +235,11 @@ def _with_model_defaults(settings: Settings) -> Settings:
             epochs=default("epochs", recipe.glove_epochs),
         )
     settings = replace(settings, positions=default("positions", recipe.has_positions))
+    noise = recipe.positions if settings.has_positions else recipe
     return replace(
         settings,
         window=default("window", recipe.positions.window if settings.has_positions else 5),
-        ns_exponent=default("ns_exponent", recipe.ns_exponent),
+        ns_exponent=default("ns_exponent", noise.ns_exponent),
         negative=default("negative", 0 if settings.hs else Settings.negative),
     )
 
