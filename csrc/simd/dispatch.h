@@ -22,7 +22,12 @@ static int has_features(unsigned leaf_1, unsigned leaf_7, unsigned registers) {
 
 static int has_avx2(void) { return has_features(bit_AVX | bit_FMA, bit_AVX2, AVX_REGISTERS); }
 
-static int has_avx512(void) { return has_features(0, bit_AVX512F, AVX512_REGISTERS) && has_avx2(); }
+static int has_avx512(void) {
+#ifdef W2V_EMULATE_AVX512
+    return 1;
+#endif
+    return has_features(0, bit_AVX512F, AVX512_REGISTERS) && has_avx2();
+}
 
 /* A row that is prefetched only for reading must be taken from the other cores again to be written. */
 static int can_prefetch_for_writing(void) {

@@ -49,7 +49,8 @@ INLINE void prefetch_in_turn(float *const *rows, const int count, long k) {
     }
 }
 
-/* Calls `function(..., n)`, with `count` (from 1 to `most`, at most 8) as the constant n. */
+/* Calls `function(..., n)`, where the constant n is `count`, or `most` (3 to 8) if that is less.
+ * A case past `most` falls through to the last. */
 #define WITH_CONSTANT(count, most, function, ...) \
     switch (count) { \
     case 1: function(__VA_ARGS__, 1); break; \

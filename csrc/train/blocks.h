@@ -6,6 +6,10 @@
 #define CENTRE (W2V_BLOCK_TARGETS - 1) /* the place of an input's own centre word, if it has one */
 
 #define HELD_INPUTS 6 /* that an update has the registers for */
+#define TILE_QUADS 3  /* a tile is two inputs, whose scores fill three quads */
+
+_Static_assert(PLACES(2) == 4 * TILE_QUADS && PLACES(W2V_BLOCK_INPUTS) <= MOST_PLACES, "block size");
+_Static_assert(W2V_GROUP <= HELD_INPUTS && W2V_BLOCK_INPUTS <= 2 * HELD_INPUTS, "inputs a block");
 
 /* What becomes of an input's change. */
 enum { ADD_TO_INPUT, ADD_TO_RESULT, REPLACE_INPUT /* in a block with centres */ };
@@ -21,7 +25,7 @@ typedef struct {
     long vecs;
 } Block;
 
-/* Scores `inputs` (1 or 2) rows from `first` on, and leaves three vectors for `join_quads`. The
+/* Scores `inputs` (1 or 2) rows from `first` on, and leaves their quads for `join_quads`. The
  * counts are constants wherever this is inlined, so the sums stay in registers. */
 INLINE void score_tile(const Block *b, int first, const int inputs, const int targets,
                        const int has_centres, vec *quads) {
@@ -46,12 +50,12 @@ INLINE void score_tile(const Block *b, int first, const int inputs, const int ta
             UNROLL for (int i = 0; i < inputs; i++) sums[PLACES(i) + j] += input[i] * target;
         }
     }
-    UNROLL for (int q = 0; q < 3; q++) quads[q] = sum_four(sums + 4 * q, 4);
+    UNROLL for (int q = 0; q < TILE_QUADS; q++) quads[q] = sum_four(sums + 4 * q, 4);
 }
 
 INLINE void score_tiles(const Block *b, const int has_centres, vec *quads, const int targets) {
     int i = 0;
-    for (; i + 2 <= b->input_count; i += 2, quads += 3)
+    for (; i + 2 <= b->input_count; i += 2, quads += TILE_QUADS)
         score_tile(b, i, 2, targets, has_centres, quads);
     if (i < b->input_count) score_tile(b, i, 1, targets, has_centres, quads);
 }
@@ -63,12 +67,15 @@ INLINE void update_rows(const Block *b, const int mode, int first, const float *
     const int has_centres = mode == REPLACE_INPUT;
     const long vecs = b->vecs, targets = b->target_count;
     float *const *ahead = b->targets + W2V_LOOKAHEAD, *const *next = b->inputs + inputs;
-    vec *in[HELD_INPUTS], *other[HELD_INPUTS], *out[W2V_BLOCK_TARGETS], keeps[W2V_GROUP];
+    vec *in[HELD_INPUTS], *results[HELD_INPUTS], *centres[HELD_INPUTS], *out[W2V_BLOCK_TARGETS];
+    vec keeps[HELD_INPUTS];
     UNROLL for (int j = 0; j < W2V_BLOCK_TARGETS; j++) out[j] = ROW(b->targets[j]);
     UNROLL for (int i = 0; i < inputs; i++) {
         in[i] = ROW(b->inputs[first + i]);
-        other[i] = mode == ADD_TO_INPUT ? in[i] : ROW(has_centres ? b->centres[i] : b->results[i]);
-        if (has_centres) keeps[i] = splat(1.0f - b->decays[i]);
+        results[i] = mode == ADD_TO_RESULT ? ROW(b->results[first + i]) : in[i];
+        if (!has_centres) continue;
+        centres[i] = ROW(b->centres[first + i]);
+        keeps[i] = splat(1.0f - b->decays[first + i]);
     }
     HOLD_POINTER(gradients); /* or each gradient gets a pointer of its own */
     for (long k = 0; k < vecs; k++) {
@@ -78,9 +85,9 @@ INLINE void update_rows(const Block *b, const int mode, int first, const float *
         UNROLL for (int i = 0; i < inputs; i++) {
             input[i] = in[i][k];
             if (!has_centres) continue;
-            vec centre = other[i][k], gradient = splat(gradients[PLACES(i) + CENTRE]);
+            vec centre = centres[i][k], gradient = splat(gradients[PLACES(i) + CENTRE]);
             change[i] = gradient * centre;
-            other[i][k] = keeps[i] * centre + gradient * input[i];
+            centres[i][k] = keeps[i] * centre + gradient * input[i];
         }
         UNROLL for (int j = 0; j < W2V_BLOCK_TARGETS - has_centres; j++) {
             if (j && j == targets) break;
@@ -95,7 +102,7 @@ INLINE void update_rows(const Block *b, const int mode, int first, const float *
         }
         UNROLL for (int i = 0; i < inputs; i++) {
             if (has_centres) in[i][k] = change[i];
-            else other[i][k] += change[i];
+            else results[i][k] += change[i];
         }
     }
 }
@@ -133,10 +140,11 @@ INLINE vec step_block(const Block *b, const int mode, float rate) {
     static const int target_bits[MOST_PLACES] __attribute__((aligned(64))) = {BITS, BITS, BITS,
                                                                               BITS, BITS};
     const int has_centres = mode == REPLACE_INPUT, places = PLACES(b->input_count);
-    vec quads[MOST_PLACES / 4], scores[MOST_PLACES / LANES], losses = {0};
-    /* The last vector of scores may take in a few more than the tiles fill. */
-    const int filled = (b->input_count + 1) / 2 * 3;
-    UNROLL for (int q = 1; q < LANES / 4; q++) quads[filled + q - 1] = (vec){0};
+    vec scores[MOST_PLACES / LANES], losses = {0};
+    /* The last vector of scores may take in a few more quads than the tiles fill. */
+    vec quads[MOST_PLACES / 4 + LANES / 4];
+    const int filled = (b->input_count + 1) / 2 * TILE_QUADS;
+    UNROLL for (int q = 0; q < LANES / 4 - 1; q++) quads[filled + q] = (vec){0};
     (has_centres ? score_with_centres : score_shared)(b, quads);
 
     const int used = ((1 << b->target_count) - 1) | has_centres << CENTRE;

@@ -34,7 +34,7 @@ typedef struct {
     float *const *spares;  /* (count) rows of scratch */
     const int *path_ends;  /* (count) each window's Huffman path follows the last one's, up to here */
     float *const *targets; /* the paths, and then any negatives followed by the centre words */
-    const uint32_t *labels;
+    const uint32_t *labels; /* of the paths and the negatives */
     float *sums; /* scratch: (nodes of the paths + 16, 16) */
     int count, negatives, width;
     float rate;

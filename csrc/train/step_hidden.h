@@ -62,14 +62,18 @@ static TARGET float step_hidden(const W2VHidden *s) {
     const int early = s->negatives - last, uses_spares = nodes || early;
     vec losses = {0};
     if (uses_spares) {
-        const W2VPairs noise = {s->hidden, s->targets + nodes, s->labels + nodes, NULL,
-                                s->count,  early,              s->width,          s->rate};
-        losses = step_paths(s, s->spares);
+        const W2VPairs noise = {
+            .inputs = s->hidden, .targets = s->targets + nodes, .labels = s->labels + nodes,
+            .input_count = s->count, .target_count = early, .width = s->width, .rate = s->rate,
+        };
+        losses = step_paths(s, s->spares); /* which clears them, where there are no paths */
         losses += step_blocks(&noise, ADD_TO_RESULT, s->spares);
     }
     float *const *negatives = s->targets + nodes + early;
-    const Block block = {s->hidden, NULL, negatives,   negatives + last, s->decays,
-                         s->count,  last, 1 << CENTRE, VECS(s->width)};
+    const Block block = {
+        .inputs = s->hidden, .targets = negatives, .centres = negatives + last, .decays = s->decays,
+        .input_count = s->count, .target_count = last, .labels = 1 << CENTRE, .vecs = VECS(s->width),
+    };
     losses += step_block(&block, REPLACE_INPUT, s->rate);
     for (int w = 0; uses_spares && w < s->count; w++)
         for (long k = 0; k < block.vecs; k++) ROW(s->hidden[w])[k] += ROW(s->spares[w])[k];

@@ -24,6 +24,10 @@ FLAGS = [
     "-fsanitize=address,undefined,fuzzer-no-link",
     "-fno-sanitize=vptr,function",  # Atheris's runtime lacks these two
 ]
+TRAINING_FLAGS = [
+    "-fno-sanitize-coverage=trace-cmp",  # it helps to guess a file's bytes, but only slows training
+    "-DW2V_EMULATE_AVX512",
+]
 ASAN_OPTIONS = [
     "detect_leaks=0",  # Python frees little at exit
     "allocator_may_return_null=1",
@@ -58,9 +62,8 @@ def build() -> None:
     shutil.copytree("data", FOLDER / "w2vcli/data")
     shutil.copy("pyproject.toml", FOLDER)
     for extension in declared_extensions():
-        # Tracing comparisons helps to guess a file's bytes, but only slows training.
-        untraced = ["-fno-sanitize-coverage=trace-cmp"] if "training" in extension.name else []
-        compiler = Compiler(["clang"], ["clang++"], FLAGS + untraced)
+        flags = FLAGS + (TRAINING_FLAGS if "training" in extension.name else [])
+        compiler = Compiler(["clang"], ["clang++"], flags)
         objects = compile_extension(extension, compiler, FOLDER / "objects")
         library = extension.name.replace(".", "/") + sysconfig.get_config_var("EXT_SUFFIX")
         run([*compiler.cpp, "-shared", *objects, "-o", str(FOLDER / library)])

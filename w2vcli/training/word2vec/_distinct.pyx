@@ -152,6 +152,7 @@ cdef class InputRows:
                 continue
             if is_owned(own.rows[own.starts[index]], owner, owners):
                 # Only a word's own row, its first, decays. Its n-grams have other words to fit.
+                # It gets a negative share of itself.
                 share = -rate * self.decays[own.words[index]] * own.occurrences[index]
                 share = max(share * chosen.shares[first], <float>-1)
                 self.kernels.scatter(
