@@ -139,3 +139,19 @@ def test_a_new_word_of_a_narrow_update_joins_its_subject(model):
 
     assert nearness(new, subject) > 0.9 * nearness(old, subject)
     assert nearness(new, ["moonship"]) > 0.78 * nearness(old, ["spacecraft"])
+
+
+def test_the_default_epochs_do_not_overfit_a_small_noisy_log():
+    """Each of 1,000 items occurs about 96 times, and three in four of them by chance."""
+    rng = np.random.default_rng(0)
+    members = rng.integers(50, size=(8000, 12))
+    groups = np.where(
+        rng.random(members.shape) < 0.75,
+        rng.integers(20, size=members.shape),
+        rng.integers(20, size=(8000, 1)),
+    )
+    vectors = w2vcli.train(np.char.mod("%d", groups * 50 + members).tolist(), threads=1)
+    cosines = vectors.matrix @ vectors.matrix.T / np.linalg.norm(vectors.matrix, axis=1)
+    np.fill_diagonal(cosines, -np.inf)
+    group = np.array(vectors.words, int) // 50
+    assert np.mean(group[cosines.argmax(axis=1)] == group) > 0.82  # 0.6 with no weight decay

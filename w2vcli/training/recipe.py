@@ -80,6 +80,11 @@ class Positions:
     context: Context = Context(
         0.36, 0.75, 1.95, 0.4, 0.17, 2.2, varies_radius=False, weight_decay=0.3
     )
+    # A smaller corpus than this overfits sooner, so its decay is higher by this root of its
+    # shortfall, up to `most_decay_boost`. From 0.2 to 4M tokens of wiki100, and noisy sessions.
+    ample_tokens: float = 16e6
+    decay_exponent: float = 0.3
+    most_decay_boost: float = 2.0
     window: int = 15
     ns_exponent: float = 0.6  # more favours analogies; less, similarity
     # A vector is the target row plus this much of the input row, once the tables are of one length.

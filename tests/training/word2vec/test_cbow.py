@@ -249,14 +249,18 @@ def test_a_piece_of_which_no_token_is_kept_changes_nothing():
 
 
 @pytest.mark.parametrize("options", [{}, {"subwords": True}], ids=str)
-def test_an_epoch_shrinks_a_words_own_rows_by_the_root_of_its_count(monkeypatch, options):
+@pytest.mark.parametrize("is_batched", [False, True])
+def test_an_epoch_shrinks_a_words_own_rows_by_the_root_of_its_count(
+    monkeypatch, options, is_batched
+):
     """With no gains there is nothing to learn, and only the weight decay is left."""
-    context = Context(0, 0, 0, 0, varies_radius=False, weight_decay=0.3)
+    context = Context(0, 0, 0, 0, varies_radius=False, weight_decay=0.15)
     monkeypatch.setattr("w2vcli.training.word2vec.model.context_of", lambda _: context)
     model = new_model([900], [*WORDS[:30], *WORDS[:1] * 20], alpha=0.01, **options)
     before = exact_tables(model)
-    _, _, rate, _ = train_chunk(model)
-    kept = np.exp(-rate * 0.3 * np.sqrt(model.corpus.vocabulary.counts))
+    loop = CbowBatches(model.loop(), 2, 2, 1, 2, False) if is_batched else model.loop()
+    loop.run(model.schedule.epoch(0), np.zeros(16, np.int64))
+    kept = np.exp(-0.01 / 2 * 0.3 * np.sqrt(model.corpus.vocabulary.counts))  # twice, when so small
     for old, new in zip(before, exact_tables(model), strict=True):
         ngrams = np.ones(len(old) - len(kept))
         assert_allclose(new, old * np.append(ngrams, kept)[:, None], rtol=6e-4)
@@ -293,15 +297,16 @@ def test_a_thread_with_hot_rows_that_runs_alone_trains_as_one_without(monkeypatc
 
 
 @pytest.mark.parametrize("options", [{}, {"subwords": True}], ids=str)
-def test_batches_of_one_chunk_and_one_shard_train_as_the_plain_loop(options):
+def test_batches_of_one_chunk_and_one_shard_train_as_the_plain_loop(monkeypatch, options):
+    """Without weight decay, which a batch applies once for all of a word's uses."""
+    monkeypatch.setattr(Word2Vec, "decays", lambda model: np.zeros(len(model.keep), np.float32))
     plain, batched = (new_model([1500, 30, 700], **options) for _ in range(2))
-    chunks, before = plain.schedule.epoch(0), exact_tables(plain)
+    chunks = plain.schedule.epoch(0)
     expected = plain.loop().run(chunks, np.zeros(16, np.int64))
     batches = CbowBatches(batched.loop(), 1, 1, 1, 1, False)
-    assert batches.run(chunks, np.zeros(16, np.int64)) == pytest.approx(expected, rel=2e-4)
-    # A batch shrinks a word's row once for all its uses, and the plain loop at each.
-    for start, table, wanted in zip(before, *map(exact_tables, [batched, plain]), strict=True):
-        assert np.linalg.norm(table - wanted) < 0.003 * np.linalg.norm(wanted - start)
+    assert batches.run(chunks, np.zeros(16, np.int64)) == pytest.approx(expected, rel=1e-5)
+    for table, wanted in zip(exact_tables(batched), exact_tables(plain), strict=True):
+        assert_allclose(table, wanted, atol=1e-4)
 
 
 @pytest.mark.parametrize("most_chunks", [2, 100], ids=["several pieces", "one piece"])

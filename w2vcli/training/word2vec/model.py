@@ -105,8 +105,12 @@ class Word2Vec:
         counts = self.corpus.vocabulary.counts
         if self.corpus.old_counts is not None:
             counts = counts + self.corpus.old_counts
+        settings = self.weights.settings
+        tuning = RECIPES[settings.recipe].positions
+        boost = (tuning.ample_tokens / counts.sum(dtype=float)) ** tuning.decay_exponent
+        decay = context_of(settings).weight_decay * np.clip(boost, 1, tuning.most_decay_boost)
         uses = np.maximum(counts * ((self.keep + 1.0) / 2**32), 1)  # in an epoch
-        return (context_of(self.weights.settings).weight_decay / np.sqrt(uses)).astype(np.float32)
+        return np.asarray(decay / np.sqrt(uses), np.float32)
 
     def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:
         tables, dim = self.weights.tables, self.weights.settings.dim
