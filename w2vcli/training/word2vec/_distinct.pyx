@@ -24,6 +24,13 @@ cdef inline bint is_owned(uint32_t row, int owner, int owners) noexcept nogil:
     return below(row * 2654435761U, owners) == <uint32_t>owner
 
 
+cdef inline void end_rows(Visit *visit, int64_t count) noexcept nogil:
+    """Gives the last rows something to prefetch."""
+    cdef int64_t index
+    for index in range(count, count + ROWS_AHEAD):
+        visit.rows[index] = visit.zeros
+
+
 @cython.final
 cdef class InputRows:
     def __init__(self, Word2VecLoop loop, decays, most_words, batch):
@@ -107,6 +114,7 @@ cdef class InputRows:
         cdef int64_t index, first, stride = self.stride
         for index in range(own.starts[own.count]):
             rows[index] = row_at(&table, own.rows[index] * stride)
+        end_rows(visit, own.starts[own.count])
         for index in range(own.count):
             first, mean = own.starts[index], own.vectors + index * stride
             self.kernels.gather(
@@ -146,6 +154,7 @@ cdef class InputRows:
                 chosen.shares[count] = share * repeat_share(pull, chosen.repeats[row & mask])
                 count += is_owned(row, owner, owners)  # a branch would be mispredicted
             chosen.starts[index + 1] = count
+        end_rows(visit, count)
         for index in range(own.count):
             first, count = chosen.starts[index], chosen.starts[index + 1] - chosen.starts[index]
             if not count:
