@@ -26,12 +26,13 @@ OPTIONS = {
 }
 
 
-@pytest.fixture(autouse=True, params=["0.1.0", "0.2.0"])
+@pytest.fixture(autouse=True, params=["0.1.0", "0.2.0", "0.3.0"])
 def release(request, empty_folder):
     """Copies one release's files, and the inputs that they were made from, to the test's folder."""
     shutil.copytree(HERE / request.param, ".", dirs_exist_ok=True)
     for name in ("corpus.txt.xz", "phrases.txt", "vectors.txt"):
         shutil.copy(HERE / name, ".")
+    return request.param
 
 
 def read_vectors(path):
@@ -54,15 +55,16 @@ def assert_topics_are_apart(vectors):
 
 
 @pytest.mark.parametrize("name", OPTIONS)
-def test_a_checkpoint_resumes_under_the_command_that_wrote_it(w2v, name):
+def test_a_checkpoint_resumes_under_the_command_that_wrote_it(w2v, release, name):
     checkpoint = f"{name}.checkpoint"
     (first_loss,) = stored_state(checkpoint)["position"]["losses"]
     result = w2v(*f"{TRAIN} --checkpoint {checkpoint} --resume {OPTIONS[name]}".split())
     assert "resuming" in result.stderr
     assert "warning" not in result.stderr
     epochs = [json.loads(line) for line in result.stdout.splitlines()]
-    assert [epoch["epoch"] for epoch in epochs] == [2, 3, 4, 5]
-    # Those releases' CBOW skipped a negative that was the centre word, which among 12 words
+    last = 15 if release == "0.3.0" and name != "init-from" else 5
+    assert [epoch["epoch"] for epoch in epochs] == list(range(2, last + 1))
+    # Before 0.3.0, CBOW skipped a negative that was the centre word, which among 12 words
     # lowered the least possible loss from 0.294 to 0.277.
     allowance = 0.02 if name in ("cbow", "subwords") else 0
     assert epochs[0]["loss"] < first_loss + allowance  # as it would not be from fresh weights
