@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,3 +17,14 @@ def test_a_changed_format_number_is_damage():
         Path("changed").write_bytes(path.read_bytes().replace(key + old, key + new))
         with pytest.raises(w2vcli.W2VError, match="is damaged"):
             load_checkpoint("changed")
+
+
+@pytest.mark.parametrize("state", ["{", "[]", '{"settings": {"given": [], "colour": 1}}'])
+def test_a_state_that_makes_no_sense_is_damage_though_its_checksum_matches(monkeypatch, state):
+    w2vcli.train(topic_sentences(), dim=8, checkpoint="new")
+    checkpoint = load_checkpoint("new")
+    with monkeypatch.context() as patch:
+        patch.setattr("w2vcli.training.checkpoint.json", SimpleNamespace(dumps=lambda _: state))
+        checkpoint.save("changed")
+    with pytest.raises(w2vcli.W2VError, match="not of format 2"):
+        load_checkpoint("changed")

@@ -118,10 +118,17 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
         raise W2VError(f"{path} is a checkpoint of format {version}; it needs a newer w2v")
     if CHECKPOINT_KEY not in metadata or metadata.get("crc32") != _checksum(text, tensors):
         raise W2VError(f"{damaged}\nits checksum does not match")
-    state = json.loads(text)
-    # The checksum leaves out the format's number.
+    try:
+        return _from_parts(json.loads(text), tensors, version)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise W2VError(f"{damaged}\nit is not of format {version}, as it says") from error
+
+
+def _from_parts(
+    state: dict[str, Any], tensors: dict[str, NDArray[Any]], version: str
+) -> Checkpoint:
     if (version == "1") == ("given" in state["settings"]):
-        raise W2VError(f"{damaged}\nit is not of format {version}, as it says")
+        raise ValueError("the format's number, which the checksum leaves out, was changed")
     weights = Weights(
         _format_1_settings(state["settings"]) if version == "1" else Settings(**state["settings"]),
         Vocabulary(tensors[WORDS].tobytes(), tensors["counts"]),
