@@ -155,3 +155,9 @@ def test_the_default_epochs_do_not_overfit_a_small_noisy_log():
     np.fill_diagonal(cosines, -np.inf)
     group = np.array(vectors.words, int) // 50
     assert np.mean(group[cosines.argmax(axis=1)] == group) > 0.82  # 0.6 with no weight decay
+
+
+def test_rare_words_are_not_lost_in_the_mean_of_a_text():
+    """Weight decay alone leaves them far shorter than the most frequent words."""
+    lengths = np.linalg.norm(w2vcli.train(WIKIPEDIA, threads=1).matrix, axis=1)
+    assert lengths[-1000:].mean() > 0.8 * lengths[:100].mean()

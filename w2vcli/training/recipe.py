@@ -90,6 +90,9 @@ class Positions:
     # A vector is the target row plus this much of the input row, once the tables are of one length.
     input_share: float = 0.5
     subword_input_share: float = 1.0
+    # The decay leaves rare words short, so that they would count for little in a text's mean. Each
+    # vector is divided by its count to this power, which changes no cosine. From the STS Benchmark.
+    length_exponent: float = 0.1
 
 
 @dataclass(frozen=True)

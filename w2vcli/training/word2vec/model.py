@@ -29,7 +29,7 @@ from w2vcli.training.word2vec.batching import choose_batching
 from w2vcli.training.word2vec.hot_rows import hot_rows
 from w2vcli.training.word2vec.huffman import huffman_paths
 from w2vcli.training.word2vec.rates import first_rate
-from w2vcli.training.word2vec.result import subword_result, word_result, word_targets
+from w2vcli.training.word2vec.result import length_gains, subword_result, word_result, word_targets
 from w2vcli.training.word2vec.sampling import keep_thresholds, noise_table, sample_threshold
 from w2vcli.training.word2vec.subwords import SubwordParts
 from w2vcli.training.word2vec.traffic import Traffic, estimate_traffic
@@ -115,6 +115,8 @@ class Word2Vec:
     def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:
         tables, dim = self.weights.tables, self.weights.settings.dim
         vectors = vectors * RECIPES[self.weights.settings.recipe].trained_length
+        if self.weights.settings.has_positions:  # or a chain of updates would compound them
+            vectors = vectors / length_gains(self.weights, words)
         tables["input"][words, :dim] = vectors
         if self.weights.settings.negative:
             word_targets(self.weights)[words, :dim] = vectors

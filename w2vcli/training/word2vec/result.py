@@ -17,6 +17,13 @@ def word_targets(weights: Weights) -> Table:
     return weights.tables["target"][:: 2 if both else 1]
 
 
+def length_gains(weights: Weights, words: slice | NDArray[np.intp]) -> Table:
+    """A column of what these words' vectors are multiplied by at the end of CBOW with positions."""
+    shares = np.maximum(weights.vocabulary.counts[words], 1) / weights.tokens
+    exponent = RECIPES[weights.settings.recipe].positions.length_exponent
+    return np.asarray((shares[:, None] * len(weights.vocabulary)) ** -exponent, np.float32)
+
+
 def word_result(weights: Weights) -> Vectors:
     """Overwrites the input table."""
     settings, recipe = weights.settings, RECIPES[weights.settings.recipe]
@@ -32,6 +39,9 @@ def word_result(weights: Weights) -> Vectors:
                 matrix[block] *= share
                 matrix[block] += targets[block]
         centre(matrix, importance)
+    if settings.has_positions:
+        for block in row_blocks(matrix):
+            matrix[block] *= length_gains(weights, block)
     return Vectors(weights.vocabulary.words(), matrix[:, : settings.dim])
 
 
