@@ -9,7 +9,6 @@ MODELS = {
     "train/cbow": "CBOW",
     "models/subwords": "CBOW with subwords",
     "best/default": "default",
-    "models/glove": "GloVe",
     "best/words": "longer recipe",
     "best/subwords": "with subwords",
 }
@@ -26,7 +25,6 @@ for line in sys.stdin:
             if program in ("fastText", "pWord2Vec", "w2v quickest")
             else f"{program} {MODELS[job]}"
         )
-        label = label.replace("GloVe GloVe", "Stanford GloVe")
         offset = (0, -13) if job == "train/cbow" else (0, 7)
         axes.plot(*point, "o", color=colour)
         axes.annotate(label, point, offset, textcoords="offset points", ha="center", color=colour)

@@ -11,7 +11,7 @@ RECIPES = {
     "words": "--dim 300 --negative 11 --epochs 12",
     "subwords": "--subwords --dim 200 --negative 11 --epochs 12",
 }
-QUICKEST = "--epochs 2"  # to match the scores of gensim's skip-gram
+QUICKEST = "--dim 80 --epochs 2"  # to match the scores of gensim's skip-gram
 
 
 @dataclass(frozen=True)
