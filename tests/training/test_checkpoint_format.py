@@ -23,6 +23,7 @@ def test_a_changed_format_number_is_damage():
 def test_a_state_that_makes_no_sense_is_damage_though_its_checksum_matches(monkeypatch, state):
     w2vcli.train(topic_sentences(), dim=8, checkpoint="new")
     checkpoint = load_checkpoint("new")
+    monkeypatch.setattr("w2vcli.training.checkpoint._checksum", lambda *_: "0")
     with monkeypatch.context() as patch:
         patch.setattr("w2vcli.training.checkpoint.json", SimpleNamespace(dumps=lambda _: state))
         checkpoint.save("changed")
