@@ -235,11 +235,11 @@ def _with_model_defaults(settings: Settings) -> Settings:
             epochs=default("epochs", recipe.glove_epochs),
         )
     settings = replace(settings, positions=default("positions", recipe.has_positions))
-    noise = recipe.positions if settings.has_positions else recipe
+    ns_exponent = recipe.positions.ns_exponent if settings.has_positions else recipe.ns_exponent
     return replace(
         settings,
         window=default("window", recipe.positions.window if settings.has_positions else 5),
-        ns_exponent=default("ns_exponent", noise.ns_exponent),
+        ns_exponent=default("ns_exponent", ns_exponent),
         negative=default("negative", 0 if settings.hs else Settings.negative),
     )
 

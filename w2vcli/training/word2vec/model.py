@@ -65,6 +65,7 @@ class Word2Vec:
         self.keep = keep_thresholds(counts, sample)
         if corpus.old_counts is not None:
             counts = counts + corpus.old_counts
+        self._total_counts = counts  # in an update, of the old text and the new
         self.huffman = huffman_paths(counts, recipe.huffman_prefers_leaves) if settings.hs else None
         if recipe.drops_lone_words:
             # As negatives, words that are mostly alone would all be pushed the same way.
@@ -102,10 +103,7 @@ class Word2Vec:
 
     def decays(self) -> NDArray[np.float32]:
         """The share by which each use of a word shrinks its two rows, at a rate of 1."""
-        counts = self.corpus.vocabulary.counts
-        if self.corpus.old_counts is not None:
-            counts = counts + self.corpus.old_counts
-        settings = self.weights.settings
+        counts, settings = self._total_counts, self.weights.settings
         tuning = RECIPES[settings.recipe].positions
         boost = (tuning.ample_tokens / counts.sum(dtype=float)) ** tuning.decay_exponent
         decay = context_of(settings).weight_decay * np.clip(boost, 1, tuning.most_decay_boost)
