@@ -3,12 +3,12 @@
 import atexit
 import gc
 import os
-import signal
+
+from w2vcli.system.signals import die_quietly_on_interrupt
 
 
 def main() -> None:
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback from the middle of an import
+    die_quietly_on_interrupt()
     # Collecting among the objects that imports make, and again at exit, is a fifth of a query.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

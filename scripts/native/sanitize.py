@@ -31,7 +31,6 @@ TRAINING_FLAGS = [
 ASAN_OPTIONS = [
     "detect_leaks=0",  # Python frees little at exit
     "allocator_may_return_null=1",
-    "handle_sigbus=0",  # _faults.pyx does
     "malloc_context_size=3",  # these two are for speed
     "detect_stack_use_after_return=0",
 ]

@@ -15,7 +15,6 @@ from pathlib import Path
 import pytest
 
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.files import replacing
 from w2vcli.files.inputs import open_input
 from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs, open_output
 
@@ -151,7 +150,7 @@ def test_a_file_that_is_a_mount_point_is_refused(monkeypatch):
     write("my out")
     point = os.path.realpath("my out").replace(" ", "\\040")
     Path("mounts").write_text(f"36 35 98:0 /host/out {point} rw - ext4 /dev/root rw\n")
-    monkeypatch.setattr(replacing, "MOUNTS", Path("mounts"))
+    monkeypatch.setattr("w2vcli.system.files.MOUNTS", Path("mounts"))
     with pytest.raises(W2VError, match="mount its folder"):
         check_outputs(["my out"])
     check_outputs(["mounts"])

@@ -2,12 +2,7 @@
 
 import importlib
 import pkgutil
-import signal
 import sys
-import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
-from types import FrameType
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -20,33 +15,18 @@ from w2vcli.cli.plain_values import take_plain_values
 from w2vcli.cli.streams import prepare_streams
 from w2vcli.cli.terminal import discard_stdout, print_message
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.system.signals import ENDING_SIGNALS
+from w2vcli.system.signals import (
+    Signalled,
+    closed_pipe_as_signal,
+    die_if_signalled,
+    run_until_signalled,
+)
 from w2vcli.training.backends.mpi.launcher import abort_other_ranks
-
-_SIGNALLED = 128  # plus the signal's number is the status that a shell shows
-
-
-class Signalled(BaseException):
-    """Unwinds the stack on a signal, so that partial files go and a checkpoint is saved."""
-
-    def __init__(self, number: int) -> None:
-        self.number = number
-
-
-@contextmanager
-def _closed_pipe_as_signal() -> Iterator[None]:
-    try:
-        try:
-            yield
-        finally:
-            sys.stdout.flush()
-    except BrokenPipeError:
-        raise Signalled(signal.SIGPIPE) from None
 
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
-        with _closed_pipe_as_signal():  # Typer would end with status 1, as if the job had failed
+        with closed_pipe_as_signal():  # Typer would end with status 1, as if the job had failed
             return super().invoke(ctx)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -102,29 +82,17 @@ def build_app(first_argument: str | None = None) -> typer.Typer:
 
 def main() -> NoReturn:
     prepare_streams()
-    sys.unraisablehook = _report_unless_signalled
-    # A signal that the parent ignores, as nohup does SIGHUP, stays ignored.
-    handled = [number for number in ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
     try:
-        for number in handled:
-            signal.signal(number, _raise_signalled)
-        status = run(sys.argv[1:])
-        for number in handled:  # nothing is left to clean up
-            signal.signal(number, signal.SIG_DFL)
-    except Signalled as signalled:
-        status = _SIGNALLED + signalled.number
+        status = run_until_signalled(lambda: run(sys.argv[1:]))
     except Exception:
         # Under MPI, a rank that crashed alone would wait for the others, and they for it.
         abort_other_ranks(1)
         raise
-    signal.signal(signal.SIGALRM, signal.SIG_IGN)  # see _repeated_if_lost
     if status:
         discard_stdout()
         abort_other_ranks(status)
-    if status > _SIGNALLED and "mpi4py.MPI" not in sys.modules:  # mpiexec would report a crash
-        # A shell stops its script only for a command that the signal itself has killed.
-        signal.signal(status - _SIGNALLED, signal.SIG_DFL)
-        signal.raise_signal(status - _SIGNALLED)
+    if "mpi4py.MPI" not in sys.modules:  # mpiexec would report a crash
+        die_if_signalled(status)
     sys.exit(status)
 
 
@@ -133,14 +101,14 @@ def run(arguments: list[str]) -> int:
     try:
         match arguments:
             case ["classic", tool, *own] if tool in TOOLS:  # Typer's parser is slow to build
-                with _closed_pipe_as_signal():
+                with closed_pipe_as_signal():
                     run_tool(tool, own)
                 return 0
         command = typer.main.get_command(build_app(arguments[0] if arguments else None))
         arguments = _one_path_an_option(arguments) or ["--help"]
         return command.main(arguments, "w2v", standalone_mode=False) or 0
     except Signalled as signalled:
-        return _SIGNALLED + signalled.number
+        return signalled.status
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         hint = f"\nSee `{context.command_path} --help`." if context else ""
@@ -179,23 +147,3 @@ def _one_path_an_option(arguments: list[str]) -> list[str]:
 def _fail(message: str, status: int) -> int:
     print_message(f"error: {message}")
     return status
-
-
-def _raise_signalled(number: int, frame: FrameType | None) -> None:
-    raise _repeated_if_lost(Signalled(number))
-
-
-def _report_unless_signalled(lost: "sys.UnraisableHookArgs") -> None:
-    if not isinstance(lost.exc_value, Signalled):  # which comes again
-        sys.__unraisablehook__(lost)
-
-
-def _repeated_if_lost(signalled: Signalled) -> Signalled:
-    """Python drops an exception that is raised in a finaliser, and so do some libraries' imports.
-
-    The signal then comes again a moment later, or the job would run on.
-    """
-    number = signalled.number
-    signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(number))
-    weakref.finalize(signalled, signal.setitimer, signal.ITIMER_REAL, 0.1)
-    return signalled

@@ -10,6 +10,7 @@ import typer
 
 from w2vcli.cli.terminal import print_message
 from w2vcli.errors import UsageError
+from w2vcli.system.streams import is_stdout
 from w2vcli.words.printable import printable
 
 
@@ -100,7 +101,7 @@ class Results:
 
 
 def leave_stdout_to_json(as_json: bool, *outputs: str | None) -> None:
-    if as_json and {"-", "/dev/stdout", "/dev/fd/1"}.intersection(outputs):
+    if as_json and any(map(is_stdout, outputs)):
         raise UsageError("--json needs standard output to itself; write the other output to a file")
 
 

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import cast
 
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.system.streams import is_stdin
 
 _MAX_LINE_BYTES = 16 << 20
 _READ_BYTES = 1 << 18
 
 
 def leave_stdin_to_queries(path: str) -> None:
-    if path in ("-", "/dev/stdin"):
+    if is_stdin(path):
         raise UsageError("the vectors and the queries cannot both come from standard input")
 
 

@@ -11,6 +11,7 @@ from typer.core import TyperCommand
 from w2vcli.cli.options import DEFAULT_VECTORS
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.system.streams import is_stdin
 
 if TYPE_CHECKING:
     from w2vcli.vectors import Vectors
@@ -142,5 +143,5 @@ def require_vectors(path: str) -> None:
 
 
 def allow_one_stdin(*inputs: str | None) -> None:
-    if inputs.count("-") > 1:
+    if sum(map(is_stdin, inputs)) > 1:
         raise UsageError("only one input can come from standard input")

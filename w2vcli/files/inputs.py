@@ -10,11 +10,11 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, TYPE_CHECKING, Any
 
 from w2vcli.errors import W2VError
+from w2vcli.system.streams import StrPath as StrPath
+from w2vcli.system.streams import is_stdin
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
-
-StrPath = str | os.PathLike[str]
 
 _SIGNATURES = {
     "gz": rb"\x1f\x8b",
@@ -30,7 +30,7 @@ _MAX_ZIP_COMMENT_BYTES = 1 << 16
 
 def input_name(path: StrPath) -> str:
     """What messages call this input."""
-    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
+    return "standard input" if is_stdin(path) else os.fspath(path)
 
 
 def is_descriptor(path: StrPath) -> bool:
@@ -186,13 +186,11 @@ def open_input(path: StrPath) -> Iterator[Input]:
     """Opens `path`, or stdin for `-`."""
     name = input_name(path)
     with ExitStack() as cleanup:
-        is_stdin = os.fspath(path) == "-"
-        if is_stdin and sys.stdin is None:
+        is_standard = is_stdin(path)
+        if is_standard and sys.stdin is None:
             raise W2VError(f"cannot read {name}: it is closed")
         try:
-            file = sys.stdin.buffer if is_stdin else cleanup.enter_context(open(path, "rb"))
-            if not is_stdin and os.path.isfile(path) and file.tell():
-                file.seek(0)  # on macOS, /dev/stdin opens where its last reader stopped
+            file = sys.stdin.buffer if is_standard else cleanup.enter_context(open(path, "rb"))
         except OSError as error:
             raise W2VError(f"cannot read {name}: {error.strerror}") from error
         yield Input(name, file, cleanup)

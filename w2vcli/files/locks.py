@@ -1,12 +1,12 @@
 """Locks that end with their process, however it ends."""
 
-import fcntl
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+
+from w2vcli.system.files import lock
 
 
 def hidden_prefix(target: Path) -> str:
@@ -15,20 +15,6 @@ def hidden_prefix(target: Path) -> str:
     It holds a hash of the name, since the name itself may be as long as the file system allows.
     """
     return f".w2v-{zlib.crc32(os.fsencode(target.name)):08x}"
-
-
-def lock(file: IO[bytes]) -> bool:
-    """Takes the file's lock, or returns False on a file system without locks.
-
-    Raises BlockingIOError if another process holds it.
-    """
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise
-    except OSError:
-        return False
-    return True
 
 
 def still_names(path: Path, status: os.stat_result) -> bool:

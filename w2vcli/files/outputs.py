@@ -15,23 +15,20 @@ from typing import IO, Any, cast
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.files.replacing import check_replaceable, ignores_case, replacing
+from w2vcli.system.streams import STDIN, STDOUT, descriptor_or_path, is_stdout, is_stream
 from w2vcli.words.printable import printable
 
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst")
 
-# Names for descriptors that the shell has already opened, perhaps onto a file with `>>`.
-_DESCRIPTOR_PATHS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
-_STANDARD_DESCRIPTORS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
-
 
 def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | None] = ()) -> None:
     """Fails now if an output could not be written later, or would destroy an input."""
-    read = {_identity(path, stream=0): path for path in inputs if path is not None}
+    read = {_identity(path, dash=STDIN): path for path in inputs if path is not None}
     written = set()
     for path in outputs:
         if path is None:
             continue
-        identity = _identity(path, stream=1)
+        identity = _identity(path, dash=STDOUT)
         if identity in read:
             raise UsageError(
                 f"{output_name(path)} is the same file as the input "
@@ -69,11 +66,11 @@ def open_output(path: StrPath, threads: int | None = None) -> Iterator[IO[bytes]
 
 @contextmanager
 def _open_stored(path: StrPath) -> Iterator[IO[bytes]]:
-    if os.fspath(path) == "-":
+    if is_stdout(path):
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif _is_stream(path):
+    elif is_stream(path):
         with open(path, "ab") as stream:
             yield stream
     else:
@@ -108,7 +105,7 @@ class _EscapingWriter(io.RawIOBase):
 
 
 def _check_writable(path: StrPath) -> None:
-    if os.fspath(path) == "-":
+    if is_stdout(path):
         with suppress(io.UnsupportedOperation):  # a program may have replaced it
             os.write(sys.stdout.fileno(), b"")  # fails if it is closed
         return
@@ -118,39 +115,24 @@ def _check_writable(path: StrPath) -> None:
         os.stat(path)  # fails for a name that is too long, or a loop of links
         if not os.access(path, os.W_OK):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    if not _is_stream(path):
+    if not is_stream(path):
         check_replaceable(Path(os.path.realpath(path)))
 
 
-def _is_stream(path: StrPath) -> bool:
-    """Whether `path` is a device, a FIFO or an open descriptor, which cannot be replaced."""
-    if not os.path.exists(path):
-        return False
-    return not os.path.isfile(path) or os.path.abspath(path).startswith(_DESCRIPTOR_PATHS)
-
-
-def _identity(path: StrPath, stream: int) -> Any:
-    """Equal for two names of one file; `stream` is the descriptor that `-` stands for."""
-    is_standard = os.fspath(path) == "-"
+def _identity(path: StrPath, dash: int) -> Any:
+    """Equal for two names of one file; `dash` is the descriptor that `-` stands for."""
+    place = descriptor_or_path(path, dash)
     with suppress(OSError):
-        status = os.stat(stream if is_standard else descriptor_or_path(path))
+        status = os.stat(place)
         if stat.S_ISREG(status.st_mode):
             return status.st_dev, status.st_ino
-        if not is_standard:
+        if place != dash:
             return object()  # devices and FIFOs hold nothing to destroy
-    return stream if is_standard else os.path.realpath(path)
-
-
-def descriptor_or_path(path: StrPath) -> int | StrPath:
-    """What to ask about the file: macOS answers for `/dev/fd/1` as if it lay on a full /dev."""
-    name = os.path.abspath(path)
-    if match := re.fullmatch(r"/dev/fd/([0-9]{1,9})", name):
-        return int(match[1])
-    return _STANDARD_DESCRIPTORS.get(name, path)
+    return place if isinstance(place, int) else os.path.realpath(path)
 
 
 def output_name(path: StrPath) -> str:
-    return "standard output" if os.fspath(path) == "-" else os.fspath(path)
+    return "standard output" if is_stdout(path) else os.fspath(path)
 
 
 @contextmanager

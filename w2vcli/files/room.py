@@ -1,15 +1,16 @@
 """Whether outputs will fit, as far as that can be known before they are written."""
 
 import os
-import resource
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath
-from w2vcli.files.outputs import descriptor_or_path, output_name
+from w2vcli.files.outputs import output_name
 from w2vcli.files.scratch import ScratchFile
+from w2vcli.system.files import free_bytes, largest_file_bytes
+from w2vcli.system.streams import STDOUT, descriptor_or_path, is_stream
 
 
 def check_room(sizes: Mapping[StrPath, int], released: ScratchFile | None = None) -> None:
@@ -17,17 +18,17 @@ def check_room(sizes: Mapping[StrPath, int], released: ScratchFile | None = None
 
     `released` will be gone by then, so its room counts as free.
     """
-    file_limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
+    file_limit = largest_file_bytes()
     needed: Counter[int] = Counter()  # by device
     for path, size in sizes.items():
         if (place := _place(path)) is None:
             continue
-        if file_limit != resource.RLIM_INFINITY and size > file_limit:
+        if size > file_limit:
             raise W2VError(
                 f"cannot write {output_name(path)}: it needs at least {_in_units(size)}, "
                 f"and files are limited to {_in_units(file_limit)}; raise `ulimit -f`"
             )
-        device, free = os.stat(place).st_dev, _free_bytes(place)
+        device, free = os.stat(place).st_dev, free_bytes(place)
         if released and os.fstat(released.fileno()).st_dev == device:
             free += released.size
         needed[device] += size
@@ -41,17 +42,10 @@ def check_room(sizes: Mapping[StrPath, int], released: ScratchFile | None = None
 
 def _place(path: StrPath) -> int | StrPath | None:
     """Something on the disk that the output will take room on. A pipe or a device has none."""
-    place = 1 if os.fspath(path) == "-" else descriptor_or_path(path)
-    if os.fspath(path) != "-" and not os.path.exists(place):
+    place = descriptor_or_path(path, dash=STDOUT)
+    if not is_stream(path) and not os.path.exists(path):
         return Path(path).resolve().parent
     return place if os.path.isfile(place) else None
-
-
-def _free_bytes(place: int | StrPath) -> float:
-    disk = os.statvfs(place)
-    if not disk.f_blocks:  # some mounts do not say
-        return float("inf")
-    return disk.f_frsize * (disk.f_bfree if os.geteuid() == 0 else disk.f_bavail)
 
 
 def _in_units(size: float) -> str:

@@ -1,6 +1,5 @@
 """Temporary files for working data that may not fit in memory."""
 
-import os
 import tempfile
 import weakref
 from typing import Any, Self, TypeVar
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
+from w2vcli.system.files import read_at
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 
@@ -53,7 +53,7 @@ class ScratchFile:
 
     def read(self, offset: int, size: int) -> bytes:
         """Threads may call this at once."""
-        return os.pread(self.fileno(), size, offset)
+        return read_at(self.fileno(), offset, size)
 
     def read_array(self, offset: int, count: int, dtype: type[Scalar]) -> NDArray[Scalar]:
         return np.frombuffer(self.read(offset, count * np.dtype(dtype).itemsize), dtype, count)

@@ -12,16 +12,27 @@ CGROUP_ROOT = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
+def allowed_cpus() -> set[int]:
+    """The numbers of the CPUs in the affinity mask, or of all where there is no such thing."""
+    if hasattr(os, "sched_getaffinity"):
+        return os.sched_getaffinity(0)
+    return set(range(os.cpu_count() or 1))
+
+
+def yield_cpu() -> None:
+    """Lets another process run, without the delay of a sleep."""
+    os.sched_yield()
+
+
 def usable_cpus() -> int:
-    """The CPUs of the affinity mask, capped by any container quota."""
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    """How many CPUs are allowed, capped by any container quota."""
     quotas = [
         *_cgroup_numbers("", "cpu.max"),
         *_cgroup_numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
     ]
     # A quota is the CPU time allowed in each period. cgroup v1 writes -1 for no limit.
     limits = [math.ceil(quota / period) for quota, period in quotas if quota > 0]
-    return min([cpus or 1, *limits])
+    return min([len(allowed_cpus()), *limits])
 
 
 def usable_memory() -> int:

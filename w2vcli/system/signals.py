@@ -1,12 +1,80 @@
-"""Lets a step finish before a signal's handler runs."""
+"""Signals that end a run: how they unwind it, wait for a step, and finally kill the process."""
 
 import signal
+import sys
 import threading
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import FrameType
+from typing import Any
 
 # Open MPI's mpiexec kills its ranks just after any of the first three, but only passes on SIGUSR1.
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
+SIGNALLED = 128  # plus the signal's number is the status that a shell shows
+
+
+class Signalled(BaseException):
+    """Unwinds the stack on a signal, so that partial files go and a checkpoint is saved."""
+
+    def __init__(self, number: int) -> None:
+        self.status = SIGNALLED + number
+
+
+def die_quietly_on_interrupt() -> None:
+    """Until there is something to clean up, Ctrl-C needs no traceback."""
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def run_until_signalled(work: Callable[[], int]) -> int:
+    """The exit status that `work` returns, or that of a signal which has raised `Signalled`."""
+    sys.unraisablehook = _report_unless_signalled
+    # A signal that the parent ignores, as nohup does SIGHUP, stays ignored.
+    handled = [number for number in ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    try:
+        for number in handled:
+            signal.signal(number, _raise_signalled)
+        status = work()
+        for number in handled:  # nothing is left to clean up
+            signal.signal(number, signal.SIG_DFL)
+    except Signalled as signalled:
+        status = signalled.status
+    signal.signal(signal.SIGALRM, signal.SIG_IGN)  # see _repeated_if_lost
+    return status
+
+
+def die_if_signalled(status: int) -> None:
+    """A shell stops its script only for a command that the signal itself has killed."""
+    if status > SIGNALLED:
+        signal.signal(status - SIGNALLED, signal.SIG_DFL)
+        signal.raise_signal(status - SIGNALLED)
+
+
+@contextmanager
+def closed_pipe_as_signal() -> Iterator[None]:
+    """Python ignores SIGPIPE, by which a command ends quietly when its reader has had enough."""
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        raise Signalled(signal.SIGPIPE) from None
+
+
+def divert_signals(note: Callable[[int], None]) -> dict[int, Any]:
+    """From now on an ending signal only calls `note`. Returns the handlers that this replaces."""
+    return {
+        number: signal.signal(number, lambda number, _: note(number))
+        for number in ENDING_SIGNALS
+        if callable(signal.getsignal(number))
+    }
+
+
+def raise_signal(number: int) -> None:
+    """Acts as if the signal had just come."""
+    signal.raise_signal(number)
 
 
 @contextmanager
@@ -19,15 +87,30 @@ def signals_deferred() -> Iterator[None]:
         yield  # handlers run in the main thread only
         return
     received: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda number, _: received.append(number))
-        for number in ENDING_SIGNALS
-        if callable(signal.getsignal(number))
-    }
+    handlers = divert_signals(received.append)
     try:
         yield
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
         if received:
-            signal.raise_signal(received[0])
+            raise_signal(received[0])
+
+
+def _raise_signalled(number: int, frame: FrameType | None) -> None:
+    raise _repeated_if_lost(Signalled(number), number)
+
+
+def _report_unless_signalled(lost: "sys.UnraisableHookArgs") -> None:
+    if not isinstance(lost.exc_value, Signalled):  # which comes again
+        sys.__unraisablehook__(lost)
+
+
+def _repeated_if_lost(signalled: Signalled, number: int) -> Signalled:
+    """Python drops an exception that is raised in a finaliser, and so do some libraries' imports.
+
+    The signal then comes again a moment later, or the job would run on.
+    """
+    signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(number))
+    weakref.finalize(signalled, signal.setitimer, signal.ITIMER_REAL, 0.1)
+    return signalled

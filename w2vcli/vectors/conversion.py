@@ -9,6 +9,7 @@ from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.files.lists import read_list
 from w2vcli.files.outputs import check_outputs
 from w2vcli.reporting import SILENT, Reporter
+from w2vcli.system.streams import is_stdin
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats import output_format, output_paths, save_vectors
 from w2vcli.vectors.formats.registry import FORMATS
@@ -41,7 +42,7 @@ def convert(
     """Keeps the first `limit` rows of `source` and, of those, the ones that `words` lists."""
     if normalize and target_format == "fasttext":
         raise UsageError("a fastText model cannot be normalised; use --to binary for plain vectors")
-    if source == words == "-":
+    if is_stdin(source) and is_stdin(words):
         raise UsageError("the vectors and the list of words cannot both come from standard input")
     # Only the source can tell fasttext from binary, and either one is a single file.
     format = output_format(target, target_format, subwords=True)

@@ -1,6 +1,5 @@
 """Reads a vector file of any format, and checks what every format can get wrong."""
 
-import os
 import sys
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import numpy as np
 from w2vcli.errors import UsageError
 from w2vcli.files.inputs import StrPath, open_input
 from w2vcli.reporting import SILENT, Reporter
+from w2vcli.system.streams import is_stdin
 from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats.reader import Defect, VectorReader
 from w2vcli.vectors.formats.recognition import recognise
@@ -53,7 +53,7 @@ def read_vector_file(
     if format is not None and format not in READERS:
         raise UsageError(f"cannot read the format {format!r}; choose from {', '.join(READERS)}")
     with open_input(path) as source:
-        mappable = bool(source.size) and not source.compression and os.fspath(path) != "-"
+        mappable = bool(source.size) and not source.compression and not is_stdin(path)
         format_was_named = format is not None
         reader = VectorReader(
             source, reporter, mappable, low_memory, format_was_named, limit or sys.maxsize

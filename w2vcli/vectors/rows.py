@@ -29,13 +29,14 @@ class LazyRows:
     take: Callable[[Indices], Floats]
     # The bytes that hold the rows and the offset of each, where they can be read in place.
     places: tuple[memoryview, Indices] | None = None
-    # Fails if the file that holds the rows has changed. Called after each reading of them.
+    # Fails if the file that holds the rows has changed. Called before and after each reading.
     verify: Callable[[], None] = lambda: None
 
     def __len__(self) -> int:
         return self.shape[0]
 
     def __getitem__(self, rows: slice | Indices) -> Floats:
+        self.verify()
         matrix = self.take(np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows)
         self.verify()
         return matrix
@@ -98,6 +99,7 @@ def lengths_and_products(
     """The lengths of a run of rows and their products with a few vectors, in one pass."""
     if isinstance(rows, LazyRows) and rows.places:
         data, offsets = rows.places
+        rows.verify()
         measured = measure(data, offsets[span], vectors)
         rows.verify()
         return measured

@@ -82,6 +82,7 @@ class Subwords:
 
     def rows_in_use(self) -> tuple[NDArray[np.integer], Indices]:
         """The buckets whose rows are not all zeros, and their places in `bucket_rows`."""
+        verify(self.word_rows)
         places = np.flatnonzero(self.bucket_rows.any(axis=1))
         return places if self.used_buckets is None else self.used_buckets[places], places
 
@@ -111,8 +112,9 @@ class Subwords:
     def _means(self, packed: bytes, sums: Floats, own_rows: int) -> Floats:
         """Adds each word's n-gram rows to `sums`, which holds `own_rows` already, and averages."""
         starts, buckets = hash_ngrams(packed, self.min_n, self.max_n, self.buckets)
-        add_rows(sums, self.bucket_rows.view(np.uint8), starts, self.places_of(buckets))
         verify(self.word_rows)  # the n-grams' rows lie in the same file
+        add_rows(sums, self.bucket_rows.view(np.uint8), starts, self.places_of(buckets))
+        verify(self.word_rows)
         sums /= np.maximum(np.diff(starts) + own_rows, 1).astype(np.float32)[:, None]
         return sums
 

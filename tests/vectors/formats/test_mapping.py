@@ -4,7 +4,6 @@ import gc
 import os
 import pickle
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -87,15 +86,15 @@ def test_a_running_command_fails_at_its_next_query():
     assert "v was changed while in use" in message
 
 
-def test_a_fault_in_another_mapping_still_ends_the_process():
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_loading_handles_no_signal_of_the_callers_process():
     save("v", "binary")
-    save("other", "binary")
-    program = (
-        "import mmap, resource, w2vcli; resource.setrlimit(resource.RLIMIT_CORE, (0, 0));"
-        "kept = w2vcli.load('v'); file = open('other', 'r+b');"
-        "pages = mmap.mmap(file.fileno(), 0); file.truncate(0); pages[-1]"
-    )
-    assert subprocess.run([sys.executable, "-c", program], timeout=60).returncode == -signal.SIGBUS
+    program = """if True:
+        import w2vcli.api
+        caught = lambda: [line for line in open("/proc/self/status") if line.startswith("SigCgt")]
+        before, kept = caught(), w2vcli.load("v")
+        assert caught() == before"""
+    subprocess.run([sys.executable, "-c", program], timeout=60, check=True)
 
 
 def test_dropped_vectors_leave_no_file_open():

@@ -8,6 +8,7 @@ from w2vcli.cli.results import Column, Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import VectorsCommand, allow_one_stdin
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.system.streams import is_stdout
 
 if TYPE_CHECKING:
     from w2vcli.analysis.alignment import Alignment
@@ -75,7 +76,7 @@ def align(
     from w2vcli.vectors.formats import output_format, output_paths, save_vectors
 
     allow_one_stdin(source, target, control)
-    if control is not None and output == "-":
+    if control is not None and is_stdout(output):
         raise UsageError("--control applies to the list, which --output - does not print")
     leave_stdout_to_json(json, output)
     if output is not None:
@@ -91,9 +92,9 @@ def align(
         if control is not None:
             chance = _fit(load_vectors(control, reporter), spaces[1], control, target)
         moves = []
-        if output is None or (output != "-" and alignment.can_list_moves):
+        if output is None or (not is_stdout(output) and alignment.can_list_moves):
             moves = alignment.moves(top, restrict, chance)
-        elif output != "-":
+        elif not is_stdout(output):
             reporter.warn("no drift is listed, since both files are sorted by word")
         if moves and chance is None:
             reporter.note("some words move by chance alone; --control shows how far")

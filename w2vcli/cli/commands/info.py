@@ -1,4 +1,3 @@
-import os
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ from w2vcli.cli.results import Column, Results
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import VectorsCommand, VectorsFile, require_vectors
 from w2vcli.errors import W2VError
+from w2vcli.system.streams import is_stored_file
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ def info(
     path = vectors if file is None else file
     require_vectors(path)
     with TerminalReporter(quiet) as reporter:
-        if path != "-" and os.path.isfile(path) and is_checkpoint(path):
+        if is_stored_file(path) and is_checkpoint(path):
             description = describe_checkpoint(path)
         else:
             description = describe(path, reporter)

@@ -1,18 +1,16 @@
 """Where the numbers of a file stay while they are used: in its mapping, in memory or on disk."""
 
 import io
-import mmap
 from typing import IO
 
 import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.system.machine import require_memory
+from w2vcli.system.mapping import MappedFile
 from w2vcli.vectors.formats._codecs import gather
-from w2vcli.vectors.formats.mapping import MappedFile
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows
 
-_MAPPED_TOGETHER = 1 << 21  # touching one page may map its neighbours, up to a huge page
 _CHECK_MEMORY_EVERY = 1 << 28
 
 
@@ -30,8 +28,7 @@ class Stored:
 
     def release(self, start: int, stop: int) -> None:
         if self._releasable:
-            start -= start % _MAPPED_TOGETHER
-            self._releasable.madvise(mmap.MADV_DONTNEED, start, stop - start)
+            self._releasable.release(start, stop)
 
     def rows_at(self, offsets: Indices, dim: int) -> LazyRows:
         def take(rows: Indices) -> Floats:
