@@ -70,9 +70,11 @@ def train(
     repeatable: bool = False,
     include: str | Iterable[str] | None = None,
     text: str | None = None,
-    session: str | None = None,
+    session: str | Sequence[str] | None = None,
     item: str | None = None,
-    time: str | None = None,
+    time: str | Sequence[str] | None = None,
+    no_header: bool = False,
+    sql: str | None = None,
     lowercase: bool = False,
     tokenize: Literal["whitespace", "words"] = "whitespace",
     encoding: str = "utf-8",
@@ -94,7 +96,9 @@ def train(
         settings = make_settings(model=model, **{name: keywords[name] for name in DECLARATIONS})
         sources = _paths_or_sentences(corpus)
         globs = [include] if isinstance(include, str) else list(include or ())
-        reading = TextOptions(bool(lowercase), tokenize, encoding, text, session, item, time, globs)
+        reading = TextOptions(
+            bool(lowercase), tokenize, encoding, text, session, item, time, globs, no_header, sql
+        )
         job = Job(
             sources,
             settings,
@@ -145,9 +149,11 @@ def evaluate(
     set: StrPath = "google",
     *,
     sessions: StrPath | Iterable[StrPath] | Iterable[Iterable[str]] | None = None,
-    session: str | None = None,
+    session: str | Sequence[str] | None = None,
     item: str | None = None,
-    time: str | None = None,
+    time: str | Sequence[str] | None = None,
+    no_header: bool = False,
+    sql: str | None = None,
     columns: Sequence[str | int] = (),
     restrict: int | None = None,
     method: Method = "add",
@@ -169,10 +175,18 @@ def evaluate(
         lookup = Lookup(vectors, ignore_case=ignore_case)
         if sessions is not None:
             splitting = tokenize or "whitespace"
-            options = TextOptions(lowercase, splitting, session=session, item=item, time=time)
+            options = TextOptions(
+                lowercase,
+                splitting,
+                session=session,
+                item=item,
+                time=time,
+                no_header=no_header,
+                sql=sql,
+            )
             return score_held_out(lookup, _paths_or_sentences(sessions), options, reporter)
-        if (session, item, time) != (None, None, None):
-            raise UsageError("session, item and time name the columns of sessions; give that too")
+        if any([session, item, time, no_header, sql]):
+            raise UsageError("session, item, time, no_header and sql need sessions; give that too")
         embedder = Embedder(lookup, weighting, lowercase, tokenize)
         loaded = load_set(set, reporter, parse_columns(listed) if listed else ())
         return score_set(embedder, loaded, restrict, method, include_inputs, reporter)

@@ -1,5 +1,7 @@
 """The one family of errors that the library raises, and how their messages name an option."""
 
+import re
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -30,7 +32,15 @@ def as_command_option(name: str, value: object) -> str:
         return flag
     if value is None or value is False:
         return f"no {flag}"
-    return f"{flag} {value}"
+    values = value if isinstance(value, list) else [value]
+    return " ".join(f"{flag} {_for_the_shell(str(one))}" for one in values)
+
+
+def _for_the_shell(text: str) -> str:
+    """shlex is hard to read where there are single quotes. Only those stop bash's `!`, though."""
+    if "'" in text and "!" not in text:
+        return '"' + re.sub(r'([\\"$`])', r"\\\1", text) + '"'
+    return shlex.quote(text)
 
 
 def as_keyword(name: str, value: object) -> str:

@@ -44,10 +44,14 @@ def _reading(
     session: options.Session = None,
     item: options.Item = None,
     time: options.Time = None,
+    no_header: options.NoHeader = False,
+    sql: options.Sql = None,
     lowercase: options.Lowercase = False,
     tokenize: options.Tokenize = "whitespace",
     encoding: options.Encoding = "utf-8",
 ) -> "TextOptions":
     from w2vcli.corpus.tokens import TextOptions
 
-    return TextOptions(lowercase, tokenize, encoding, text, session, item, time, include or ())
+    return TextOptions(
+        lowercase, tokenize, encoding, text, session, item, time, include or (), no_header, sql
+    )

@@ -50,9 +50,29 @@ def _column(help: str) -> Any:
 
 
 Text = Annotated[str | None, _column("The text column of a CSV, TSV, JSON Lines or Parquet file.")]
-Session = Annotated[str | None, _column("Read such a file as an event log, grouped by this.")]
+Session = Annotated[
+    list[str] | None, _column("Read such a file as an event log, grouped by this. May be repeated.")
+]
 Item = Annotated[str | None, _column("An event log's item ids.")]
-Time = Annotated[str | None, _column("What orders a session's events, if not the file's order.")]
+Time = Annotated[
+    list[str] | None, _column("What orders a session's events, if not the file. May be repeated.")
+]
+NoHeader = Annotated[
+    bool,
+    typer.Option(
+        "--no-header",
+        help="The table's first row is data, and its columns are 1, 2, 3...",
+        rich_help_panel="Input",
+    ),
+]
+Sql = Annotated[
+    str | None,
+    typer.Option(
+        metavar="QUERY",
+        help="Read the rows of this DuckDB SELECT, in which corpus is the table of all the files.",
+        rich_help_panel="Input",
+    ),
+]
 Lowercase = Annotated[
     bool, typer.Option("--lowercase", help="Put the text in lower case.", rich_help_panel="Input")
 ]

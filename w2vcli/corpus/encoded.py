@@ -91,7 +91,7 @@ def _count_lone(sentence_ends: NDArray[np.uint32], counts: NDArray[np.int64]) ->
     np.add.at(counts, sentence_ends[sentence_ends >= STARTS_SENTENCE] - STARTS_SENTENCE, 1)
 
 
-def check_corpus(corpus: EncodedCorpus, name: str) -> None:
+def check_corpus(corpus: EncodedCorpus, name: str, has_sessions: bool = False) -> None:
     """Refuses a corpus that has next to nothing to learn from."""
     if np.count_nonzero(corpus.context_counts + corpus.lone_counts) < 2:
         raise W2VError(
@@ -103,12 +103,18 @@ def check_corpus(corpus: EncodedCorpus, name: str) -> None:
         "put each sentence on one line, with spaces between its words, "
         f"or lower {option('min_count')}"
     )
+    if lone_lines == corpus.sentences and has_sessions:
+        raise W2VError(
+            f"no session of {name} has two items of the vocabulary, so there is nothing to learn\n"
+            f"check {option('session')}, or lower {option('min_count')}"
+        )
     if lone_lines == corpus.sentences:
         raise W2VError(
             f"no line of {name} has two words of the vocabulary, so there is nothing to learn\n"
             + fix
         )
-    if lone_lines >= MOST_LONE_LINES * corpus.sentences:
+    # Most visits to a shop are one page long, and a log has no lines to split the wrong way.
+    if lone_lines >= MOST_LONE_LINES * corpus.sentences and not has_sessions:
         raise W2VError(
             f"{lone_lines:,} of the {corpus.sentences:,} lines of {name} have only one word of the "
             f"vocabulary, and words learn from the others on their line\n{fix}; "

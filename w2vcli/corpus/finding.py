@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 
 from w2vcli.corpus.sources import Sentences, Source, find_sources, source_paths
 from w2vcli.corpus.text import is_utf8
@@ -11,7 +12,9 @@ from w2vcli.files.inputs import StrPath
 from w2vcli.files.outputs import check_outputs
 from w2vcli.reporting import Reporter
 
-_TABLE_NAME = re.compile(r"\.(csv|tsv|jsonl|ndjson|parquet)(\.(gz|bz2|xz|zst|zip))?$", re.I)
+_TABLE_NAME = re.compile(r"\.(csv|tsv|jsonl?|ndjson|parquet)(\.(gz|bz2|xz|zst|zip))?$", re.I)
+
+Kind = Literal["text", "events"]
 
 
 def find_corpus(
@@ -20,10 +23,12 @@ def find_corpus(
     outputs: Sequence[StrPath | None],
     other_inputs: Sequence[StrPath | None],
     reporter: Reporter,
+    kinds: Sequence[Kind] = ("text", "events"),
 ) -> list[Source]:
     """`find_sources`, for a corpus that is to be read with these options.
 
-    With none, a file is text whatever its name, as it is for the classic tools.
+    With none, a file is text whatever its name, as it is for the classic tools. `kinds` are the
+    tables that the caller has options for.
     """
     sources: list[Source]
     if isinstance(corpus, Sentences):
@@ -35,29 +40,32 @@ def find_corpus(
         include = options.include if options else ()
         sources = find_sources(corpus, outputs, other_inputs, reporter, include)
     if options:
-        _check_kinds(sources, options)
+        _check_kinds(sources, options, kinds)
     return sources
 
 
-def _check_kinds(sources: list[Source], options: TextOptions) -> None:
+def _check_kinds(sources: list[Source], options: TextOptions, kinds: Sequence[Kind]) -> None:
     if options.is_table:
         for source in sources:
             if not isinstance(source, str):
                 raise UsageError(f"{source.name} is not a table, so it has no columns to name")
     elif table := next(filter(_TABLE_NAME.search, source_paths(sources)), None):
-        raise _needs_a_column(table, options.encoding)
+        raise _needs_a_column(table, options.encoding, kinds)
 
 
-def _needs_a_column(path: str, encoding: str) -> UsageError:
-    from w2vcli.corpus.tables.reader import list_columns
+def _needs_a_column(path: str, encoding: str, kinds: Sequence[Kind]) -> UsageError:
+    from w2vcli.corpus.tables.files import list_columns
 
     try:
         columns = f"with the columns {list_columns(path, encoding)}"
     except W2VError as error:
         columns = f"but {str(error).splitlines()[0]}"
+    ways = {
+        "text": option("text", "COLUMN"),
+        "events": f"{option('session', 'COLUMN')} {option('item', 'COLUMN')} for an event log",
+    }
     return UsageError(
         f"{path} is a table, {columns}\n"
-        f"add {option('text', 'COLUMN')}, or {option('session', 'COLUMN')} "
-        f"{option('item', 'COLUMN')} for an event log; "
-        "if it is plain text, rename it or pipe it to `--corpus -`"
+        f"add {', or '.join(ways[kind] for kind in kinds)}; "
+        "if it is plain text, rename it, or pipe it in and give - as its name"
     )

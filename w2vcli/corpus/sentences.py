@@ -24,7 +24,7 @@ def read_sentences(
     reporter: Reporter = SILENT,
 ) -> Iterator[list[str]]:
     """The tokens of each line that has any, or the items of each session of an event log."""
-    sources = find_corpus(corpus, options, [], [], reporter)
+    sources = find_corpus(corpus, options, [], [], reporter, kinds=["events"])
     return as_lists(read_tokens(sources, options, thread_count(threads), reporter))
 
 

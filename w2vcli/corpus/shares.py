@@ -10,6 +10,7 @@ from itertools import pairwise
 from w2vcli.corpus.sources import FileRange, Source, source_paths, stored_size
 from w2vcli.corpus.text import SEPARATORS, is_utf8
 from w2vcli.files.inputs import open_input
+from w2vcli.system.files import read_at
 from w2vcli.words import MAX_WORD_BYTES
 
 _SEPARATOR = re.compile(b"[%s]" % SEPARATORS)
@@ -24,7 +25,7 @@ def share_sources(sources: list[Source], encoding: str, readers: int) -> list[li
     share_bytes = sum(sizes) // readers + 1
     before = 0  # the bytes of all earlier files
     for name, size in zip(source_paths(sources), sizes, strict=True):
-        path = os.path.realpath(name)  # /dev/stdin, say, is another file for another process
+        path = os.path.realpath(name)  # a descriptor's name is another file for another process
         # The offsets in this file at which one share should end and the next begin.
         boundaries = range(share_bytes - before % share_bytes, size, share_bytes)
         cuts = _gaps_after(path, boundaries) if boundaries and is_utf8(encoding) else []
@@ -44,7 +45,7 @@ def _gaps_after(path: str, offsets: range) -> list[int]:
         if file.compression:
             return []
         for offset in offsets:
-            following = os.pread(file.fileno(), MAX_WORD_BYTES, offset)
+            following = read_at(file.fileno(), offset, MAX_WORD_BYTES)
             if gap := _SEPARATOR.search(following):
                 gaps.add(offset + gap.start())
     return sorted(gaps)

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.datasets import dataset_names, fetch_dataset
-from w2vcli.files.inputs import StrPath, input_name, is_descriptor
+from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.files.outputs import check_outputs
 from w2vcli.reporting import Reporter
+from w2vcli.system.streams import is_stdin, is_stdout, is_stored_file
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,13 @@ def find_sources(
     """
     if not names:
         raise UsageError(f"there is no corpus; give {option('corpus')}")
-    if [*names, *other_inputs].count("-") > 1:
+    if sum(map(is_stdin, [*names, *other_inputs])) > 1:
         raise UsageError("standard input can be read only once, but - is given twice")
     check_outputs(outputs, other_inputs)  # before any download
     sources: list[Source] = []
     folders = _Folders(names, outputs, include)
     for name in (os.fspath(path) for path in names):
-        if name != "-" and os.path.isdir(name):
+        if not is_stdin(name) and os.path.isdir(name):
             _check_outside(name, outputs)
             repeats_before = folders.repeats
             files = list(folders.files_under(name))
@@ -61,7 +62,7 @@ def find_sources(
                 )
                 raise W2VError(f"the corpus folder {name} holds no files{matching}")
             sources += files
-        elif name == "-" or os.path.lexists(name):
+        elif is_stdin(name) or os.path.lexists(name):
             sources.append(name)
         elif name == "sample":
             from w2vcli.corpus.sample import sample_sentences
@@ -93,15 +94,15 @@ def stored_size(source: Source) -> int | None:
     """Bytes on disk; None for a stream, which only this process can read."""
     if isinstance(source, FileRange):
         return source.stop - source.start
-    if isinstance(source, str) and source != "-" and os.path.isfile(source):
-        return None if is_descriptor(source) else os.path.getsize(source)
+    if isinstance(source, str) and is_stored_file(source):
+        return os.path.getsize(source)
     return None
 
 
 def _check_outside(folder: str, outputs: Iterable[StrPath | None]) -> None:
     """An output in the corpus's folder would work today, and be read as text tomorrow."""
     for output in outputs:
-        if output is None or output == "-":
+        if output is None or is_stdout(output):
             continue
         target = Path(os.path.realpath(output))
         for place in (target, *target.parents):
@@ -121,7 +122,7 @@ class _Folders:
         self, names: Sequence[StrPath], outputs: Sequence[StrPath | None], include: Sequence[str]
     ) -> None:
         self._include = include
-        self._named = {os.path.realpath(name) for name in names if name != "-"}
+        self._named = {os.path.realpath(name) for name in names if not is_stdin(name)}
         self._outputs = outputs
         self._linked: set[str] = set()
         self.repeats = 0  # the links passed over, because their text is read anyway

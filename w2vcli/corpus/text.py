@@ -1,7 +1,6 @@
 """The text of a corpus's sources, as blocks of UTF-8 that end between tokens."""
 
 import codecs
-import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from w2vcli.corpus.sources import FileRange, Sentences, Source, stored_size
 from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.inputs import Input, is_tar, open_input
 from w2vcli.reporting import Reporter
+from w2vcli.system.files import read_at
 from w2vcli.words import MAX_WORD_BYTES, decode, encode
 
 BLOCK_BYTES = 2 << 20
@@ -82,7 +82,7 @@ def _file_text(file: Input, source: str | FileRange, encoding: str) -> Iterator[
         blocks = iter(lambda: file.read(BLOCK_BYTES), b"")
         return cut_between_tokens(as_utf8(blocks, encoding, file.name), file.name)
     blocks = (
-        os.pread(file.fileno(), min(BLOCK_BYTES, source.stop - start), start)
+        read_at(file.fileno(), start, min(BLOCK_BYTES, source.stop - start))
         for start in range(source.start, source.stop, BLOCK_BYTES)
     )
     text = as_utf8(blocks, encoding, file.name, source.start)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from w2vcli.corpus._tokens import split_tokens
 from w2vcli.corpus.prose import looks_like_prose
 from w2vcli.corpus.sources import Sentences, Source, source_paths
+from w2vcli.corpus.tables.options import TableOptions
 from w2vcli.corpus.text import INNER_SPACE, TextBlock, gather_blocks, read_blocks, token_too_long
 from w2vcli.errors import UsageError, option
 from w2vcli.reporting import Reporter
@@ -38,10 +39,12 @@ class TextOptions:
     tokenize: str = "whitespace"
     encoding: str = "utf-8"
     text: str | None = None  # this and the next three name a table's columns
-    session: str | None = None
+    session: str | Sequence[str] | None = None
     item: str | None = None
-    time: str | None = None
+    time: str | Sequence[str] | None = None
     include: Sequence[str] = ()  # which files of a folder
+    no_header: bool = False
+    sql: str | None = None
 
     @property
     def is_event_log(self) -> bool:
@@ -51,14 +54,27 @@ class TextOptions:
     def is_table(self) -> bool:
         return self.text is not None or self.is_event_log
 
+    @property
+    def table(self) -> TableOptions:
+        return TableOptions(self.encoding, self.no_header, self.sql)
+
     def record(self) -> dict[str, Any]:
-        """The options as JSON holds them, without the columns and patterns that are not given."""
+        """The options as a checkpoint holds them. One that is not given is left out."""
         options = asdict(self) | {"include": list(self.include) or None}
+        options["no_header"] = self.no_header or None
+        for name in "session", "time":
+            columns = _listed(options[name])
+            options[name] = columns[0] if len(columns) == 1 else columns or None
         return {name: value for name, value in options.items() if value is not None}
 
     def __post_init__(self) -> None:
         if (self.session, self.item, self.time) != (None, None, None):
             self._check_event_log()
+        if not self.is_table and (self.no_header or self.sql is not None):
+            raise UsageError(
+                f"{option('no_header' if self.no_header else 'sql')} is for a table; name its "
+                f"columns with {option('text')}, or with {option('session')} and {option('item')}"
+            )
         if not all(Path(pattern).parts for pattern in self.include):
             raise UsageError(f"{option('include')} needs a pattern, such as '*.txt'")
         if self.tokenize not in ("whitespace", "words"):
@@ -77,12 +93,16 @@ class TextOptions:
         both = f"{option('session')} and {option('item')}"
         if self.text is not None:
             raise UsageError(f"{option('text')} is for text, and {both} for events; choose one")
-        if self.session is None or self.item is None:
+        if not _listed(self.session) or self.item is None:
             raise UsageError(f"an event log needs both {both}")
-        if self.session == self.item:
+        if self.item in _listed(self.session):
             raise UsageError(f"{both} must be different columns")
         if self.tokenize == "words":
             raise UsageError(f"ids stay whole, so leave out {option('tokenize', 'words')}")
+
+
+def _listed(columns: str | Sequence[str] | None) -> list[str]:
+    return [columns] if isinstance(columns, str) else list(columns or ())
 
 
 @dataclass(frozen=True)
@@ -131,17 +151,17 @@ def tokenize_sources(
 def _text_blocks(
     sources: list[Source], options: TextOptions, threads: int, reporter: Reporter
 ) -> Iterator[TextBlock]:
-    paths, encoding = source_paths(sources), options.encoding
+    paths, table = source_paths(sources), options.table
     if paths and options.text is not None:
-        from w2vcli.corpus.tables.text_column import read_text_column
+        from w2vcli.corpus.tables.texts import read_text_column
 
-        return gather_blocks(read_text_column(paths, options.text, encoding, threads, reporter))
+        return gather_blocks(read_text_column(paths, options.text, table, threads, reporter))
     if paths and options.session is not None and options.item is not None:
         from w2vcli.corpus.tables.events import EventColumns, read_events
 
-        columns = EventColumns(options.session, options.item, options.time)
-        return gather_blocks(read_events(paths, columns, encoding, threads, reporter))
-    return read_blocks(sources, encoding, reporter)
+        columns = EventColumns(_listed(options.session), options.item, _listed(options.time))
+        return gather_blocks(read_events(paths, columns, table, threads, reporter))
+    return read_blocks(sources, options.encoding, reporter)
 
 
 def warn_of_invalid_bytes(invalid: Counter[str], options: TextOptions, reporter: Reporter) -> None:

@@ -16,7 +16,7 @@ from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import W2VError
 
 COLUMNS = {"session": "user", "item": "sku", "time": "at"}
-IDS = ["007", "7", "aB", "Ab", "red mug, large", "cup ", '5" nail', "é", "NULL"]
+IDS = ["007", "7", "aB", "Ab", "red mug, large", "cup", '5" nail', "é", "Null"]
 
 
 def write_log(path, rows):
@@ -132,9 +132,8 @@ def test_times_compare_by_value(later, earlier):
         ([("u", "a\nb", "1")], "cannot hold a tab"),
         ([("u\tv", "a", "1")], "cannot hold a tab"),
         ([("u", "a\v", "1")], "'sku' of log has .* cannot hold a tab"),
-        ([("u", "a\r", "1")], "cannot hold a tab"),
-        ([("", "a", "1")], "no events: each row lacks"),
-        ([], "no events"),
+        ([("", "a", "1")], "1 of 1 rows of log have no value in 'user', so"),
+        ([], "log has no rows"),
     ],
 )
 def test_bad_logs(rows, message):
@@ -179,19 +178,6 @@ def test_a_series_taken_id_by_id_keeps_its_order(time, spell):
     courses = [list(map(spell, range(user % 20, user % 20 + 6))) for user in range(40)]
     rows = [(f"{user:02}", item, 1) for user, items in enumerate(courses) for item in items]
     assert sessions_of(write_log("log", rows), time=time) == courses
-
-
-def test_incomplete_rows_are_counted():
-    rows = [("u", "a", 1), ("", "b", 2), ("u", " ", 3), ("u", "c", ""), ("u", "d", 5)]
-    assert sessions_of(write_log("log", rows), reporter=(recorder := Recorder())) == [["a", "d"]]
-    assert recorder.notes == ["log: left out 3 of 5 rows, with no session, item or time"]
-
-
-@pytest.mark.parametrize("missing", ["NULL", "NA", "\\N", "nan"])
-def test_a_missing_value_may_be_spelt_out_but_for_an_item(missing):
-    rows = [(missing, "a", 1), ("u", missing, 2), (missing, "b", 3), ("u", "c", missing)]
-    assert sessions_of(write_log("log", rows), reporter=(recorder := Recorder())) == [[missing]]
-    assert "left out 3 of 4 rows" in recorder.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -241,12 +227,12 @@ def test_python_takes_a_log_or_its_sessions():
 def test_embed_and_similarity_keep_ids_whole(capfd, monkeypatch):
     rows = [(user, sku.replace("red ", "red  "), at) for user, sku, at in random_log()]
     vectors = w2vcli.train(write_log("log.csv", rows), **COLUMNS, dim=4, epochs=1)
-    mug, cup = vectors["red  mug, large"], vectors["cup "]
-    texts = ["cup ", "red  mug, large", "cup \tno such 7\t red  mug, large", "7 007"]
+    mug, cup = vectors["red  mug, large"], vectors["cup"]
+    texts = ["cup", "red  mug, large", "cup\tno such 7\t red  mug, large", "7 007"]
     expected = [cup, mug, (cup + mug) / 2, (vectors["7"] + vectors["007"]) / 2]
     np.testing.assert_allclose(w2vcli.embed(vectors, texts), expected, atol=1e-6)
     vectors.save("items.safetensors")
-    Path("pairs").write_text("cup \tred  mug, large\n")
+    Path("pairs").write_text("cup\tred  mug, large\n")
     with open("pairs") as pairs:
         monkeypatch.setattr("sys.stdin", pairs)
         assert run(["similarity", "-i", "items.safetensors"]) == 0

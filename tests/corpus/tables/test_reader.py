@@ -3,20 +3,24 @@ import gzip
 import io
 import json
 import lzma
-import random
 from pathlib import Path
 
 import duckdb
 import pytest
 
-from w2vcli.corpus.tables.reader import read_rows
+from w2vcli.corpus.tables.options import TableOptions
+from w2vcli.corpus.tables.texts import read_texts
 from w2vcli.errors import W2VError
+from w2vcli.reporting import SILENT
 
 ROWS = [("007", 'a "b", c'), ("2", ""), ("3", "d;é\nf")]
 
 
 def rows_of(path, columns=("id", "text"), **options):
-    return [row for batch in read_rows(path, columns, threads=2, **options) for row in batch]
+    """(id, text) for each row, or (text,) if only one column is named."""
+    id, text = [None, *columns][-2:]
+    batches = read_texts([str(path)], text, id, TableOptions(**options), 2, SILENT)
+    return [row for one in batches for row in zip(*filter(None, [one.ids, one.texts]), strict=True)]
 
 
 def as_csv(rows=ROWS, header=("id", "text"), **dialect):
@@ -61,7 +65,7 @@ def test_a_table_is_known_by_its_content(tmp_path, data):
 def test_parquet_values_become_text(tmp_path):
     path = tmp_path / "table"
     duckdb.sql("SELECT 'a b' AS text, 7 AS id, [1] AS tags").write_parquet(str(path))
-    assert rows_of(path, ["id", "text", "id"]) == [("7", "a b", "7")]
+    assert rows_of(path, ["id", "text"]) == [("7", "a b")]
     with pytest.raises(W2VError, match="holds lists"):
         rows_of(path, ["tags"])
     path.write_bytes(path.read_bytes()[:-9])
@@ -84,13 +88,6 @@ def test_a_text_that_is_its_columns_name_is_no_header():
     assert rows_of("table", ["id"]) == [("1",), ("id",)]
     Path("table").write_text("word\na\nword\n")
     assert rows_of("table", ["word"]) == [("a",), ("word",)]
-
-
-def test_random_rows_come_back_in_order(tmp_path):
-    rng = random.Random(0)
-    rows = [(str(n), "".join(rng.choices("ab ,;'\"\n\\#é", k=n % 30))) for n in range(20_000)]
-    (tmp_path / "table").write_bytes(as_csv(rows))
-    assert rows_of(tmp_path / "table") == rows
 
 
 def test_names_are_neither_sql_nor_patterns(tmp_path, monkeypatch):
@@ -136,14 +133,13 @@ def test_other_encodings(tmp_path):
     [
         (b"id,text\n1,a\n2,b,c\n", r"row 3 \('2,b,c'\) has more fields"),
         (b"id,text\n1\n", "row 2 .* has fewer fields"),
-        (b'id,text\n1,"a\n2,b\n', "row 2 .* not closed"),
+        (b'id,text\n1,"a\n2,b\n', "not closed, at '\"a"),
         (b"id,text\n1,caf\xe9\n", "row 2 .* give --encoding"),
         (b"id;body\n", "no column 'text'; it has 'id', 'body'"),
         (b"id,text,text\n", "more than one column 'text'"),
-        (b"a,b\nid,text\n1,2\n", "no column 'id'; it has 'a', 'b'"),
-        (b"id,text\n1,a\n  \n", r"row 3 \(''\) has fewer"),
+        (b"a,b\nid,text\n1,2\n", "no column 'text'; it has 'a', 'b'"),
         (b'[\n{"id": 1, "text": "a"}]', "one JSON array"),
-        (b"", "no column 'id'; it has none"),
+        (b"", "has no rows"),
         (b'{"id": 1, "text": "a"}\n{"id": 2, oops}\n{"id": 3}\n', "row 2 is not one whole"),
         (b'{"id": 1, "text": ["a"]}\n', "holds lists"),
     ],

@@ -78,7 +78,7 @@ def test_a_signal_leaves_no_working_files(tmp_path):
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment) as process:
         process.stdin.write(b"body\n" + b"a b\n" * 500_000)
         process.stdin.flush()
-        while not list(folder.glob("*/table")):
+        while not list(folder.glob("*/table-0")):
             time.sleep(0.01)
         process.terminate()
         process.stdin.close()  # Python may see a signal only once its read returns

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.corpus.sources import Source
+from w2vcli.corpus.tables.options import TableOptions
 from w2vcli.corpus.text import as_lines, read_blocks
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.files.inputs import input_name
 from w2vcli.reporting import Reporter
 from w2vcli.words import decode, encode
 
@@ -72,15 +72,13 @@ def line_batches(sources: list[Source], encoding: str, reporter: Reporter) -> It
 
 
 def row_batches(
-    paths: Iterable[str], text: str, id: str | None, encoding: str, reporter: Reporter
+    paths: list[str], text: str, id: str | None, options: TableOptions, reporter: Reporter
 ) -> Iterator[Batch]:
     """Each row's column `text` is a text, and its column `id` names it."""
-    from w2vcli.corpus.tables.reader import read_rows
+    from w2vcli.corpus.tables.texts import read_texts
 
-    for path in paths:
-        for rows in read_rows(path, [text] if id is None else [text, id], encoding, None, reporter):
-            ids = None if id is None else [row[1] for row in rows]
-            yield Batch(_as_lines([row[0] for row in rows]), input_name(path), ids)
+    for rows in read_texts(paths, text, id, options, None, reporter):
+        yield Batch(_as_lines(rows.texts), rows.source, rows.ids)
 
 
 def _as_lines(texts: list[str]) -> bytes:

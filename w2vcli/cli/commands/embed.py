@@ -4,7 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from w2vcli.cli.options import DEFAULT_VECTORS, Encoding, Include, Json, Lowercase, Quiet, Text
+from w2vcli.cli.options import (
+    DEFAULT_VECTORS,
+    Encoding,
+    Include,
+    Json,
+    Lowercase,
+    NoHeader,
+    Quiet,
+    Sql,
+    Text,
+)
 from w2vcli.cli.query_loop import open_lookup, typed_lines
 from w2vcli.cli.stdin import leave_stdin_to_queries, waiting_lines
 from w2vcli.cli.terminal import print_message
@@ -55,6 +65,8 @@ def embed(
             metavar="COLUMN", help="The column that names each row.", rich_help_panel="Input"
         ),
     ] = None,
+    no_header: NoHeader = False,
+    sql: Sql = None,
     encoding: Encoding = "utf-8",
     lowercase: Lowercase = False,
     tokenize: TokenizeTexts = None,
@@ -88,7 +100,9 @@ def embed(
     from w2vcli.cli.embedded_texts import EmbedRun
     from w2vcli.corpus.tokens import TextOptions
 
-    reading = TextOptions(encoding=encoding, text=text, include=include or ())
+    reading = TextOptions(
+        encoding=encoding, text=text, include=include or (), no_header=no_header, sql=sql
+    )
     if not corpus and reading != TextOptions():
         corpus = ["-"]
     if texts and corpus:
@@ -151,10 +165,10 @@ def _corpus_batches(
     from w2vcli.corpus.finding import find_corpus
     from w2vcli.corpus.sources import source_paths
 
-    sources = find_corpus(corpus, reading, [output], [vectors], reporter)
+    sources = find_corpus(corpus, reading, [output], [vectors], reporter, kinds=["text"])
     if reading.text is None:
         return line_batches(sources, reading.encoding, reporter)
-    return row_batches(source_paths(sources), reading.text, id, reading.encoding, reporter)
+    return row_batches(source_paths(sources), reading.text, id, reading.table, reporter)
 
 
 def _stdin_groups(vectors: str, output: str | None) -> Iterator[Iterable["Batch"]]:

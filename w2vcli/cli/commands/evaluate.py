@@ -8,8 +8,10 @@ from w2vcli.cli.options import (
     Item,
     Json,
     Lowercase,
+    NoHeader,
     Quiet,
     Session,
+    Sql,
     Time,
 )
 from w2vcli.cli.results import Column, Results, fail_for
@@ -75,6 +77,8 @@ def evaluate(
     session: Session = None,
     item: Item = None,
     time: Time = None,
+    no_header: NoHeader = False,
+    sql: Sql = None,
     columns: Annotated[
         str | None,
         typer.Option(
@@ -140,8 +144,8 @@ def evaluate(
 
     names = sets or ([] if sessions else ["google"])
     allow_one_stdin(vectors, *names, *sessions or ())
-    if not sessions and (session, item, time) != (None, None, None):
-        raise UsageError("--session, --item and --time name the columns of --sessions FILE")
+    if not sessions and any([session, item, time, no_header, sql]):
+        raise UsageError("--session, --item, --time, --no-header and --sql are for --sessions FILE")
     if fail_under is not None and math.isnan(fail_under):
         raise UsageError("--fail-under must be a number from -1 to 1")
     if min_coverage is None:
@@ -164,7 +168,15 @@ def evaluate(
             from w2vcli.corpus.tokens import TextOptions
 
             splitting = tokenize or "whitespace"
-            options = TextOptions(lowercase, splitting, session=session, item=item, time=time)
+            options = TextOptions(
+                lowercase,
+                splitting,
+                session=session,
+                item=item,
+                time=time,
+                no_header=no_header,
+                sql=sql,
+            )
             return score_held_out(lookup, [one], options, reporter)
 
         for one in [*loaded, *(sessions or ())]:

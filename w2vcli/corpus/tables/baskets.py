@@ -16,9 +16,9 @@ _SERIES_SHARE = 0.8
 _SORT_KEYS = ("{}", "lower({})", "try_cast({} AS DOUBLE)")
 
 
-def has_sorted_baskets(connection: "DuckDBPyConnection", has_time: bool) -> bool:
+def has_sorted_baskets(connection: "DuckDBPyConnection", times: list[str]) -> bool:
     """Whether the ids nearly always rise, or fall, among a session's events of one time."""
-    basket = "session, time" if has_time else "session"
+    basket = ", ".join(["session", *times])
     counts = ", ".join(
         f"count(*) FILTER ({key.format('previous')} {sign} {key.format('item')})"
         for key in _SORT_KEYS

@@ -6,14 +6,17 @@ import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import wait
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
 
-from w2vcli.errors import W2VError, option
+from w2vcli.corpus.tables.failures import explain
+from w2vcli.corpus.tables.missing import HAS_VALUE_MACRO
+from w2vcli.corpus.tables.sql import literal, literals
+from w2vcli.errors import W2VError
+from w2vcli.files.inputs import input_name
 from w2vcli.reporting import Reporter
 from w2vcli.system.extras import require_extra
 from w2vcli.system.threads import thread_count, thread_pool
-from w2vcli.words import quote
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -22,14 +25,26 @@ MEMORY_LIMIT = "1GB"  # what does not fit goes to the database's folder
 _MOST_THREADS = 8  # each needs its share of that memory
 
 
-class Database(NamedTuple):
-    connection: "DuckDBPyConnection"
-    folder: str  # for temporary files
+class Database:
+    def __init__(self, connection: "DuckDBPyConnection", folder: str, threads: int) -> None:
+        self.connection = connection
+        self.folder = folder  # for temporary files
+        self.threads = threads
+        self.reading = "the corpus"  # what a failure is blamed on, unless it names a link
+        self._linked_names: list[str] = []
 
-    def run(self, query: str, parameters: dict[str, Any], phase: str, reporter: Reporter) -> None:
+    def rows(self, query: str) -> list[Any]:
+        return self.connection.execute(query).fetchall()
+
+    def first(self, value: str, source: str, condition: str) -> str | None:
+        """`value` in the first row of `source` that meets `condition`."""
+        rows = self.rows(f"SELECT {value} FROM {source} WHERE {condition} LIMIT 1")
+        return str(rows[0][0]) if rows else None
+
+    def run(self, query: str, phase: str, reporter: Reporter) -> None:
         """Runs a long query on a thread, so that this one can show progress and obey signals."""
         with thread_pool(1) as pool:
-            result = pool.submit(self.connection.execute, query, parameters)
+            result = pool.submit(self.connection.execute, query)
             try:
                 while wait([result], timeout=0.1).not_done:
                     percent = max(0, int(self.connection.query_progress()))
@@ -40,10 +55,35 @@ class Database(NamedTuple):
                     wait([result], timeout=0.1)
             result.result()
 
+    @contextmanager
+    def new_link(self, path: str) -> Iterator[str]:
+        """Where to put a link to a file, or a copy. DuckDB takes some names for patterns."""
+        self.reading = input_name(path)
+        link = os.path.join(self.folder, f"table-{len(self._linked_names)}")
+        self._linked_names.append(self.reading)
+        try:
+            yield link
+        finally:
+            with suppress(FileNotFoundError):
+                os.remove(link)
+
+    def confine_to(self, paths: list[str]) -> None:
+        """From now on, no query can open any other file outside our folder, or any address."""
+        real_paths = literals(os.path.realpath(path) for path in paths if os.path.isfile(path))
+        self.rows(f"SET allowed_directories = [{literal(self.folder)}]")
+        self.rows(f"SET allowed_paths = [{real_paths}]")
+        self.rows("SET enable_external_access = false")
+
+    def blamed_for(self, error: Exception) -> str:
+        link = re.search(re.escape(self.folder) + r".table-(\d+)", str(error))
+        return self._linked_names[int(link[1])] if link else self.reading
+
 
 @contextmanager
 def open_database(threads: int | None) -> Iterator[Database]:
+    """Within the block, DuckDB's errors become ours."""
     duckdb = require_extra("duckdb", "tables", "reading a table")
+    threads = min(thread_count(threads), _MOST_THREADS)
     with tempfile.TemporaryDirectory(prefix="w2v-") as folder:
         settings = {
             "autoinstall_known_extensions": False,
@@ -51,54 +91,21 @@ def open_database(threads: int | None) -> Iterator[Database]:
             "python_enable_replacements": False,
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": os.path.join(folder, "spill"),
-            "threads": min(thread_count(threads), _MOST_THREADS),
+            "threads": threads,
         }
         with duckdb.connect(config=settings) as connection:
-            connection.execute(
-                "SET enable_progress_bar_print = false; SET enable_progress_bar = true"
-            )
-            yield Database(connection, folder)
-
-
-@contextmanager
-def naming_failures(name: str) -> Iterator[None]:
-    """Turns DuckDB's errors into ones that name the table, and the row if there is one."""
-    import duckdb
-
-    try:
-        yield
-    except duckdb.Error as error:
-        raise W2VError(_explain(str(error), name)) from error
-    except RuntimeError as error:
-        if str(error) != "Query interrupted":
-            raise
-        # DuckDB has swallowed the exception of a signal's handler. The command repeats the signal.
-        time.sleep(0.5)
-        raise KeyboardInterrupt from None
-
-
-def _explain(message: str, name: str) -> str:
-    if row := re.search(r"CSV Error on Line: (\d+)\nOriginal Line: ?[\r\n]*(.*)", message):
-        place = f"{name}, row {int(row[1]):,} ({quote(row[2].strip())})"
-        if fields := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
-            amount = "more" if int(fields[2]) > int(fields[1]) else "fewer"
-            return f"{place} has {amount} fields than the header's {fields[1]}; mend or remove it"
-        if "unterminated quote" in message:
-            return f'{place} has a quote that is not closed; write a " inside quotes as ""'
-        if "Invalid unicode" in message:
-            return f"{place} is not UTF-8; give {option('encoding')}, such as cp1252"
-        if "Maximum line size" in message:
-            return f"{place} is too long for a row; look for a quote that is not closed"
-    if row := re.search(r"Malformed JSON .* in line (\d+): ([^.]*)", message):
-        number = int(row[1]) - 1  # DuckDB names the row after it
-        return f"{name}, row {number:,} is not one whole JSON object: {row[2]}; mend or remove it"
-    if "state machine reached an invalid state" in message:
-        return f"{name} mixes kinds of line end; pipe it through `tr -d '\\r'` to `--corpus -`"
-    if "No space left" in message or "max_temp_directory_size" in message:
-        return (
-            f"cannot write working data in {tempfile.gettempdir()}: it is full; "
-            "set TMPDIR to a folder with more room"
-        )
-    cause = re.sub(r"^[\w ]+ Error: ", "", message.partition("\n")[0])
-    cause = re.sub(r"""( in file)? ["'][^"']*w2v-[^"']*["']""", "", cause)  # our link's name
-    return f"cannot read {name}: {cause.strip()}"
+            database = Database(connection, folder, threads)
+            try:
+                database.rows("SET enable_progress_bar_print = false")
+                database.rows("SET enable_progress_bar = true")
+                database.rows("SET TimeZone = 'UTC'")
+                database.rows(HAS_VALUE_MACRO)
+                yield database
+            except duckdb.Error as error:
+                raise W2VError(explain(error, database.blamed_for(error))) from error
+            except RuntimeError as error:
+                if str(error) != "Query interrupted":
+                    raise
+                # DuckDB has swallowed the exception of a signal's handler. The command repeats it.
+                time.sleep(0.5)
+                raise KeyboardInterrupt from None

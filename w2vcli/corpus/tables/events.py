@@ -1,7 +1,7 @@
 """An event log as text: a line for each session, with its items in order of time."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,97 +9,127 @@ import numpy as np
 from w2vcli.corpus.sources import describe_sources
 from w2vcli.corpus.tables._sessions import join_sessions
 from w2vcli.corpus.tables.baskets import has_sorted_baskets
-from w2vcli.corpus.tables.database import Database, naming_failures, open_database
-from w2vcli.corpus.tables.reader import open_table
-from w2vcli.corpus.tables.times import time_keys
+from w2vcli.corpus.tables.database import Database, open_database
+from w2vcli.corpus.tables.missing import report_missing
+from w2vcli.corpus.tables.options import TableOptions
+from w2vcli.corpus.tables.reader import open_tables, without_point_zero
+from w2vcli.corpus.tables.sql import literal
+from w2vcli.corpus.tables.times import TimeColumn
 from w2vcli.corpus.text import BLOCK_BYTES, SourceText, cut_between_tokens
 from w2vcli.errors import W2VError, option
 from w2vcli.reporting import Reporter
 from w2vcli.words import quote
 
-# How databases, R and Python write a missing value. All such rows would make one huge session.
-_NO_VALUE = r"'NULL', 'null', '\N', 'NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'NaT', 'None'"
-_EVENTS_VIEW = "CREATE OR REPLACE VIEW events AS SELECT *, rowid AS position FROM rows"
+_SAMPLE_ROWS = 20_000
+_FALLS_PER_RISE = 10  # of the times in a log that is newest first; joined exports add a few rises
 
 
 class EventColumns(NamedTuple):
-    session: str
+    """The user's names. Several columns may make up a session's key, or a time."""
+
+    session: Sequence[str]
     item: str
-    time: str | None
+    time: Sequence[str]
+
+    def by_role(self) -> dict[str, str]:
+        """Each one under the name that it has in our own queries."""
+        sessions = {f"session{number}": column for number, column in enumerate(self.session)}
+        times = {f"time{number}": column for number, column in enumerate(self.time)}
+        return sessions | {"item": self.item} | times
 
 
 def read_events(
-    paths: list[str], columns: EventColumns, encoding: str, threads: int, reporter: Reporter
+    paths: list[str], columns: EventColumns, options: TableOptions, threads: int, reporter: Reporter
 ) -> Iterator[SourceText]:
     """The sessions of all the files together, in the byte order of their ids."""
-    name = describe_sources(paths)
+    name, roles = describe_sources(paths), columns.by_role()
     with open_database(threads) as database:
-        with naming_failures(name):
-            _load(database, paths, columns, encoding, reporter)
-            count = _count_events(database, name, columns, reporter)
-            order = _sort_keys(database, name, columns, reporter)
-            # Through a file, the rows reach us many times faster than as Python's objects.
-            sorted_path = os.path.join(database.folder, "sorted")
-            database.run(
-                f"COPY (SELECT session, item FROM events ORDER BY {', '.join(order)}) TO $path "
-                "(FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '')",
-                {"path": sorted_path},
-                "sorting",
-                reporter,
-            )
-            if _count_breaks(sorted_path) != 2 * count:  # a tab and a newline for each event
-                raise _bad_id(database, name, columns)
+        database.rows(f"CREATE TABLE rows ({', '.join(f'{role} VARCHAR' for role in roles)})")
+        for table in open_tables(database, paths, list(roles.values()), options, reporter):
+            values = ", ".join(map(table.id, roles.values()))
+            load = f"INSERT INTO rows SELECT {values} FROM {table.source}"
+            database.run(load, "loading", reporter)
+        database.reading = name
+        count = _choose_events(database, name, roles, options, reporter)
+        order = _sort_keys(database, name, roles, reporter)
+        # Through a file, the rows reach us many times faster than as Python's objects.
+        sorted_path = os.path.join(database.folder, "sorted")
+        database.run(
+            f"COPY (SELECT session, item FROM events ORDER BY {', '.join(order)}) "
+            f"TO {literal(sorted_path)} "
+            "(FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '')",
+            "sorting",
+            reporter,
+        )
+        if _count_breaks(sorted_path) != 2 * count:  # a tab and a newline for each event
+            _refuse_bad_id(database, name, roles)
         database.connection.close()  # which frees its memory
         for text in cut_between_tokens(_sessions(sorted_path, reporter), name):
             yield SourceText(text, name)
 
 
-def _load(
-    database: Database, paths: list[str], columns: EventColumns, encoding: str, reporter: Reporter
-) -> None:
-    """Makes `rows`, which has every row in the files' order, and `events`, the complete ones."""
-    wanted = {role: column for role, column in columns._asdict().items() if column is not None}
-    connection = database.connection
-    connection.execute(f"CREATE TABLE rows ({', '.join(f'{role} VARCHAR' for role in wanted)})")
-    for path in paths:
-        with open_table(database, path, list(wanted.values()), encoding, reporter) as table:
-            database.run(f"INSERT INTO rows {table.query}", table.parameters, "loading", reporter)
-    # Trimming or looking up every value would be slow, so a quick test comes first.
-    tests = [f"if({role} < '!', trim({role}) <> '', true)" for role in wanted]
-    tests += [
-        f"(strlen({role}) > 4 OR {role} NOT IN ({_NO_VALUE}))" for role in wanted if role != "item"
-    ]
-    connection.execute(f"{_EVENTS_VIEW} WHERE {' AND '.join(tests)}")
-
-
-def _count_events(database: Database, name: str, columns: EventColumns, reporter: Reporter) -> int:
-    query = "SELECT (SELECT count(*) FROM rows), count(*) FROM events"
-    ((rows, events),) = database.connection.execute(query).fetchall()
-    needed = "session or item" if columns.time is None else "session, item or time"
-    if not events:
-        raise W2VError(f"{name} has no events" + (f": each row lacks its {needed}" if rows else ""))
-    if events < rows:
-        reporter.note(f"{name}: left out {rows - events:,} of {rows:,} rows, with no {needed}")
-    else:
-        database.connection.execute(_EVENTS_VIEW)  # later queries need not test each row
+def _choose_events(
+    database: Database, name: str, roles: dict[str, str], options: TableOptions, reporter: Reporter
+) -> int:
+    """Makes `events`, which has the complete rows and their positions, and counts them."""
+    counts = ", ".join(f"count_if(has_value({role}))" for role in roles)
+    ((rows, *filled),) = database.rows(f"SELECT count(*), {counts} FROM rows")
+    with_gaps = [role for role, count in zip(roles, filled, strict=True) if rows and count < rows]
+    is_complete = " AND ".join(f"has_value({role})" for role in with_gaps) or "true"
+    ((events,),) = database.rows(f"SELECT count(*) FROM rows WHERE {is_complete}")
+    columns = [roles[role] for role in with_gaps]
+    report_missing(name, rows, rows - events, columns, options, reporter)
+    values = {role: without_point_zero(database, role, "rows") for role in roles}
+    key = " || chr(31) || ".join(values[role] for role in roles if role.startswith("session"))
+    named = ", ".join(f"{value} AS {role}" for role, value in values.items())
+    database.rows(
+        f"CREATE VIEW events AS SELECT {key} AS session, {named}, rowid AS position "
+        f"FROM rows WHERE {is_complete}"
+    )
     return int(events)
 
 
 def _sort_keys(
-    database: Database, name: str, columns: EventColumns, reporter: Reporter
+    database: Database, name: str, roles: dict[str, str], reporter: Reporter
 ) -> list[str]:
-    shuffles = has_sorted_baskets(database.connection, columns.time is not None)
-    times = []
-    if columns.time is not None:
-        place = f"the column {quote(columns.time)} of {name}"
-        times = time_keys(database.connection, place, keeps_file_order=not shuffles)
-    if not shuffles:
-        return ["session", *times, "position"]
-    reporter.note(
-        f"{name}: shuffling each session's items, which are sorted by id, "
-        f"except where {option('time')} orders them"
+    times = [
+        TimeColumn(database, role, column, name)
+        for role, column in roles.items()
+        if role.startswith("time")
+    ]
+    keys = [time.sort_key() for time in times]
+    if has_sorted_baskets(database.connection, [time.role for time in times]):
+        reporter.note(
+            f"{name}: shuffling each session's items, which are sorted by id, "
+            f"except where {option('time')} orders them"
+        )
+        return ["session", *keys, "hash(position)"]
+    if not keys or _never_go_back(database, keys):  # then the sort is much quicker without them
+        return ["session", "position"]
+    return ["session", *keys, "position DESC" if _is_newest_first(database, keys) else "position"]
+
+
+def _moment(keys: list[str]) -> str:
+    return keys[0] if len(keys) == 1 else f"({', '.join(keys)})"
+
+
+def _never_go_back(database: Database, keys: list[str]) -> bool:
+    moments = f"(SELECT {_moment(keys)} AS moment FROM events)"
+    return not database.rows(
+        f"SELECT 1 FROM {moments} QUALIFY moment < lag(moment) OVER () LIMIT 1"
     )
-    return ["session", *times, "hash(position)"]
+
+
+def _is_newest_first(database: Database, keys: list[str]) -> bool:
+    """In such a log, the lower of two rows with one time came first."""
+    ((falls, rises),) = database.rows(f"""
+        SELECT count(*) FILTER (moment < previous), count(*) FILTER (moment > previous) FROM (
+            SELECT {_moment(keys)} AS moment,
+                lag(moment) OVER (PARTITION BY session ORDER BY position) AS previous
+            FROM (FROM events LIMIT {_SAMPLE_ROWS})
+        )
+    """)
+    return bool(falls > _FALLS_PER_RISE * rises)
 
 
 def _count_breaks(path: str) -> int:
@@ -113,19 +143,13 @@ def _count_breaks(path: str) -> int:
     return count
 
 
-def _bad_id(database: Database, name: str, columns: EventColumns) -> W2VError:
-    query = r"""
-        SELECT
-            min(session) FILTER (regexp_matches(session, '[\x00\t-\r]')),
-            min(item) FILTER (regexp_matches(item, '[\x00\t-\r]'))
-        FROM events
-    """
-    ((session, item),) = database.connection.execute(query).fetchall()
-    column, bad_id = (columns.item, item) if session is None else (columns.session, session)
-    return W2VError(
-        f"the column {quote(column)} of {name} has {quote(bad_id)}, but an id "
-        "cannot hold a tab, a line break or a NUL; replace them with spaces"
-    )
+def _refuse_bad_id(database: Database, name: str, roles: dict[str, str]) -> None:
+    for role, column in roles.items():
+        if bad_id := database.first(role, "events", rf"regexp_matches({role}, '[\x00\t-\r]')"):
+            raise W2VError(
+                f"the column {quote(column)} of {name} has {quote(bad_id)}, but an id "
+                "cannot hold a tab, a line break or a NUL; replace them with spaces"
+            )
 
 
 def _sessions(path: str, reporter: Reporter) -> Iterator[bytes]:

@@ -1,0 +1,85 @@
+"""`--sql`: the table that the user's own SELECT makes of all the files."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from urllib.parse import unquote
+
+from w2vcli.corpus.tables.database import Database
+from w2vcli.corpus.tables.failures import cause_of
+from w2vcli.corpus.tables.files import open_file
+from w2vcli.corpus.tables.options import TableOptions
+from w2vcli.corpus.tables.sql import identifier, literal
+from w2vcli.corpus.tables.table import Table
+from w2vcli.errors import UsageError, option
+from w2vcli.files.delimited import list_cells
+from w2vcli.reporting import Reporter
+
+
+@contextmanager
+def open_query(
+    database: Database, paths: list[str], sql: str, options: TableOptions, reporter: Reporter
+) -> Iterator[Table | None]:
+    """None if every file is empty."""
+    _check_is_one_select(database, sql)
+    with ExitStack() as files:
+        selects = []
+        for path in paths:
+            if table := files.enter_context(open_file(database, path, [], options, reporter)):
+                selects.append(_with_names(table, path))
+        if not selects:
+            yield None
+            return
+        database.rows(f"CREATE VIEW corpus AS {' UNION ALL BY NAME '.join(selects)}")
+        database.confine_to(paths)
+        # On one thread, even a query that groups or joins gives its rows in the same order twice.
+        database.rows("SET threads = 1")
+        yield _result(database, sql)
+        database.rows(f"SET threads = {database.threads}")
+
+
+def _check_is_one_select(database: Database, sql: str) -> None:
+    import duckdb
+
+    try:
+        statements = database.connection.extract_statements(sql.encode(errors="replace").decode())
+    except duckdb.Error as error:
+        raise UsageError(f"{option('sql')} is not valid: {cause_of(error)}") from error
+    if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+        raise UsageError(f"{option('sql')} must be one SELECT, such as 'SELECT * FROM corpus'")
+
+
+def _with_names(table: Table, path: str) -> str:
+    """A file's rows, with its `filename` and a column for each folder such as `day=2024-01-31`."""
+    values = [
+        f"#{number} AS {identifier(column or f'column{number}')}"
+        for number, column in enumerate(table.columns, 1)
+    ]
+    folders = (folder.partition("=") for folder in Path(path).parent.parts)
+    added = {key.lower(): unquote(value) for key, equals, value in folders if key and equals}
+    own = {column.lower() for column in table.columns}
+    for key, value in (added | {"filename": path}).items():
+        if key not in own:
+            values.append(f"{literal(value)} AS {identifier(key)}")
+    # The outer SELECT tells apart columns of one name, which a UNION refuses.
+    return f"SELECT * FROM (SELECT {', '.join(values)} FROM {table.source})"
+
+
+def _result(database: Database, sql: str) -> Table:
+    import duckdb
+
+    try:
+        result = database.connection.sql(sql.encode(errors="replace").decode())
+        result.create_view("chosen")
+    except duckdb.PermissionException as error:
+        raise UsageError(
+            f"{option('sql')} reads only the table `corpus`, and no other file or address"
+        ) from error
+    except (duckdb.ProgrammingError, duckdb.NotSupportedError, duckdb.DataError) as error:
+        columns = [column for column, *_ in database.rows("DESCRIBE corpus")]
+        raise UsageError(
+            f"{option('sql')} failed: {cause_of(error)}\nthe table `corpus` has "
+            f"{list_cells(columns)}; cast text to calculate with it, as in price::DOUBLE"
+        ) from error
+    types = [str(kind) for kind in result.types]
+    return Table(f"the result of {option('sql')}", "chosen", result.columns, types)

@@ -1,0 +1,71 @@
+"""A table's column of texts."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from w2vcli.corpus.sources import describe_sources
+from w2vcli.corpus.tables.database import Database, open_database
+from w2vcli.corpus.tables.missing import report_missing
+from w2vcli.corpus.tables.options import TableOptions
+from w2vcli.corpus.tables.reader import open_tables, without_point_zero
+from w2vcli.corpus.text import SourceText, as_lines, split_into_blocks
+from w2vcli.reporting import Reporter
+
+_BATCH_CHARACTERS = 1 << 20
+_MOST_BATCH_ROWS = 10_000
+
+
+class Texts(NamedTuple):
+    """Some rows of a table."""
+
+    source: str
+    texts: list[str]
+    has_value: list[bool]  # false for a text that is empty, or a word such as NULL
+    ids: list[str] | None
+
+
+def read_texts(
+    paths: list[str],
+    text: str,
+    id: str | None,
+    options: TableOptions,
+    threads: int | None,
+    reporter: Reporter,
+) -> Iterator[Texts]:
+    """Every row, in the files' order. The columns are called `text` and `id`."""
+    rows = missing = 0
+    wanted = [text] if id is None else [text, id]
+    with open_database(threads) as database:
+        for table in open_tables(database, paths, wanted, options, reporter):
+            values = [table.text(text), f"has_value({table.text(text)})"]
+            if id is not None:
+                values.append(without_point_zero(database, table.id(id), table.source))
+            for batch in _batches(database, f"SELECT {', '.join(values)} FROM {table.source}"):
+                texts, has_value, *ids = map(list, zip(*batch, strict=True))
+                rows += len(batch)
+                missing += has_value.count(False)
+                reporter.progress("reading", rows, None, "rows")
+                texts = [one.replace("\0", " ") for one in texts]
+                yield Texts(table.name, texts, has_value, ids[0] if ids else None)
+    report_missing(describe_sources(paths), rows, missing, [text], options, reporter)
+
+
+def read_text_column(
+    paths: list[str], column: str, options: TableOptions, threads: int, reporter: Reporter
+) -> Iterator[SourceText]:
+    """A line for each row."""
+    for source, texts, has_value, _ in read_texts(paths, column, None, options, threads, reporter):
+        if not all(has_value):
+            texts = [text if kept else "" for text, kept in zip(texts, has_value, strict=True)]
+        yield from split_into_blocks(as_lines(texts).encode(), source)
+
+
+def _batches(database: Database, query: str) -> Iterator[list[tuple[Any, ...]]]:
+    result = database.connection.execute(query)
+    count = 16
+    while rows := result.fetchmany(count):
+        yield rows
+        # Rows may be words or whole books, so a batch is sized by a sample of the last.
+        sample = rows[:: len(rows) // 16 + 1]
+        row_size = sum(len(row[0]) for row in sample) // len(sample) + 1
+        count = min(_BATCH_CHARACTERS // row_size + 1, 4 * count, _MOST_BATCH_ROWS)
