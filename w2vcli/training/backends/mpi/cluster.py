@@ -1,7 +1,6 @@
 """The job as its leader sees it: hardware that reads and trains with the other ranks' help."""
 
 import os
-import signal
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from w2vcli.corpus.tokens import (
 )
 from w2vcli.errors import W2VError
 from w2vcli.reporting import Reporter
-from w2vcli.system.signals import signals_deferred
+from w2vcli.system.signals import raise_signal, signals_deferred
 from w2vcli.training.backends.cpu import CpuBackend
 from w2vcli.training.backends.mpi.follower import CORPUS_PIECE, Answer
 from w2vcli.training.backends.mpi.replica import MODELS, Replica
@@ -112,5 +111,5 @@ class Cluster:
         for answer in answers:
             if answer.signal and not self._is_signalled:
                 self._is_signalled = True
-                signal.raise_signal(answer.signal)
+                raise_signal(answer.signal)
         return [answer.value for answer in answers]

@@ -1,7 +1,6 @@
 """What every rank but the leader does: it carries out orders, and answers each."""
 
 import os
-import signal
 from collections import Counter
 from contextlib import ExitStack
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ from w2vcli.corpus.tokens import TextOptions, TokenBlock, tokenize_sources
 from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT
-from w2vcli.system.signals import ENDING_SIGNALS
+from w2vcli.system.signals import divert_signals
 from w2vcli.training.backends.cpu import CpuBackend
 from w2vcli.training.backends.mpi.replica import MODELS, Replica
 from w2vcli.training.backends.mpi.world import LEADER, World
@@ -41,16 +40,14 @@ class Follower:
         self._signal: int | None = None
 
     def serve(self) -> None:
-        for number in ENDING_SIGNALS:
-            if callable(signal.getsignal(number)):
-                signal.signal(number, self._note_signal)
+        divert_signals(self._note_signal)
         with self._cleanup:
             while order := self._world.receive(LEADER):
                 name, *arguments = order
                 value = getattr(self, name)(*arguments)
                 self._world.send(Answer(value, self._signal), LEADER)
 
-    def _note_signal(self, number: int, frame: object) -> None:
+    def _note_signal(self, number: int) -> None:
         self._signal = number
 
     def thread_count(self) -> int:

@@ -4,6 +4,7 @@ import os
 import sys
 
 from w2vcli.errors import UsageError
+from w2vcli.system.streams import is_open
 
 # The variables that hold the number of ranks, and a process's own.
 LAUNCHERS = (
@@ -29,7 +30,7 @@ def _is_rank(variable: str) -> bool:
     if os.environ[variable] == "0" and "SLURM_PTY_PORT" in os.environ:
         return False  # `srun --pty` gives a shell to task 0 alone
     if variable == "PMI_RANK" and "PMI_FD" in os.environ:  # a rank's line to its launcher
-        return os.path.exists(f"/dev/fd/{os.environ['PMI_FD']}")
+        return os.environ["PMI_FD"].isdecimal() and is_open(int(os.environ["PMI_FD"]))
     return True
 
 

@@ -3,7 +3,6 @@
 MPI's own waits spin and ignore signals, which starves ranks that share a CPU. These ones poll.
 """
 
-import os
 import time
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
 from w2vcli.system.extras import require_extra
-from w2vcli.system.machine import usable_cpus
+from w2vcli.system.machine import allowed_cpus, usable_cpus, yield_cpu
 from w2vcli.training.backends.mpi.launcher import launched_ranks
 
 LEADER = 0
@@ -43,7 +42,7 @@ class World:
                 "use the mpiexec of the MPI library that mpi4py loads"
             )
         host = self._mpi.Get_processor_name()
-        cpus = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else {0}
+        cpus = allowed_cpus()
         on_host = [theirs for name, theirs in self._ranks.allgather((host, cpus)) if name == host]
         self.ranks_on_host = len(on_host)
         # A launcher that binds ranks to CPUs has divided them already.
@@ -86,6 +85,6 @@ def _wait(is_over: Callable[[], bool], longest_sleep: float = _IDLE_SLEEP) -> No
     while not is_over():
         waited = time.monotonic() - started
         if waited < _EAGER_SECONDS:
-            os.sched_yield()
+            yield_cpu()
         else:
             time.sleep(min(waited / 8, longest_sleep))
