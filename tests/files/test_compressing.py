@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import zlib
 
 import numpy as np
 import pytest
@@ -83,14 +84,28 @@ def test_a_failure_leaves_no_thread_and_nothing_that_seems_whole(ending):
     stored, threads = io.BytesIO(), threading.active_count()
     with pytest.raises(KeyboardInterrupt), compressing(stored, ending, 2) as stream:
         stream.write(DATA)
+        stream.flush()
         raise KeyboardInterrupt
     assert threading.active_count() == threads
     with pytest.raises(EOFError):
         LIBRARIES[ending].open(io.BytesIO(stored.getvalue())).read()
 
 
+@pytest.mark.parametrize(
+    ("ending", "decompressor"),
+    [(".gz", lambda: zlib.decompressobj(wbits=31)), (".zst", zstd.ZstdDecompressor)],
+)
+def test_a_reader_that_stops_at_the_first_member_or_frame_gets_all(ending, decompressor):
+    data = np.random.default_rng(0).integers(97, 101, 10 << 20, np.uint8).tobytes()
+    stored, reader = compressed(data, ending, 3, step=999_999), decompressor()
+    assert reader.decompress(stored) == data
+    assert reader.eof and not reader.unused_data
+    assert compressed(data, ending, 1) == stored
+
+
+@pytest.mark.parametrize("ending", [".gz", ".bz2", ".xz"], indirect=True)
 def test_only_a_few_pieces_wait_in_memory(ending):
     stored = io.BytesIO()
     with compressing(stored, ending, 2) as stream:
         stream.write(DATA)
-        assert stored.tell() >= len(compressed(DATA[: 5 * PIECE], ending, 1)) - 1
+        assert stored.tell() >= len(compressed(DATA[: 4 * PIECE], ending, 1))

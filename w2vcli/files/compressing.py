@@ -1,10 +1,12 @@
 """Compresses an output on several threads, with the same bytes on any number of them.
 
-The data is cut into pieces of a fixed size, and each becomes a stream of its own. All four formats
-define a file as a series of streams.
+zstd has threads of its own. For the other formats, the data is cut into pieces of a fixed size.
+Those of gzip join into one member, since many readers stop after the first. Each of bzip2 or xz is
+a stream of its own.
 """
 
 import io
+import struct
 import sys
 import threading
 from collections import deque
@@ -13,12 +15,21 @@ from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any, NamedTuple, cast
 
+from isal import isal_zlib
+from xopen import xopen
+
 from w2vcli.system.machine import usable_memory
 from w2vcli.system.threads import thread_count, thread_pool
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _STEP_BYTES = 1 << 17  # xz, the slowest, compresses so many in a tenth of a second
 _MAX_THREADS = 32
 _MEMORY_SHARE = 1 / 8
+_GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"  # deflate, with no name, time or system
 
 
 class _Sizes(NamedTuple):
@@ -36,10 +47,14 @@ _SIZES = {
 
 @contextmanager
 def compressing(stored: IO[bytes], ending: str, threads: int | None) -> Iterator[IO[bytes]]:
-    """A stream that writes to `stored` in the format of `ending`."""
+    """A stream that writes to `stored` in the format of `ending`.
+
+    If the block fails, what has been written is cut short, and no reader takes it for the whole.
+    """
     affordable = int(usable_memory() * _MEMORY_SHARE) // _SIZES[ending].thread
     threads = max(1, min(thread_count(threads), _MAX_THREADS, affordable))
-    with _PieceWriter(stored, ending, threads) as writer:
+    kind = _ZstdWriter if ending == ".zst" else _GzipWriter if ending == ".gz" else _PieceWriter
+    with kind(stored, ending, threads) as writer:
         yield cast(IO[bytes], writer)
         writer.finish()
 
@@ -104,8 +119,8 @@ class _PieceWriter(io.RawIOBase):
 
     def _compressed(self, piece: bytearray) -> bytes:
         result, view = io.BytesIO(), memoryview(piece)
-        with _compressor(result, self._ending) as stream:
-            for start in range(0, len(view) or 1, _STEP_BYTES):  # with no write, zstd has no frame
+        with xopen(result, "wb", format=self._ending[1:], threads=0) as stream:
+            for start in range(0, len(view), _STEP_BYTES):
                 if self._stopped.is_set():  # a signal need not wait for the whole piece
                     break
                 stream.write(view[start : start + _STEP_BYTES])
@@ -117,15 +132,68 @@ class _PieceWriter(io.RawIOBase):
         self._last_byte = compressed[-1:]
 
 
-def _compressor(stored: IO[bytes], ending: str) -> Any:
-    """Each format carries a checksum: zstd on request, and the others always."""
-    if ending != ".zst":
-        from xopen import xopen
+class _GzipWriter(_PieceWriter):
+    """Each piece is deflated to the end of a byte, and so the next can follow it, as in pigz."""
 
-        return xopen(stored, "wb", format=ending[1:], threads=0)
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    def __init__(self, stored: IO[bytes], ending: str, threads: int) -> None:
+        super().__init__(stored, ending, threads)
+        self._checksum = self._size = 0
+        self._store(_GZIP_HEADER)
 
-    return zstd.ZstdFile(stored, "wb", options={zstd.CompressionParameter.checksum_flag: 1})
+    def write(self, data: Any) -> int:
+        size = super().write(data)
+        self._checksum, self._size = isal_zlib.crc32(data, self._checksum), self._size + size
+        return size
+
+    def finish(self) -> None:
+        super().finish()
+        last_block = self._deflater().flush()
+        self._stored.write(last_block + struct.pack("<II", self._checksum, self._size % 2**32))
+
+    def _compressed(self, piece: bytearray) -> bytes:
+        deflater = self._deflater()
+        return bytes(deflater.compress(piece) + deflater.flush(isal_zlib.Z_SYNC_FLUSH))
+
+    def _deflater(self) -> Any:
+        return isal_zlib.compressobj(level=1, wbits=-isal_zlib.MAX_WBITS)  # with no header
+
+
+class _ZstdWriter(io.RawIOBase):
+    """Writes one frame, with a checksum."""
+
+    def __init__(self, stored: IO[bytes], ending: str, threads: int) -> None:
+        self._stored, self._piece_bytes = stored, _SIZES[ending].piece
+        self._is_closing = False
+        try:
+            self._start(threads)
+        except (zstd.ZstdError, ValueError):  # the system, or this build of zstd, allows no threads
+            self._start(0)
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        view = memoryview(data).cast("B")
+        for start in range(0, len(view), _STEP_BYTES):
+            self._stored.write(self._compressor.compress(view[start : start + _STEP_BYTES]))
+        return len(view)
+
+    def flush(self) -> None:
+        """Waits until all is written, but leaves the frame open."""
+        if not self._is_closing:  # `close` calls this, even after a failure
+            self._stored.write(self._compressor.flush(zstd.ZstdCompressor.FLUSH_BLOCK))
+            self._stored.flush()
+
+    def finish(self) -> None:
+        self._stored.write(self._compressor.flush())
+
+    def close(self) -> None:
+        self._is_closing = True
+        super().close()
+
+    def _start(self, threads: int) -> None:
+        parameter = zstd.CompressionParameter
+        options: dict[int, int] = {parameter.checksum_flag: 1, parameter.nb_workers: threads}
+        options[parameter.job_size] = self._piece_bytes
+        self._compressor = zstd.ZstdCompressor(options=options)
+        self._stored.write(self._compressor.compress(b""))  # this starts the threads
