@@ -2,6 +2,7 @@ import unicodedata
 from itertools import product
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,6 +15,15 @@ from w2vcli.words._prose import rewrite_prose
 def test_catalans_middle_dot_and_hebrews_gershayim_stay_within_words():
     found = rewrite_prose("Col·legi · a· צה״ל ״שלום״".encode(), True, True).decode()
     assert found.split() == ["col·legi", "a", "צה״ל", "שלום"]
+
+
+@pytest.mark.parametrize(
+    "text", ["ג׳ירפה צה״ל צה\"ל ג'ירפה", "פרופ׳ פרופ' מַנְכָּ\"ל", '"שלום" a"b א"b א""ב 1"2', "בית־ספר"]
+)
+def test_hebrew_abbreviations_are_split_as_icu_splits_them(text):
+    breakers = pytest.importorskip("icu4py.breakers")
+    expected = [word for word in breakers.WordBreaker(text, "und") if word[0].isalnum()]
+    assert rewrite_prose(text.encode(), False, True).decode().split() == expected
 
 
 # Letters with accents, and what else changes under normalisation or beside it.

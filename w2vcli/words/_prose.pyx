@@ -13,6 +13,7 @@ cdef enum Kind:
     DIGIT
     MARK  # continues a word, but starts none
     APOSTROPHE  # stays between letters: don't
+    QUOTE  # stays between Hebrew letters, where it marks an abbreviation
     POINT  # stays between digits: 3.14, 1,000
     JOINER  # stays within a word: the joiners of Persian and Indic scripts, l·l, and Hebrew's ״
     INVISIBLE  # a soft hyphen, a direction mark or a variation selector
@@ -38,6 +39,10 @@ cdef Kind kind_of(str character):
     category = unicodedata.category(character)
     if character in "'\u2019":
         return APOSTROPHE
+    if character == '"':
+        return QUOTE
+    if character == "\u05f3":  # Hebrew's geresh
+        return MARK
     if character in ".,":
         return POINT
     if character in "\u200c\u200d\u00b7\u05f4":
@@ -94,8 +99,19 @@ for ascii_code in range(0x80):
     learn(ascii_code)
 
 
-cdef inline bint belongs_to_word(uint8_t before, uint8_t kind, uint8_t after) noexcept nogil:
+cdef inline bint is_hebrew(uint32_t code) noexcept nogil:
+    return 0x591 <= code <= 0x5F2 and characters[code].kind != GAP  # a letter, or a mark on one
+
+
+cdef inline bint belongs_to_word(
+    uint32_t previous, uint8_t kind, uint32_t following
+) noexcept nogil:
+    cdef uint8_t before = characters[previous].kind, after = characters[following].kind
     cdef bint in_word = before == LETTER or before == DIGIT or before == MARK
+    if kind == QUOTE:
+        return is_hebrew(previous) and is_hebrew(following) and after == LETTER
+    if kind == APOSTROPHE and is_hebrew(previous):  # typed for a geresh, which may end a word
+        return True
     if kind == APOSTROPHE or kind == JOINER:
         return in_word and (after == LETTER or (kind == JOINER and after == MARK))
     if kind == POINT:
@@ -156,9 +172,7 @@ def rewrite_prose(bytes text, bint lowercase, bint words_only):
             ):  # I and a dot are İ, which becomes a plain i
                 place += length
                 continue
-            if words_only and not belongs_to_word(
-                characters[previous].kind, kind, characters[following].kind
-            ):
+            if words_only and not belongs_to_word(previous, kind, following):
                 code = c" "
             elif words_only and kind == APOSTROPHE:
                 code = c"'"
