@@ -48,6 +48,8 @@ PLAIN = str.maketrans("ABCDEéÉ", "abcdeee")
         ["</s>", "the", *sorted(WORDS)],
         sorted(WORDS[:600]) + WORDS[600:],  # after an update
         sorted(WORDS[:40]),
+        sorted(map(str, range(1000))),
+        list(map(str, range(1000, 0, -1))),
     ],
 )
 def test_notices_each_way_of_sorting(words):
@@ -59,6 +61,18 @@ def test_sorted_ties_counts_and_short_files_are_not_taken_for_sorting():
     assert not is_sorted_by_word(space(sorted(WORDS, key=lambda word: (-counts[word], word))))
     assert not is_sorted_by_word(space(sorted(WORDS[:39])))
     assert not is_sorted_by_word(space(sorted(WORDS)).with_record(Record(counts=np.ones(1000))))
+
+
+@pytest.mark.parametrize("first", [[], ["</s>"]])
+@pytest.mark.parametrize("ids", [range(50), range(1, 200), range(1, 20_000)])
+def test_ids_that_count_upwards_are_ranks(first, ids):
+    vectors = space([*first, *map(str, ids)])
+    assert not is_sorted_by_word(vectors)
+    common, rare = w2vcli.embed(vectors, ["1", "49"], weighting="sif") / [
+        vectors["1"],
+        vectors["49"],
+    ]
+    assert common[0] < rare[0]
 
 
 def test_align_takes_frequency_from_the_unsorted_side():

@@ -23,6 +23,8 @@ def is_sorted_by_word(vectors: Embeddings) -> bool:
     if vectors.counts is not None or half < _FEWEST_SAMPLED:
         return False
     words = [vectors.index[row] for row in evenly_spaced(half, _MOST_SAMPLED).tolist()]
+    if _are_ranks(words[1:], len(vectors)):  # the first may be </s>
+        return False
     return any(_is_sorted([key(word) for word in words]) for key in _SORT_KEYS)
 
 
@@ -35,6 +37,13 @@ def evenly_spaced(rows: int, count: int) -> Indices:
     """`count` of so many `rows`, or all of them."""
     count = min(count, rows)
     return np.arange(count) * rows // count
+
+
+def _are_ranks(words: list[str], most: int) -> bool:
+    """Ids that count 1, 2, 3... rise too, but were most likely handed out by frequency."""
+    numbers = list(map(_as_number, words))
+    is_dense = numbers[0] < numbers[-1] <= _as_number(str(most))
+    return is_dense and all(map(str.isdecimal, words)) and _is_sorted(numbers)
 
 
 def _is_sorted(keys: list[Any]) -> bool:
