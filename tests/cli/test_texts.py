@@ -31,7 +31,8 @@ def test_every_line_gives_a_row(cli):
     accepted = cli("embed --skip-unknown", stdin=LINES)
     assert accepted.out == printed.out
     assert accepted.err == (
-        "w2v: 3 of 6 words (50.0%) in 4 texts have a vector; 2 had no known word and got zeros\n"
+        "w2v: 3 of 6 words (50.0%) in 4 texts have a vector, but not 'The', 'the', 'xyz'; "
+        "2 had no known word and got zeros\n"
     )
     assert cli("embed --skip-unknown -q", stdin=LINES).err == ""
     objects = records(cli("embed --json", stdin=LINES, status=1).out)

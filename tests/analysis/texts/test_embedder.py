@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import w2vcli
 from tests.vectors.samples import in_gensim, random_vectors
 from tests.vectors.test_subwords import trained_model
 from w2vcli.analysis.texts.embedder import Embedder
@@ -22,7 +23,7 @@ def words_used(vocabulary, text, record=None, ignore_case=False, **options):
 
 def test_means_are_gensims_across_batches(monkeypatch):
     monkeypatch.setattr("w2vcli.analysis.texts.embedder._VALUES_AT_ONCE", 700)
-    monkeypatch.setattr("w2vcli.analysis.texts.tokens._TOKENS_REMEMBERED", 9)
+    monkeypatch.setattr("w2vcli.analysis.texts.tokens.TOKENS_REMEMBERED", 9)
     words, matrix = random_vectors(50, 7)
     random = np.random.default_rng(0)
     lines = [random.choice([*words, "xyz"], random.integers(1, 9)).tolist() for _ in range(500)]
@@ -47,6 +48,11 @@ def test_means_are_gensims_across_batches(monkeypatch):
         ("new|york|new_york", "new, york", "new|york"),
         ("new york|St._Louis", "new york, St. Louis", "new york|St._Louis"),
         ("a|b|_a_b|a__b|a_b_", "a b", "a|b"),
+        ("l'|homme|aime|eau|l", "L'homme aime l’eau.", "l'|l'|homme|aime|eau"),
+        ("'s|king|s|king'", "king's", "'s|king"),
+        ("well|known|well-known|and|or", "(and/or) well-known--", "well-known|and|or"),
+        ("free|हिंदी|द", "gout-free हिंदी-उर्दू", "free|हिंदी"),
+        ("a|b|1", "a_b a-1", ""),
     ],
 )
 def test_raw_text(vocabulary, text, used):
@@ -55,7 +61,7 @@ def test_raw_text(vocabulary, text, used):
 
 def test_text_is_read_as_told_or_as_the_models_was():
     vocabulary, text = "well|Well|made|well_made", "Well-made well."
-    assert words_used(vocabulary, text) == "well"
+    assert words_used(vocabulary, text) == "well|Well|made"
     assert words_used(vocabulary, text, tokenize="whitespace") == ""
     assert words_used(vocabulary, text, tokenize="words") == "well|Well|made"
     assert words_used(vocabulary, text, Record(True, "words")) == "well|well_made"
@@ -97,6 +103,23 @@ def test_unseen_words_come_from_subwords():
     (mean,), known = Embedder(Lookup(model)).matrix(["The qqqq Nightly!"])
     np.testing.assert_allclose(mean, (model["the"] + model["nightly"]) / 2, atol=1e-6)
     assert known == [2]
+
+
+def test_a_subword_model_gives_a_name_with_symbols_its_own_vector():
+    model = w2vcli.train([["c", "c++x", "c#x"] * 20], subwords=True, dim=8, min_count=1, threads=1)
+    means, _ = Embedder(Lookup(model)).matrix(["c++", "“c++”,", "c#", "(c)."])
+    np.testing.assert_allclose(means, [model[w] for w in ("c++", "c++", "c#", "c")], atol=1e-6)
+    assert not np.allclose(means[0], model["c"])
+
+
+def test_the_words_that_are_left_out_are_named():
+    embedder = Embedder(Lookup(Vectors(["the", "of", "free", "new_york"], np.eye(4))))
+    embedder.matrix(["The cure of gout.", "-- New York, salt-free cure"])
+    assert embedder.coverage() == (
+        "4 of 8 words (50.0%) in 2 texts have a vector, but not 'cure', 'gout', 'salt'"
+    )
+    embedder.matrix([" ".join(f"x{number}" for number in range(100))])
+    assert embedder.coverage().endswith("'x6' and others")
 
 
 def test_a_long_text_loses_no_precision():

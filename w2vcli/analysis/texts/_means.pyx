@@ -5,7 +5,12 @@ from libc.stdint cimport int64_t
 import numpy as np
 
 
-def mean_rows(const float[:, ::1] matrix, const int64_t[::1] terms, const int64_t[::1] ends):
+def mean_rows(
+    const float[:, ::1] matrix,
+    const int64_t[::1] sizes,
+    const int64_t[::1] terms,
+    const int64_t[::1] ends,
+):
     cdef Py_ssize_t dim = matrix.shape[1], text, at = 0, count, waiting, i
     found = np.empty((ends.shape[0], dim), np.float32), np.empty(ends.shape[0], np.int64)
     cdef float[:, ::1] means = found[0]
@@ -27,8 +32,8 @@ def mean_rows(const float[:, ::1] matrix, const int64_t[::1] terms, const int64_
                     if terms[at] >= 0:
                         rows[waiting] = &matrix[terms[at], 0]
                         waiting += 1
+                        count += sizes[terms[at]]
                     at += 1
-                count += waiting
                 for i in range(dim):
                     total[i] += (rows[0][i] + rows[1][i]) + (rows[2][i] + rows[3][i])
             known[text] = count

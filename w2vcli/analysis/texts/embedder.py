@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +10,15 @@ import numpy as np
 from w2vcli.analysis.texts._means import mean_rows
 from w2vcli.analysis.texts.batches import Batch, text_batches
 from w2vcli.analysis.texts.phrases import PhraseFinder
-from w2vcli.analysis.texts.tokens import NO_WORD, UNKNOWN, TokenCodes, without_punctuation
+from w2vcli.analysis.texts.tokens import (
+    NO_WORD,
+    TOKENS_REMEMBERED,
+    UNKNOWN,
+    TokenCodes,
+    spellings_of_parts,
+    without_punctuation,
+    without_sentence_marks,
+)
 from w2vcli.corpus.text import INNER_SPACE, SourceText
 from w2vcli.corpus.tokens import LINE_END, TextOptions, tokenize_block
 from w2vcli.errors import UsageError, W2VError, option
@@ -25,6 +33,7 @@ Weighting = Literal["mean", "sif"]
 
 SIF_SMOOTHING = 0.001  # Arora, Liang and Ma 2017
 _VALUES_AT_ONCE = 1 << 22
+_LEFT_OUT_NAMED = 10
 _NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 
 
@@ -34,6 +43,21 @@ class Embedded(NamedTuple):
     known: Indices  # how many of each text's words and phrases have a vector
     words: int
     unknown_words: int
+    left_out: list[str]  # the first few of those
+
+
+class _Parts(NamedTuple):
+    """An unknown token, cut at its punctuation."""
+
+    rows: list[int]
+    unknown: list[str]
+
+
+class _TokenVectors(NamedTuple):
+    matrix: Floats  # weighted
+    sizes: Indices  # how many words each row is the sum of
+    places: Indices  # each token's row of `matrix`, or -1
+    unknown: Indices  # the tokens that are left out, wholly or in part
 
 
 class Embedder:
@@ -60,7 +84,12 @@ class Embedder:
         self._reading = TextOptions(lowercase or record.lowercase, tokenize or record.tokenize)
         self._are_ids = record.events
         self._trims = tokenize is None and not self._are_ids
+        self._splits = tokenize != "whitespace" and not self._are_ids
+        # A model with subwords has a vector for `c++` itself, and need not make do with `c`.
+        self._trim = without_sentence_marks if lookup.vectors.subwords else without_punctuation
         self._rows = TokenCodes(self._row)
+        self._parts = lru_cache(TOKENS_REMEMBERED)(self._find_parts)
+        self._left_out: list[str] = []
 
     def embed(self, batches: Iterable[Batch]) -> Iterator[Embedded]:
         """Works on several batches at once, so it reads a few ahead."""
@@ -70,6 +99,8 @@ class Embedder:
             self.texts += len(embedded.matrix)
             self.words += embedded.words
             self.unknown_words += embedded.unknown_words
+            named = dict.fromkeys(self._left_out + embedded.left_out)
+            self._left_out = list(named)[: _LEFT_OUT_NAMED + 1]
             yield embedded
 
     def matrix(self, texts: Iterable[str]) -> tuple[Floats, Indices]:
@@ -99,7 +130,10 @@ class Embedder:
         known = self.words - self.unknown_words
         share = math.floor(1000 * known / max(self.words, 1)) / 1000  # 100% must mean all
         texts = "1 text" if self.texts == 1 else f"{self.texts:,} texts"
-        return f"{known:,} of {self.words:,} words ({share:.1%}) in {texts} have a vector"
+        summary = f"{known:,} of {self.words:,} words ({share:.1%}) in {texts} have a vector"
+        names = ", ".join(map(quote, self._left_out[:_LEFT_OUT_NAMED]))
+        more = " and others" if len(self._left_out) > _LEFT_OUT_NAMED else ""
+        return f"{summary}, but not {names}{more}" if names else summary
 
     def _embed(self, batch: Batch) -> Embedded:
         lines = batch.lines
@@ -114,21 +148,27 @@ class Embedder:
         rows = self.lookup.vectors.index.find_all(tokens.packed)
         inexact = np.flatnonzero(rows < 0)
         rows[inexact] = self._rows.of(tokens.pack(inexact))
-        matrix, places = self._token_vectors(rows, tokens)
-        terms = np.append(places, -1)[ids]  # for each token and line end: a row of `matrix`, or -1
-        is_unknown = (places < 0) & (rows == UNKNOWN)
-        words, unknown = block.counts[rows != NO_WORD].sum(), block.counts[is_unknown].sum()
+        found = self._token_vectors(rows, tokens)
+        matrix = found.matrix
+        terms = np.append(found.places, -1)[ids]  # for each token and line end: a row, or -1
+        misses = np.zeros(len(tokens), np.int64)  # how often each token goes without a vector
+        misses[found.unknown] = block.counts[found.unknown]
         if len(ids) > 2 and self._phrases:
-            found = self._phrases.find(ids, tokens.packed)
-            for offset in range(found.lengths.max(initial=0)):
-                joined = found.starts[found.lengths > offset] + offset
-                unknown -= is_unknown[ids[joined]].sum()
+            matches = self._phrases.find(ids, tokens.packed)
+            for offset in range(matches.lengths.max(initial=0)):
+                joined = matches.starts[matches.lengths > offset] + offset
+                np.subtract.at(misses, ids[joined], 1)
                 terms[joined] = -1
-            phrases, which = np.unique(found.rows, return_inverse=True)
-            terms[found.starts] = len(matrix) + which
+            phrases, which = np.unique(matches.rows, return_inverse=True)
+            terms[matches.starts] = len(matrix) + which
             matrix = np.concatenate([matrix, self._weighted_rows(phrases)])
-        means, known = mean_rows(matrix, terms, ends)
-        return Embedded(batch, means, known, int(words), int(unknown))
+        sizes = np.append(found.sizes, np.ones(len(matrix) - len(found.sizes), np.int64))
+        means, known = mean_rows(matrix, sizes, terms, ends)
+        missed = np.flatnonzero(misses > 0)
+        named = unpack_words(tokens.pack(missed[: _LEFT_OUT_NAMED + 1]))
+        left_out = [word for token in named for word in self._parts(token).unknown]
+        words = block.counts[rows != NO_WORD].sum()
+        return Embedded(batch, means, known, int(words), int(misses[missed].sum()), left_out)
 
     def _with_whole_ids(self, line: str) -> bytes:
         """Protects the spaces of an event log's ids, which tabs part or which fill the line."""
@@ -144,24 +184,47 @@ class Embedder:
         find, ignore_case = self.lookup.finder.find, self.lookup.ignore_case
         if (row := find(token, ignore_case)) is not None:
             return row
-        if not self._trims or (bare := without_punctuation(token)) == token:
+        if not self._trims or token.isalnum():
             return UNKNOWN
-        if not bare:
+        if not without_punctuation(token):
             return NO_WORD
-        return UNKNOWN if (row := find(bare, ignore_case)) is None else row
+        return UNKNOWN if (row := find(self._trim(token), ignore_case)) is None else row
 
-    def _token_vectors(self, rows: Indices, tokens: WordIndex) -> tuple[Floats, Indices]:
-        """The weighted vectors of the tokens that have one, and each token's place there or -1."""
-        matrix = self._weighted_rows(rows[rows >= 0])
-        places = np.where(rows >= 0, np.cumsum(rows >= 0) - 1, -1)
-        if not self.lookup.vectors.subwords:
-            return matrix, places
+    def _find_parts(self, token: str) -> _Parts:
+        """Of a part's spellings, the most frequent wins."""
+        find, ignore_case = self.lookup.finder.find, self.lookup.ignore_case
+        parts = _Parts([], [])
+        for spellings in spellings_of_parts(token) if self._splits else []:
+            rows = [row for one in spellings if (row := find(one, ignore_case)) is not None]
+            if rows:
+                parts.rows.append(min(rows))
+            else:
+                parts.unknown.append(spellings[0])
+        return parts if parts.rows else _Parts([], [self._trim(token) if self._trims else token])
+
+    def _token_vectors(self, rows: Indices, tokens: WordIndex) -> _TokenVectors:
+        """A token without a row gets the vector of its subwords, or else the sum of its parts."""
         unseen = np.flatnonzero(rows == UNKNOWN)
         words = unpack_words(tokens.pack(unseen))
-        bare = map(without_punctuation, words) if self._trims else words
-        built = self.lookup.matrix(list(map(self.lookup.finder.unseen_spelling, bare)))
-        places[unseen] = np.where(built.any(axis=1), len(matrix) + np.arange(len(built)), -1)
-        return np.concatenate([matrix, built]), places
+        if self.lookup.vectors.subwords:
+            bare = map(self._trim, words) if self._trims else words
+            built = self.lookup.matrix(list(map(self.lookup.finder.unseen_spelling, bare)))
+            has_vector = is_whole = built.any(axis=1)
+            built, sizes = built[has_vector], np.ones(has_vector.sum(), np.int64)
+        else:
+            parts = list(map(self._parts, words))
+            has_vector = np.array([bool(one.rows) for one in parts], bool)
+            is_whole = np.array([not one.unknown for one in parts], bool)
+            sizes = np.array([len(one.rows) for one in parts if one.rows], np.int64)
+            each = self._weighted_rows(np.array([r for one in parts for r in one.rows], np.int64))
+            built = np.add.reduceat(each, np.cumsum(sizes) - sizes)
+        exact = np.flatnonzero(rows >= 0)
+        matrix = np.concatenate([self._weighted_rows(rows[exact]), built])
+        places = np.full(len(rows), -1)
+        places[np.append(exact, unseen[has_vector])] = np.arange(len(matrix))
+        return _TokenVectors(
+            matrix, np.append(np.ones_like(exact), sizes), places, unseen[~is_whole]
+        )
 
     def _weighted_rows(self, rows: Indices) -> Floats:
         matrix = self.lookup.stored_rows(rows)
