@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors import safe_open
 from scipy.linalg import orthogonal_procrustes
 from scipy.stats import ortho_group
 
@@ -109,6 +110,64 @@ def test_a_subword_model_keeps_its_unseen_words():
     rotation, written = Alignment(model, target).rotation, w2vcli.load("out.bin")
     for word in ("t1w1", "t1w1unseen"):
         np.testing.assert_allclose(written[word], model[word] @ rotation, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model": "sg", "lowercase": True},
+        {"model": "cbow", "hs": True},
+        {"model": "glove"},
+        {"subwords": True, "buckets": 500},
+        {"session": "user", "item": "item"},
+    ],
+    ids=str,
+)
+def test_every_part_of_a_model_is_rotated_or_kept(options):
+    """It looks at the files themselves, so that it also covers any part that models gain."""
+    corpus = topic_sentences(300)
+    if "session" in options:
+        rows = (f"{user},{item}\n" for user, items in enumerate(corpus) for item in items)
+        (corpus := Path("log.csv")).write_text("user,item\n" + "".join(rows))
+    model = w2vcli.train(corpus, dim=DIM, threads=1, **options)
+    model.save("a.safetensors")
+    Vectors(model.words, model.matrix @ ROTATION).save("b.bin")
+    assert run(["align", "a.safetensors", "b.bin", "-o", "c.safetensors"]) == 0
+    rotation = Alignment(model, w2vcli.load("b.bin")).rotation
+    with safe_open("a.safetensors", "np") as old, safe_open("c.safetensors", "np") as new:
+        assert (old.metadata(), old.keys()) == (new.metadata(), new.keys())
+        for name in old.keys():  # noqa: SIM118
+            tensor = old.get_tensor(name)
+            is_table = tensor.dtype.kind == "f" and tensor.shape[1:] == (DIM,)
+            expected = tensor @ rotation if is_table else tensor
+            np.testing.assert_allclose(new.get_tensor(name), expected, atol=1e-4, err_msg=name)
+    assert run(["convert", "a.safetensors", "d.safetensors"]) == 0
+    assert Path("d.safetensors").read_bytes() == Path("a.safetensors").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("command", "loss"),
+    [
+        ("align a.safetensors a.safetensors -o b.txt", "its subwords and what it records"),
+        ("convert a.safetensors b.bin", "as fasttext the model loses what it records"),
+        ("convert a.safetensors b.safetensors --normalize", "loses its subwords"),
+    ],
+)
+def test_a_part_that_cannot_be_kept_is_named(command, loss, capsys):
+    model = w2vcli.train(topic_sentences(300), subwords=True, buckets=500, dim=DIM, threads=1)
+    model.save("a.safetensors")
+    assert run(command.split()) == 0
+    assert loss in capsys.readouterr().err
+
+
+def test_the_list_is_ordered_by_its_last_column(capsys):
+    words, matrix = space(2000)
+    noise = np.random.default_rng(1).normal(size=matrix.shape) * np.linspace(0.2, 1, 2000)[:, None]
+    Vectors(words, matrix).save("a.bin")
+    Vectors(words, matrix + noise).save("b.bin")
+    assert run(["align", "a.bin", "b.bin"]) == 0
+    last = [float(line.split("\t")[-1]) for line in capsys.readouterr().out.splitlines()]
+    assert last == sorted(last, reverse=True) and last[0] > last[-1] > 0
 
 
 def test_standard_output_gets_the_vectors_alone(capfd):

@@ -50,7 +50,7 @@ def test_ignoring_case_takes_the_exact_word_then_the_most_frequent():
 
 def test_an_id_in_another_case_is_only_suggested():
     vectors = Vectors(["aB3y", "aB3x", "Ab3X"], np.eye(3))
-    with pytest.raises(UnknownWordError, match=r"did you mean 'aB3x', 'Ab3X'\? --ignore-case"):
+    with pytest.raises(UnknownWordError, match=r"did you mean 'aB3x', 'Ab3X'\? ignore_case=True"):
         vectors.neighbours("AB3X")
 
 

@@ -1,3 +1,7 @@
+import gc
+import pickle
+import re
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -8,9 +12,11 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
 from tests.vectors.samples import MATRIX, WORDS, binary_file, in_gensim, random_vectors
+from tests.vectors.test_subwords import trained_model
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.training.kernels._kernels import available_kernels
 from w2vcli.vectors import Vectors, load_vectors
+from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.queries import Lookup, Question, UnknownWordError
 from w2vcli.vectors.search import product_threads
 from w2vcli.vectors.word_index import WordIndex
@@ -186,3 +192,36 @@ def test_a_query_does_not_copy_the_matrix(path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < matrix.nbytes / 10
+
+
+def test_every_error_suggests_but_only_when_it_is_read(monkeypatch):
+    vectors, passes, real = Vectors(["King", "queen"], np.eye(2)), [], WordFinder.near_spellings
+    monkeypatch.setattr(WordFinder, "near_spellings", lambda *a: passes.append(1) or real(*a))
+    for _ in range(50):
+        with pytest.raises(LookupError) as caught:
+            vectors.similarity("king", "queen")
+    assert not passes
+    for error in (caught.value, pickle.loads(pickle.dumps(caught.value))):
+        assert str(error).endswith("did you mean 'King'? ignore_case=True matches any case")
+
+
+@pytest.mark.parametrize("tagged", ["депутат_NOUN", "депутат|NOUN", "Депутат#1"])
+def test_a_word_with_a_tag_is_suggested(tagged):
+    vectors = Vectors(["год_NOUN", "депутатский_ADJ", tagged], np.eye(3))
+    with pytest.raises(LookupError, match=re.escape(f"did you mean '{tagged}'?")):
+        vectors["депутат"]
+
+
+def test_memory_does_not_grow_with_the_unseen_words_looked_up(monkeypatch):
+    monkeypatch.setattr("w2vcli.vectors.queries._NOTES_REMEMBERED", 10)
+    monkeypatch.setattr("w2vcli.vectors.queries._WORDS_REMEMBERED", 10)
+    model = trained_model()
+
+    def blocks_after(numbers):
+        for number in numbers:
+            model[f"night{number}"]
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    before = blocks_after(range(100))
+    assert blocks_after(range(100, 2100)) - before < 500

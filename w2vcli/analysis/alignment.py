@@ -1,20 +1,18 @@
 """Rotates one space onto another, and finds the words that lie elsewhere in it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.system.machine import require_memory
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.order import evenly_spaced, is_sorted_by_word
 from w2vcli.vectors.procrustes import best_rotation
 from w2vcli.vectors.queries import Lookup, Question
-from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, blocks, copy_rows, take, unit
-from w2vcli.vectors.subwords import subword_vectors
+from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, blocks, take, unit
 from w2vcli.vectors.word_index import WordIndex
 
 ANCHORS = 20_000  # shared words that fix the rotation; rarer ones would add only noise
@@ -32,6 +30,7 @@ class Move:
     distance: float  # 1 - the cosine of its two vectors
     source_neighbours: list[str]
     target_neighbours: list[str]
+    vs_usual: float  # `drift` in units of the spread at the word's frequency
     vs_chance: float | None = None  # with a control: 1 is the most that any of its words moved
 
 
@@ -65,20 +64,9 @@ class Alignment:
         self.rotation = best_rotation(anchors, images)
         self.mean_cosine = float((anchors @ self.rotation * images).sum(axis=1).mean())
 
-    def rotated(self, keep_subwords: bool = False) -> Vectors:
-        """Every word of the source, shared or not, in the target's space and at its own length."""
-        index, subwords = self._source.index, self._source.subwords
-        if not (subwords and keep_subwords):
-            return Vectors(index, self._rotate(self._source.rows))
-        require_memory(subwords.bucket_rows.nbytes, "rotating the subwords", "write a .vec file")
-        output = subwords.all_output_rows()
-        rotated = replace(
-            subwords,
-            word_rows=self._rotate(subwords.word_rows),
-            bucket_rows=copy_rows(subwords.bucket_rows, lambda block: block @ self.rotation),
-            output_rows=None if output is None else self._rotate(output),
-        )
-        return subword_vectors(index, rotated)
+    def rotated(self, model: Vectors) -> Vectors:
+        """The source, or some parts of it, in the target's space. Products of its rows stay."""
+        return model.with_tables(lambda _, rows: self._rotate(rows))
 
     def moves(
         self, top: int, restrict: int | None = None, control: "Alignment | None" = None
@@ -107,12 +95,9 @@ class Alignment:
             distances = self._distances(judged)
             vs_chance = _against_chance(distances, control._distances(places[places >= 0]))
         drifts = distances - _by_band(distances, np.median)
-        if vs_chance is None:
-            # Rare words' vectors are noisier, so a drift is measured against its band's spread.
-            unusual = drifts / _spread(distances).clip(_LEAST_SPREAD)
-        else:
-            unusual = vs_chance
-        chosen = np.argsort(-unusual, kind="stable")[:top]
+        # Rare words' vectors are noisier, so a drift is measured against its band's spread.
+        vs_usual = drifts / _spread(distances).clip(_LEAST_SPREAD)
+        chosen = np.argsort(-(vs_usual if vs_chance is None else vs_chance), kind="stable")[:top]
         source_rows = self._source_rows[judged[chosen]]
         before = _neighbours(self._source, source_rows)
         after = _neighbours(self._target, self._target_rows[judged[chosen]])
@@ -123,6 +108,7 @@ class Alignment:
                 distance=float(distances[at]),
                 source_neighbours=before[rank],
                 target_neighbours=after[rank],
+                vs_usual=float(vs_usual[at]),
                 vs_chance=None if vs_chance is None else float(vs_chance[at]),
             )
             for rank, at in enumerate(chosen)

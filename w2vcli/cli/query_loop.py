@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from w2vcli.vectors.queries import Lookup
 
 _WORDS_AT_ONCE = 1 << 14  # of --all: enough to keep every thread of a search busy
+_FAILURES_WITH_SUGGESTIONS = 20  # of the lines that come at once; each takes a pass over the words
 
 
 class _Line(NamedTuple):
@@ -93,17 +94,19 @@ class QueryCommand:
         first_line: int | None = None,
     ) -> bool:
         """Prints an answer or an error for each line, and returns whether all were answered."""
-        from w2vcli.vectors.queries import DamagedVectorError
+        from w2vcli.vectors.queries import DamagedVectorError, UnknownWordError
 
-        results, all_answered = Results(self.columns, as_json), True
+        results, failures = Results(self.columns, as_json), 0
         waiting = deque(self._prepared(lookup, lines, first_line or 0))
 
         def fail(line: _Line, error: W2VError) -> None:
-            nonlocal all_answered
+            nonlocal failures
+            failures += 1
+            is_brief = failures > _FAILURES_WITH_SUGGESTIONS and isinstance(error, UnknownWordError)
+            message = error.args[0] if is_brief else str(error)
             place = f"line {line.number:,}: " if first_line else ""
-            print_message(f"error: {place}{error}")
-            results.print_error(str(error), line.label)
-            all_answered = False
+            print_message(f"error: {place}{message}")
+            results.print_error(message, line.label)
 
         def show(batch: list[_Line]) -> None:
             """Prints the answers or errors of `batch`, and takes it off the front of `waiting`."""
@@ -126,7 +129,7 @@ class QueryCommand:
             except DamagedVectorError as error:
                 fail(waiting.popleft(), error)
         sys.stdout.flush()
-        return all_answered
+        return not failures
 
     def _prepared(self, lookup: "Lookup", lines: list[str], first_line: int) -> Iterator[_Line]:
         for number, line in enumerate(lines, first_line):

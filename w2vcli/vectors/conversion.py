@@ -57,14 +57,28 @@ def convert(
     if wanted is not None and words is not None:
         vectors = _only(vectors, wanted, input_name(words), reporter)
     if normalize:
-        vectors = _normalized(vectors)
+        vectors = _normalized(vectors, reporter)
     format = output_format(target, target_format, vectors.subwords is not None)
-    save_vectors(vectors, target, format, reporter, dtype)
+    save_vectors(parts_kept(vectors, format, reporter), target, format, reporter, dtype)
     return Converted(list(map(str, outputs)), format, len(vectors), vectors.dim)
 
 
-def _normalized(vectors: Vectors) -> Vectors:
-    """Subwords are dropped, since their means would no longer be the words' vectors."""
+def parts_kept(vectors: Vectors, format: str, reporter: Reporter) -> Vectors:
+    """As much of a model as `format` holds, with a note of the rest."""
+    if FORMATS[format].keeps_record:
+        return vectors
+    subwords = vectors.subwords if FORMATS[format].needs_subwords else None
+    lost = ["its subwords"] if vectors.subwords and not subwords else []
+    if vectors.record:
+        lost.append("what it records of its training")
+    if lost:
+        reporter.note(f"as {format} the model loses {' and '.join(lost)}; .safetensors keeps all")
+    return Vectors(vectors.index, vectors.rows, subwords)
+
+
+def _normalized(vectors: Vectors, reporter: Reporter) -> Vectors:
+    if vectors.subwords:
+        reporter.note("the model loses its subwords, whose means would no longer be its vectors")
     rows = LazyRows((len(vectors), vectors.dim), lambda which: unit(take(vectors.rows, which)))
     return Vectors(vectors.index, rows, record=vectors.record)
 

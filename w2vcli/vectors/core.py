@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from w2vcli.errors import UsageError
+from w2vcli.errors import UsageError, as_keyword, options_spelled
 from w2vcli.files.inputs import StrPath
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.saving import save_vectors
@@ -31,6 +31,7 @@ class Vectors(Embeddings):
     `words` and `matrix` are for reading. To change either, make new `Vectors` from a copy.
     """
 
+    @options_spelled(as_keyword)
     def __getitem__(self, word: str) -> Floats:
         lookup = self._lookup(ignore_case=False)
         (vector,) = lookup.matrix([lookup.term(word)])
@@ -45,6 +46,7 @@ class Vectors(Embeddings):
         matrix = None if from_subwords else in_memory(self.rows)
         return _unpickle, (self.index.packed, matrix, self.subwords, self.record)
 
+    @options_spelled(as_keyword)
     def neighbours(
         self,
         *words: str,
@@ -62,6 +64,7 @@ class Vectors(Embeddings):
         (found,) = lookup.neighbours([question], top, restrict=restrict, among=rows)
         return list(map(Neighbour._make, found))
 
+    @options_spelled(as_keyword)
     def search(
         self,
         queries: Iterable[str] | ArrayLike,
@@ -89,6 +92,7 @@ class Vectors(Embeddings):
             for question, found in zip(questions, answers, strict=True)
         ]
 
+    @options_spelled(as_keyword)
     def recommend(
         self,
         *items: str,
@@ -101,6 +105,7 @@ class Vectors(Embeddings):
         (found,) = recommender.answers([recommender.question(_as_words(items))], top)
         return list(map(Neighbour._make, found))
 
+    @options_spelled(as_keyword)
     def recommend_each(
         self,
         sessions: Iterable[str | Iterable[str]],
@@ -118,6 +123,7 @@ class Vectors(Embeddings):
         answers = recommender.answers([Question(rows) for rows in known if rows], top)
         return [list(map(Neighbour._make, next(answers))) if rows else [] for rows in known]
 
+    @options_spelled(as_keyword)
     def analogy(
         self,
         a: str,
@@ -136,11 +142,13 @@ class Vectors(Embeddings):
         (found,) = lookup.neighbours([question], top, method, include_inputs, restrict)
         return list(map(Neighbour._make, found))
 
+    @options_spelled(as_keyword)
     def similarity(self, a: str, b: str, *, ignore_case: bool = False) -> float:
         """The cosine of two words."""
         lookup = self._lookup(ignore_case)
         return next(lookup.similarities([[lookup.term(a), lookup.term(b)]]))
 
+    @options_spelled(as_keyword)
     def save(self, path: StrPath, format: str | None = None) -> None:
         """Writes a file in `format`, or in the one that the path's ending stands for."""
         save_vectors(self, path, format)

@@ -1,6 +1,7 @@
 """Words and their vectors as plain data, which the formats, queries and searches work on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,6 +12,7 @@ from w2vcli.errors import UsageError
 from w2vcli.vectors.record import Record
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, in_memory, select
 from w2vcli.vectors.subword_tables import Subwords
+from w2vcli.vectors.table_names import BUCKET_ROWS, MATRIX, OUTPUT_ROWS, WORD_ROWS
 from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import pack_words, unpack_words
 
@@ -80,6 +82,32 @@ class Embeddings:
 
     def with_record(self, record: Record | None) -> Self:
         return type(self)(self.index, self.rows, self.subwords, record)
+
+    def tables(self) -> dict[str, Rows]:
+        """By name, the matrix and every other table whose rows lie in the same space."""
+        found: dict[str, Rows] = {}
+        self.with_tables(found.setdefault)
+        return found
+
+    def with_tables(self, change: Callable[[str, Rows], Rows]) -> Self:
+        """The model with `change(name, table)` in place of each table, and all else as it is.
+
+        This is the one list of a model's tables: whatever rotates or checks them goes through it.
+        """
+        matrix, subwords, record = change(MATRIX, self.rows), self.subwords, self.record
+        if record and record.tables:
+            names = [field.name for field in fields(record.tables)]
+            trained = {name: change(name, getattr(record.tables, name)) for name in names}
+            record = replace(record, tables=replace(record.tables, **trained))
+        if subwords:
+            output = subwords.all_output_rows()
+            subwords = replace(
+                subwords,
+                word_rows=change(WORD_ROWS, subwords.word_rows),
+                bucket_rows=in_memory(change(BUCKET_ROWS, subwords.bucket_rows)),
+                output_rows=None if output is None else change(OUTPUT_ROWS, output),
+            )
+        return type(self)(self.index, matrix, subwords, record)
 
     def select(self, rows: Indices) -> Self:
         """The words of `rows` alone, in that order. No numbers are copied."""

@@ -10,10 +10,17 @@ from w2vcli.files.inputs import StrPath, open_input
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.system.streams import is_stdin
 from w2vcli.vectors.core import Vectors
+from w2vcli.vectors.damage import (
+    REPAIR,
+    DamagedVectorError,
+    checked_on_use,
+    find_damage,
+    without_damage,
+)
 from w2vcli.vectors.formats.reader import Defect, VectorReader
 from w2vcli.vectors.formats.recognition import recognise
 from w2vcli.vectors.formats.registry import READERS
-from w2vcli.vectors.rows import finite_rows
+from w2vcli.vectors.table_names import MATRIX
 from w2vcli.words import quote
 
 
@@ -48,7 +55,7 @@ def read_vector_file(
     """The first `limit` rows of a file.
 
     `repair` leaves out damaged rows rather than fail. `low_memory` is for a caller that reads
-    each row once: no more than the words stays in memory.
+    each row once: no more than the words stays in memory, and every table is checked now.
     """
     if format is not None and format not in READERS:
         raise UsageError(f"cannot read the format {format!r}; choose from {', '.join(READERS)}")
@@ -63,26 +70,25 @@ def read_vector_file(
     vectors = Vectors(found.index, found.rows, found.subwords, found.record)
     if len(vectors) > reader.limit:
         vectors = vectors.select(np.arange(reader.limit))
-    # A query on a subword model checks the rows that it uses, so as not to read them all.
-    if low_memory or not vectors.subwords:
-        vectors = _without_infinite_rows(vectors, reader)
-    damage = [defect for defect in reader.defects if defect.fatal]
-    if damage and not repair:
-        raise reader.error(f"{damage[0].message}\n`w2v convert --repair` keeps the sound rows")
-    vectors = _without_repeats(vectors, reader)
+    if low_memory:
+        vectors = _without_damage(vectors, reader)
+    elif format != "fasttext":  # whose vectors are worked out, and checked, only when they are used
+        vectors = _without_damage(vectors, reader, only=MATRIX)
+    fatal = [defect for defect in reader.defects if defect.fatal]
+    if fatal and not repair:
+        raise reader.error(f"{fatal[0].message}\n{REPAIR}")
+    vectors = _without_repeats(checked_on_use(vectors, source.name), reader)
     return VectorFile(source.name, format, source.compression, vectors, reader.defects)
 
 
-def _without_infinite_rows(vectors: Vectors, reader: VectorReader) -> Vectors:
-    finite = finite_rows(vectors.rows)
-    if finite.all():
-        return vectors
-    row, count = int(finite.argmin()), int((~finite).sum())
-    problem = f"row {row + 1:,} ({quote(vectors.index[row])}) holds NaN or infinity"
-    if count == len(vectors):
-        raise reader.error(f"{problem}, as every row does")
-    reader.damaged(problem + (f" (and so do {count - 1:,} more)" if count > 1 else ""))
-    return vectors.select(np.flatnonzero(finite))
+def _without_damage(vectors: Vectors, reader: VectorReader, only: str | None = None) -> Vectors:
+    found = list(find_damage(vectors, only))
+    for damage in found:
+        reader.damaged(damage.message)
+    try:
+        return without_damage(vectors, found)
+    except DamagedVectorError as error:
+        raise reader.error(str(error)) from None
 
 
 def _without_repeats(vectors: Vectors, reader: VectorReader) -> Vectors:

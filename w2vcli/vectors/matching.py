@@ -1,14 +1,18 @@
 """Finds the row that a word means. Every command, and Python, goes through `WordFinder.find`."""
 
+import re
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words import encode
 from w2vcli.words.spelling import as_token, compose, compose_words, lower, lower_words
 
 _SUGGESTIONS = 5
+_TAG_MARK = rb"[_|/#:]"  # between a word and its part of speech or its sense
 
 
 class WordFinder:
@@ -44,13 +48,22 @@ class WordFinder:
         return as_token(word if self.has_capitals else lower(word))
 
     def near_spellings(self, word: str) -> list[str]:
-        """Suggestions: the most frequent words that differ only in case, else by a typo or two."""
+        """Suggestions, the most frequent first.
+
+        They differ only in case, else by a tag as in `bank_NOUN` or by a typo, else by two typos.
+        """
         folded = _fold(_spellings(word)[-1])
-        same = self._folded.spelt_like(folded, 0, _SUGGESTIONS)
-        rows = same or self._folded.spelt_like(folded, 1, _SUGGESTIONS)
+        like = self._folded.spelt_like
+        rows = like(folded, 0, _SUGGESTIONS)
+        rows = rows or self._tagged(folded) + like(folded, 1, _SUGGESTIONS)
         if not rows and len(word) > 3:
-            rows = self._folded.spelt_like(folded, 2, _SUGGESTIONS)
-        return [self._index[row] for row in rows]
+            rows = like(folded, 2, _SUGGESTIONS)
+        return [self._index[row] for row in dict.fromkeys(rows)][:_SUGGESTIONS]
+
+    def _tagged(self, folded: str) -> list[int]:
+        lines = b"\n" + self._folded.packed
+        found = re.finditer(b"\n" + re.escape(encode(folded)) + _TAG_MARK, lines)
+        return [lines.count(b"\n", 0, match.start()) for match in islice(found, _SUGGESTIONS)]
 
     @property
     def first_in_any_case(self) -> NDArray[np.int32]:

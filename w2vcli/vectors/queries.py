@@ -1,15 +1,16 @@
 """Questions about words: finds the words that a user means, and answers from their vectors."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.system.machine import usable_memory
+from w2vcli.vectors.damage import DamagedVectorError as DamagedVectorError
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.ranking import Candidates, Ranking, in_batches, rank
@@ -17,19 +18,30 @@ from w2vcli.vectors.ranking import Question as Question
 from w2vcli.vectors.ranking import Term as Term
 from w2vcli.vectors.rows import Floats, Indices, Rows, copy_rows, mean_rows, select, take, unit
 from w2vcli.vectors.search import Method, Queries
+from w2vcli.vectors.table_names import BUCKET_ROWS
 from w2vcli.words import quote
 
-_WORDS_WITH_SUGGESTIONS = 20  # each costs a pass over the vocabulary, and a batch may lack many
+_LEFT_OUT_NAMED = 20
+_NOTES_REMEMBERED = 1 << 16  # so as not to repeat them
 _WORDS_REMEMBERED = 1 << 16  # matches that were not exact, which are slow to find again
 _GROUPS_AT_ONCE = 256  # pairs or texts; the rows of so few stay in the CPU's cache
 
 
 class UnknownWordError(W2VError, LookupError):
-    """The vectors have nothing for a word."""
+    """The vectors have nothing for a word.
 
+    Suggestions cost a pass over the vocabulary, so `suggest` runs only if the message is read.
+    """
 
-class DamagedVectorError(W2VError):
-    """A word's vector is not finite. A subword model's are checked only when they are used."""
+    def __init__(self, problem: str, suggest: Callable[[], str] = str) -> None:
+        super().__init__(problem)
+        self._suggest = suggest
+
+    def __str__(self) -> str:
+        return super().__str__() + self._suggest()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (str(self),)
 
 
 class Neighbour(NamedTuple):
@@ -49,10 +61,9 @@ class Lookup:
         self.vectors = vectors
         self.finder = WordFinder(vectors.index)
         self.ignore_case = ignore_case
-        self._reporter = reporter
-        self._noted: set[str] = set()
+        self._note = lru_cache(_NOTES_REMEMBERED)(reporter.note)
         self._inexact_term = lru_cache(_WORDS_REMEMBERED)(self._find_inexact_term)
-        self._unknown = self._left_out = self._searches = 0
+        self._left_out = self._searches = 0
         subwords = vectors.subwords
         self._has_ngrams = bool(subwords and subwords.max_n and subwords.buckets)
 
@@ -119,7 +130,7 @@ class Lookup:
     def note_left_out(self, word: str) -> None:
         """Names the first few, since a batch of sessions may have very many."""
         self._left_out += 1
-        if self._left_out <= _WORDS_WITH_SUGGESTIONS:
+        if self._left_out <= _LEFT_OUT_NAMED:
             self._note(f"leaving out {quote(word)}, which is not in the vocabulary")
         else:
             self._note("leaving out more words that are not in the vocabulary")
@@ -158,7 +169,8 @@ class Lookup:
         if not np.isfinite(matrix).all():
             term = terms[int(np.isfinite(matrix).all(axis=1).argmin())]
             word = term if isinstance(term, str) else self.vectors.index[int(term)]
-            raise DamagedVectorError(f"the vector of {quote(word)} holds NaN or infinity")
+            origin = f", from `{BUCKET_ROWS}`" if isinstance(term, str) else ""
+            raise DamagedVectorError(f"the vector of {quote(word)} holds NaN or infinity{origin}")
         return matrix
 
     def neighbours(
@@ -187,14 +199,19 @@ class Lookup:
     ) -> Iterator[Ranking]:
         """As `neighbours`, with rows in place of words."""
         if top < 1 or restrict < 0 or method not in ("add", "mul"):
-            raise UsageError("top must be 1 or more, restrict 0 or more, and method add or mul")
+            raise UsageError(
+                f"{option('top')} must be 1 or more, {option('restrict')} 0 or more, "
+                f"and {option('method')} add or mul"
+            )
         limit = min(restrict or len(self.vectors), len(self.vectors))
         batches = in_batches(questions, top, limit)
         candidates = Candidates(self._candidates(limit, len(batches)), limit)
         if among is not None:
             among = among[among < limit]
             if not len(among):
-                raise W2VError(f"no listed word is among the first {limit:,}; restrict less")
+                raise W2VError(
+                    f"no listed word is among the first {limit:,}; raise {option('restrict')}"
+                )
             candidates = Candidates(select(candidates.rows, among), len(among), among)
         return rank(batches, partial(self._queries, method=method), candidates, top, include_inputs)
 
@@ -271,17 +288,11 @@ class Lookup:
         return spelling if self.vectors.subwords.unseen_vectors([spelling]).any() else None
 
     def unknown_word(self, word: str) -> UnknownWordError:
-        self._unknown += 1
-        message = f"{quote(word)} is not in the vocabulary"
-        if self._unknown > _WORDS_WITH_SUGGESTIONS:
-            return UnknownWordError(message)
-        if near := self.finder.near_spellings(word):
-            message += f"; did you mean {', '.join(map(quote, near))}?"
-        if self.finder.find(word, ignore_case=True) is not None:
-            message += " --ignore-case matches any case"
-        return UnknownWordError(message)
+        any_case = f" {option('ignore_case', True)} matches any case"
 
-    def _note(self, message: str) -> None:
-        if message not in self._noted:
-            self._noted.add(message)
-            self._reporter.note(message)
+        def suggest() -> str:
+            near = ", ".join(map(quote, self.finder.near_spellings(word)))
+            hint = f"; did you mean {near}?" if near else ""
+            return hint if self.finder.find(word, ignore_case=True) is None else hint + any_case
+
+        return UnknownWordError(f"{quote(word)} is not in the vocabulary", suggest)

@@ -109,6 +109,12 @@ class Subwords:
             output_rows=None if output is None else select(output, rows),
         )
 
+    def with_only_buckets(self, places: Indices) -> "Subwords":
+        """Keeps these places of `bucket_rows`, and makes every other bucket zero."""
+        used = places if self.used_buckets is None else self.used_buckets[places]
+        rows = in_memory(select(self.bucket_rows, places))
+        return replace(self, used_buckets=used, bucket_rows=rows)
+
     def _means(self, packed: bytes, sums: Floats, own_rows: int) -> Floats:
         """Adds each word's n-gram rows to `sums`, which holds `own_rows` already, and averages."""
         starts, buckets = hash_ngrams(packed, self.min_n, self.max_n, self.buckets)

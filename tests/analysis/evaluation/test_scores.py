@@ -150,4 +150,4 @@ def test_a_set_of_phrases_uses_every_word_by_default(monkeypatch):
     phrases = typed("a b c a_b\na a_b c c_d\n")
     assert score_analogies(lookup, phrases).overall.covered == 2
     assert score_analogies(lookup, phrases, restrict=5).overall.covered == 1
-    assert score_analogies(lookup, typed("a b c d\n" * 3 + "a b c c_d\n")).restrict == 5
+    assert score_analogies(lookup, typed("b a c d\n" * 3 + "a b c c_d\n")).restrict == 5

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from w2vcli.analysis.evaluation.matching import find_rows
 from w2vcli.analysis.evaluation.sets import AnalogySet, SimilaritySet
 from w2vcli.analysis.texts.embedder import Embedder
-from w2vcli.errors import W2VError
+from w2vcli.errors import W2VError, option
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.order import frequent_limit
@@ -79,7 +79,7 @@ def score_analogies(
         raise W2VError(
             f"{analogies.name}: none of its {len(questions):,} questions has all four words among "
             f"the first {limit:,} of the vectors"
-            + ("; try --restrict 0" if limit < len(vectors) else "")
+            + (f"; try {option('restrict', 0)}" if limit < len(vectors) else "")
         )
     correct = np.zeros(len(questions), bool)
     asked = np.flatnonzero(covered)

@@ -6,7 +6,7 @@ import typer
 from w2vcli.cli.options import Json, Quiet
 from w2vcli.cli.results import Column, Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
-from w2vcli.cli.vector_options import VectorsCommand, allow_one_stdin
+from w2vcli.cli.vector_options import allow_one_stdin
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.system.streams import is_stdout
 
@@ -26,7 +26,6 @@ _COLUMNS = (
 
 
 @app.command(
-    cls=VectorsCommand,
     rich_help_panel="Analyse",
     epilog="Example: w2v align 1990.bin 2020.bin -o out.bin",
 )
@@ -73,6 +72,8 @@ def align(
     """Rotate one space onto another, and list the words that moved most."""
     from w2vcli.files.outputs import check_outputs
     from w2vcli.vectors import load_vectors
+    from w2vcli.vectors.conversion import parts_kept
+    from w2vcli.vectors.damage import require_finite
     from w2vcli.vectors.formats import output_format, output_paths, save_vectors
 
     allow_one_stdin(source, target, control)
@@ -100,7 +101,9 @@ def align(
             reporter.note("some words move by chance alone; --control shows how far")
         if output is not None:
             format = output_format(output, None, spaces[0].subwords is not None)
-            save_vectors(alignment.rotated(format == "fasttext"), output, format, reporter)
+            model = parts_kept(spaces[0], format, reporter)
+            require_finite(model, source)
+            save_vectors(alignment.rotated(model), output, format, reporter)
             reporter.note(f"wrote {len(spaces[0]):,} rotated vectors to {output}")
     if moves:
         records = [asdict(move) for move in moves]
@@ -108,8 +111,8 @@ def align(
             for record in records:
                 record["source"] = " ".join(record["source_neighbours"])
                 record["target"] = " ".join(record["target_neighbours"])
-        columns = _COLUMNS if control is None else (*_COLUMNS, Column("vs_chance", "z.2f"))
-        Results(columns, json).print(records)
+        ordered_by = Column("vs_usual" if control is None else "vs_chance", "z.2f")
+        Results((*_COLUMNS, ordered_by), json).print(records)
 
 
 def _fit(source: "Vectors", target: "Vectors", source_name: str, target_name: str) -> "Alignment":

@@ -130,7 +130,7 @@ def write(vectors: Embeddings, writer: VectorWriter) -> None:
     subwords, count, dim = vectors.subwords, len(vectors), vectors.dim
     output = subwords.all_output_rows() if subwords else None
     if subwords is None or output is None:
-        raise W2VError("w2v writes a fastText classifier only as word vectors; use --to binary")
+        raise W2VError("w2v writes a fastText classifier only as plain vectors, such as binary")
     writer.refuse_infinite(vectors, finite_rows(vectors.rows))
     training = subwords.training
     loss = next(code for code, name in _LOSSES.items() if name == training.loss)

@@ -1,5 +1,6 @@
 """A safetensors file: the matrix and the packed words, and whatever else the model has."""
 
+import io
 import json
 from dataclasses import asdict
 from typing import Any, get_args, get_type_hints
@@ -8,19 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
+from w2vcli.reporting import SILENT
 from w2vcli.vectors.embeddings import Embeddings
-from w2vcli.vectors.formats.reader import VectorReader
+from w2vcli.vectors.formats.reader import MAX_DIM, VectorReader
+from w2vcli.vectors.formats.storage import Stored
 from w2vcli.vectors.formats.tensors import CHECKPOINT_KEY, WORDS, Tensor, format_layout, read_layout
 from w2vcli.vectors.formats.writer import Encoder, VectorWriter
 from w2vcli.vectors.record import FACT_TYPES, Record, TrainedTables
 from w2vcli.vectors.rows import Floats, LazyRows, Rows, in_memory, select
 from w2vcli.vectors.subword_tables import MAX_N, Subwords, TrainingRecord
+from w2vcli.vectors.table_names import BUCKET_ROWS, MATRIX, OUTPUT_ROWS, WORD_ROWS
+from w2vcli.vectors.word_index import WordIndex
 
-MATRIX = "weight"  # what PyTorch's embedding layer calls it
 COUNTS = "counts"
 INPUT, TARGET = "input", "target"
-WORD_ROWS, OUTPUT_ROWS = "subwords.word_rows", "subwords.output_rows"
-BUCKETS, BUCKET_ROWS = "subwords.buckets", "subwords.bucket_rows"
+BUCKETS = "subwords.buckets"
 RECORD_KEY, SUBWORDS_KEY = "w2v.record", "w2v.subwords"  # in the metadata; each holds JSON
 
 
@@ -30,39 +33,59 @@ def has_signature(head: bytes) -> bool:
 
 
 def read(reader: VectorReader) -> Embeddings:
-    file = _File(reader)
+    return _read(_File(reader.whole_file(), reader.source.name))
+
+
+def from_bytes(data: memoryview, name: str) -> Embeddings:
+    """The whole model in the bytes of a file. Its tables are views of them."""
+    return _read(_File(Stored(data), name))
+
+
+def to_bytes(vectors: Embeddings) -> memoryview:
+    stream = io.BytesIO()
+    write(vectors, VectorWriter(stream, "the model", SILENT))
+    return stream.getbuffer()
+
+
+def _read(file: "_File") -> Embeddings:
     if CHECKPOINT_KEY in file.metadata:
-        raise reader.error(
+        raise file.error(
             "it is a training checkpoint, not finished vectors; "
             "finish it with `w2v train --checkpoint FILE --resume`"
         )
     matrix, words = file.tensors.get(MATRIX), file.tensors.get(WORDS)
     if not matrix or not words or words.type_name != "U8" or len(matrix.shape) != 2:
-        raise reader.error(
+        raise file.error(
             f"it is a safetensors file without a matrix `{MATRIX}` and a byte tensor `{WORDS}`; "
             f"it holds {', '.join(list(file.tensors)[:5]) or 'nothing'}"
         )
     count, dim = matrix.shape
-    reader.check_dim(dim)
+    if not count or not 1 <= dim <= MAX_DIM:
+        raise file.error(
+            f"its matrix is {count:,} x {dim:,}, and w2v reads rows of 1 to {MAX_DIM:,} dimensions"
+        )
     packed = words.array(file.stored.data).tobytes()
     if (word_count := packed.count(b"\n")) != count or packed[-1:] not in b"\n":
-        raise reader.error(f"it has {count:,} rows, but {word_count:,} newline-ended words")
-    plain = reader.vectors(packed, file.rows(MATRIX, count, dim))
+        raise file.error(f"it has {count:,} rows, but {word_count:,} newline-ended words")
+    rows = file.rows(MATRIX, count, dim)
     subwords = _read_subwords(file, count, dim) if SUBWORDS_KEY in file.metadata else None
     record = _read_record(file, count, dim) if RECORD_KEY in file.metadata else None
     file.stored.verify()
-    return Embeddings(plain.index, plain.rows, subwords, record)
+    return Embeddings(WordIndex(packed), rows, subwords, record)
 
 
 class _File:
     """Hands out a file's parts, and fails if one is not as the model needs it."""
 
-    def __init__(self, reader: VectorReader) -> None:
-        self.reader, self.stored = reader, reader.whole_file()
-        self.tensors, self.metadata = read_layout(self.stored.data, reader.source.name)
+    def __init__(self, stored: Stored, name: str) -> None:
+        self.stored, self._name = stored, name
+        self.tensors, self.metadata = read_layout(stored.data, name)
+
+    def error(self, message: str) -> W2VError:
+        return W2VError(f"{self._name}: {message}")
 
     def damaged(self, part: str) -> W2VError:
-        return self.reader.error(f"its `{part}` is missing or damaged; get a sound copy")
+        return self.error(f"its `{part}` is missing or damaged; get a sound copy")
 
     def facts(self, key: str) -> dict[str, Any]:
         try:
@@ -89,9 +112,7 @@ class _File:
         if tensor.type_name == "F32":
             return stored.matrix(tensor.start, count, dim)
         if tensor.type_name not in ("F16", "F64"):
-            raise self.reader.error(
-                f"its matrix is of {tensor.type_name}; w2v reads F16, F32 and F64"
-            )
+            raise self.error(f"its matrix is of {tensor.type_name}; w2v reads F16, F32 and F64")
         array = tensor.array(stored.data)
         return LazyRows(
             (count, dim), lambda which: array[which].astype(np.float32), None, stored.verify
