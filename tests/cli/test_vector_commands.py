@@ -361,4 +361,11 @@ def test_queries_and_analyses_refuse_a_second_file_of_vectors(cli):
     names = [name for name, one in commands.items() if any("-i" in p.opts for p in one.params)]
     assert {"distance", "evaluate", "cluster"} <= set(names)
     for name in names:
-        assert "takes one file" in cli(f"{name} -i a --vectors=vectors.bin", status=2).err
+        assert "takes one value" in cli(f"{name} -i a --vectors=vectors.bin", status=2).err
+
+
+@pytest.mark.parametrize(
+    "line", ["distance king -n 1 --top 2", "tokenize --corpus a --text a --text b"]
+)
+def test_an_option_for_one_value_is_not_given_twice(cli, line):
+    assert "takes one value, but is given 2 times" in cli(line, status=2).err

@@ -157,3 +157,11 @@ def test_a_closed_standard_input_is_named(monkeypatch):
     monkeypatch.setattr("sys.stdin", None)  # as after `<&-`
     with pytest.raises(W2VError, match="standard input: it is closed"), open_input("-"):
         pass
+
+
+def test_a_workbook_is_named_for_what_it_is():
+    with zipfile.ZipFile("book.xlsx", "w") as book:
+        for name in ("[Content_Types].xml", "xl/workbook.xml"):
+            book.writestr(name, "")
+    with pytest.raises(W2VError, match="save its sheet as CSV"), open_input("book.xlsx"):
+        pass

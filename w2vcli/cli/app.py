@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import sys
+from collections import Counter
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -37,7 +38,18 @@ class _Commands(TyperGroup):
         name, command, rest = super().resolve_command(ctx, args)
         if command:
             take_plain_values(command, ctx)
+            if not ctx.resilient_parsing:  # that is set during shell completion
+                own = typer.Context(command, ctx, name, **command.context_settings)
+                _refuse_repeats(command, own, rest)
         return name, command, rest
+
+
+def _refuse_repeats(command: Any, context: Any, arguments: list[str]) -> None:
+    """A second value for an option that takes one would silently replace the first."""
+    *_, given = command.make_parser(context).parse_args(args=list(arguments))
+    for option, times in Counter(given).items():
+        if times > 1 and not (option.multiple or option.is_flag):
+            context.fail(f"{'/'.join(option.opts)} takes one value, but is given {times} times")
 
 
 def _print_version(wanted: bool) -> None:

@@ -19,17 +19,7 @@ if TYPE_CHECKING:
     from w2vcli.vectors.rows import Indices
 
 
-class VectorsCommand(TyperCommand):
-    """Refuses a second file of vectors, which would silently replace the first."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        *_, given = self.make_parser(ctx).parse_args(args=list(args))
-        for option in given:
-            is_repeat = option.name in ("vectors", "control", "among") and given.count(option) > 1
-            if is_repeat and not ctx.resilient_parsing:  # that is set during shell completion
-                ctx.fail(f"{'/'.join(option.opts)} takes one file; run the command once for each")
-        return super().parse_args(ctx, args)
-
+VectorsCommand = TyperCommand
 
 VectorsFile = Annotated[
     str,

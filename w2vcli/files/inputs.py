@@ -33,11 +33,6 @@ def input_name(path: StrPath) -> str:
     return "standard input" if is_stdin(path) else os.fspath(path)
 
 
-def is_descriptor(path: StrPath) -> bool:
-    """Whether `path` leads only to an open descriptor, as /dev/stdin does on macOS."""
-    return os.path.realpath(path).startswith("/dev/fd/")
-
-
 def is_tar(head: bytes) -> bool:
     return head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:100]
 
@@ -133,6 +128,8 @@ class Input(io.RawIOBase):
             )
         # macOS's Finder adds the __MACOSX entries to every zip that it makes.
         members = [n for n in archive.namelist() if not re.search(r"/$|^__MACOSX/", n)]
+        if "xl/workbook.xml" in members:
+            raise W2VError(f"{self.name} is an Excel workbook; save its sheet as CSV")
         if len(members) != 1:
             listed = ", ".join(members[:10]) + (", ..." if len(members) > 10 else "")
             raise W2VError(

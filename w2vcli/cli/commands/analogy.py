@@ -11,7 +11,6 @@ from w2vcli.cli.vector_options import (
     IncludeInputs,
     Restrict,
     Top,
-    VectorsCommand,
     VectorsFile,
     query_words,
 )
@@ -19,9 +18,7 @@ from w2vcli.cli.vector_options import (
 app = typer.Typer()
 
 
-@app.command(
-    cls=VectorsCommand, rich_help_panel="Query", epilog="Example: w2v analogy king man woman"
-)
+@app.command(rich_help_panel="Query", epilog="Example: w2v analogy king man woman")
 def analogy(
     words: Annotated[list[str] | None, query_words("A B C")] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,

@@ -9,7 +9,6 @@ from w2vcli.cli.results import WORD_AND_SCORE, Column, Results, fail_for
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import (
     IgnoreCase,
-    VectorsCommand,
     VectorsFile,
     allow_one_stdin,
     open_vectors,
@@ -43,7 +42,6 @@ def _axis(help: str, *names: str, **more: Any) -> Any:
 
 
 @app.command(
-    cls=VectorsCommand,
     rich_help_panel="Analyse",
     epilog="Example: w2v bias career-family math-arts",
 )

@@ -7,7 +7,7 @@ import typer
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.results import Column, Results
 from w2vcli.cli.terminal import TerminalReporter
-from w2vcli.cli.vector_options import VectorsCommand, VectorsFile, open_vectors
+from w2vcli.cli.vector_options import VectorsFile, open_vectors
 
 app = typer.Typer()
 
@@ -16,7 +16,6 @@ _WORDS_SHOWN = 8
 
 
 @app.command(
-    cls=VectorsCommand,
     rich_help_panel="Analyse",
     epilog="Example: w2v cluster -k 500 > classes.tsv",
 )

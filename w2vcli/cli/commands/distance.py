@@ -14,7 +14,6 @@ from w2vcli.cli.vector_options import (
     IgnoreCase,
     Restrict,
     Top,
-    VectorsCommand,
     VectorsFile,
     query_words,
     read_among,
@@ -27,9 +26,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command(
-    cls=VectorsCommand, rich_help_panel="Query", epilog="Example: w2v distance paris --top 5"
-)
+@app.command(rich_help_panel="Query", epilog="Example: w2v distance paris --top 5")
 def distance(
     words: Annotated[list[str] | None, query_words("WORD")] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,

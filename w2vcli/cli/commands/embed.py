@@ -22,7 +22,6 @@ from w2vcli.cli.text_reporter import TextReporter
 from w2vcli.cli.vector_options import (
     IgnoreCase,
     TokenizeTexts,
-    VectorsCommand,
     VectorsFile,
     Weighting,
 )
@@ -37,7 +36,6 @@ app = typer.Typer()
 
 
 @app.command(
-    cls=VectorsCommand,
     rich_help_panel="Query",
     epilog="Example: w2v embed --corpus news.csv --text body --id url -o news.bin",
 )

@@ -6,14 +6,14 @@ import typer
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.results import Column, Results
 from w2vcli.cli.terminal import TerminalReporter
-from w2vcli.cli.vector_options import VectorsCommand, VectorsFile, require_vectors
+from w2vcli.cli.vector_options import VectorsFile, require_vectors
 from w2vcli.errors import W2VError
 from w2vcli.system.streams import is_stored_file
 
 app = typer.Typer()
 
 
-@app.command(cls=VectorsCommand, rich_help_panel="Files", epilog="Example: w2v info vectors.bin")
+@app.command(rich_help_panel="Files", epilog="Example: w2v info vectors.bin")
 def info(
     file: Annotated[
         str | None, typer.Argument(metavar="FILE", help="The same as --vectors.")

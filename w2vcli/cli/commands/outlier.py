@@ -7,7 +7,7 @@ import typer
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import QueryCommand
 from w2vcli.cli.results import Column
-from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile, query_words
+from w2vcli.cli.vector_options import IgnoreCase, VectorsFile, query_words
 
 if TYPE_CHECKING:
     from w2vcli.vectors.queries import Lookup
@@ -16,7 +16,6 @@ app = typer.Typer()
 
 
 @app.command(
-    cls=VectorsCommand,
     rich_help_panel="Query",
     epilog="Example: w2v outlier breakfast lunch dinner guitar",
 )

@@ -8,7 +8,7 @@ from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import open_lookup
 from w2vcli.cli.results import Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
-from w2vcli.cli.vector_options import IgnoreCase, VectorsCommand, VectorsFile, require_vectors
+from w2vcli.cli.vector_options import IgnoreCase, VectorsFile, require_vectors
 from w2vcli.errors import UsageError
 from w2vcli.system.extras import require_extra
 
@@ -18,7 +18,6 @@ _FREQUENT_WORDS, _NEIGHBOURS = 300, 10
 
 
 @app.command(
-    cls=VectorsCommand,
     rich_help_panel="Analyse",
     epilog="Example: w2v plot --pairs france:paris italy:rome",
 )

@@ -11,7 +11,6 @@ from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import (
     IgnoreCase,
     TokenizeTexts,
-    VectorsCommand,
     VectorsFile,
     Weighting,
     query_words,
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command(cls=VectorsCommand, rich_help_panel="Query", epilog="Example: w2v similarity cat dog")
+@app.command(rich_help_panel="Query", epilog="Example: w2v similarity cat dog")
 def similarity(
     words: Annotated[list[str] | None, query_words("A B")] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
