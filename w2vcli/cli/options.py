@@ -79,7 +79,7 @@ Lowercase = Annotated[
 Tokenize = Annotated[
     Literal["whitespace", "words"],
     typer.Option(
-        help="Split at white space only, or at punctuation too and drop it.",
+        help="Split at white space only, or also at punctuation and symbols, and drop those.",
         rich_help_panel="Input",
     ),
 ]

@@ -155,7 +155,7 @@ def _text_blocks(
     if paths and options.text is not None:
         from w2vcli.corpus.tables.texts import read_text_column
 
-        return gather_blocks(read_text_column(paths, options.text, table, threads, reporter))
+        return gather_blocks(read_text_column(paths, options.text, table, reporter))
     if paths and options.session is not None and options.item is not None:
         from w2vcli.corpus.tables.events import EventColumns, read_events
 

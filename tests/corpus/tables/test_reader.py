@@ -19,7 +19,7 @@ ROWS = [("007", 'a "b", c'), ("2", ""), ("3", "d;é\nf")]
 def rows_of(path, columns=("id", "text"), **options):
     """(id, text) for each row, or (text,) if only one column is named."""
     id, text = [None, *columns][-2:]
-    batches = read_texts([str(path)], text, id, TableOptions(**options), 2, SILENT)
+    batches = read_texts([str(path)], text, id, TableOptions(**options), SILENT)
     return [row for one in batches for row in zip(*filter(None, [one.ids, one.texts]), strict=True)]
 
 

@@ -77,7 +77,7 @@ def row_batches(
     """Each row's column `text` is a text, and its column `id` names it."""
     from w2vcli.corpus.tables.texts import read_texts
 
-    for rows in read_texts(paths, text, id, options, None, reporter):
+    for rows in read_texts(paths, text, id, options, reporter):
         yield Batch(_as_lines(rows.texts), rows.source, rows.ids)
 
 

@@ -20,7 +20,6 @@ from w2vcli.cli.vector_options import (
     AnalogyMethod,
     IncludeInputs,
     TokenizeTexts,
-    VectorsCommand,
     VectorsFile,
     Weighting,
     allow_one_stdin,
@@ -52,7 +51,6 @@ _SESSION_SECTIONS = {
 
 
 @app.command(
-    cls=VectorsCommand,
     rich_help_panel="Analyse",
     epilog="Example: w2v evaluate google wordsim353 men",
 )

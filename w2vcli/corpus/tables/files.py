@@ -156,8 +156,8 @@ def _check_json_lines(head: bytes, name: str) -> None:
         raise W2VError(f"{name} spreads a record over lines; make JSON Lines of it with `jq -c .`")
     if start.startswith("{'"):
         raise W2VError(
-            f"{name} holds Python's dictionaries, which are not JSON; pipe it through\n"
-            "`python3 -c 'import ast, json, sys; "
+            f"{name} holds Python's dictionaries, which are not JSON; write them with json.dumps\n"
+            "or pipe it through `python3 -c 'import ast, json, sys; "
             "[print(json.dumps(ast.literal_eval(row))) for row in sys.stdin]'`"
         )
 

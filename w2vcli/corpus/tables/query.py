@@ -9,7 +9,7 @@ from w2vcli.corpus.tables.database import Database
 from w2vcli.corpus.tables.failures import cause_of
 from w2vcli.corpus.tables.files import open_file
 from w2vcli.corpus.tables.options import TableOptions
-from w2vcli.corpus.tables.sql import identifier, literal
+from w2vcli.corpus.tables.sql import as_valid_text, identifier, literal
 from w2vcli.corpus.tables.table import Table
 from w2vcli.errors import UsageError, option
 from w2vcli.files.delimited import list_cells
@@ -21,6 +21,7 @@ def open_query(
     database: Database, paths: list[str], sql: str, options: TableOptions, reporter: Reporter
 ) -> Iterator[Table | None]:
     """None if every file is empty."""
+    sql = as_valid_text(sql)
     _check_is_one_select(database, sql)
     with ExitStack() as files:
         selects = []
@@ -42,7 +43,7 @@ def _check_is_one_select(database: Database, sql: str) -> None:
     import duckdb
 
     try:
-        statements = database.connection.extract_statements(sql.encode(errors="replace").decode())
+        statements = database.connection.extract_statements(sql)
     except duckdb.Error as error:
         raise UsageError(f"{option('sql')} is not valid: {cause_of(error)}") from error
     if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
@@ -69,8 +70,9 @@ def _result(database: Database, sql: str) -> Table:
     import duckdb
 
     try:
-        result = database.connection.sql(sql.encode(errors="replace").decode())
-        result.create_view("chosen")
+        # A view refuses a SELECT that hides a COPY or an INSERT, and runs nothing yet.
+        database.rows(f"CREATE VIEW chosen AS {sql}")
+        described = database.rows(f"DESCRIBE {sql}")  # the view would rename a repeated column
     except duckdb.PermissionException as error:
         raise UsageError(
             f"{option('sql')} reads only the table `corpus`, and no other file or address"
@@ -81,5 +83,5 @@ def _result(database: Database, sql: str) -> Table:
             f"{option('sql')} failed: {cause_of(error)}\nthe table `corpus` has "
             f"{list_cells(columns)}; cast text to calculate with it, as in price::DOUBLE"
         ) from error
-    types = [str(kind) for kind in result.types]
-    return Table(f"the result of {option('sql')}", "chosen", result.columns, types)
+    columns, types = ([row[at] for row in described] for at in (0, 1))
+    return Table(f"the result of {option('sql')}", "chosen", columns, types)

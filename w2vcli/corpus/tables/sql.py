@@ -4,17 +4,17 @@ from collections.abc import Iterable
 
 
 def literal(text: str) -> str:
-    return "'" + _valid(text).replace("'", "''") + "'"
+    return "'" + as_valid_text(text).replace("'", "''") + "'"
 
 
 def identifier(name: str) -> str:
-    return '"' + _valid(name).replace('"', '""') + '"'
+    return '"' + as_valid_text(name).replace('"', '""') + '"'
 
 
 def literals(texts: Iterable[str]) -> str:
     return ", ".join(map(literal, texts))
 
 
-def _valid(text: str) -> str:
+def as_valid_text(text: str) -> str:
     """DuckDB takes only UTF-8, and a NUL would end the query."""
     return text.encode(errors="replace").decode().replace("\0", "?")

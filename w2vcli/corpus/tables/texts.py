@@ -29,13 +29,13 @@ def read_texts(
     text: str,
     id: str | None,
     options: TableOptions,
-    threads: int | None,
     reporter: Reporter,
 ) -> Iterator[Texts]:
     """Every row, in the files' order. The columns are called `text` and `id`."""
     rows = missing = 0
     wanted = [text] if id is None else [text, id]
-    with open_database(threads) as database:
+    # Each thread would hold thousands of texts, and one keeps ahead of the Python below.
+    with open_database(threads=1) as database:
         for table in open_tables(database, paths, wanted, options, reporter):
             values = [table.text(text), f"has_value({table.text(text)})"]
             if id is not None:
@@ -51,10 +51,10 @@ def read_texts(
 
 
 def read_text_column(
-    paths: list[str], column: str, options: TableOptions, threads: int, reporter: Reporter
+    paths: list[str], column: str, options: TableOptions, reporter: Reporter
 ) -> Iterator[SourceText]:
     """A line for each row."""
-    for source, texts, has_value, _ in read_texts(paths, column, None, options, threads, reporter):
+    for source, texts, has_value, _ in read_texts(paths, column, None, options, reporter):
         if not all(has_value):
             texts = [text if kept else "" for text, kept in zip(texts, has_value, strict=True)]
         yield from split_into_blocks(as_lines(texts).encode(), source)
