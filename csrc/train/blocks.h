@@ -23,6 +23,7 @@ typedef struct {
     int input_count, target_count;
     int labels; /* bit j is set where target j is a true one */
     long vecs;
+    float rate, shift;
 } Block;
 
 /* Scores `inputs` (1 or 2) rows from `first` on, and leaves their quads for `join_quads`. The
@@ -135,7 +136,7 @@ APART void update_with_centres(const Block *b, const float *gradients) {
 }
 
 /* Returns the pairs' losses. */
-INLINE vec step_block(const Block *b, const int mode, float rate) {
+INLINE vec step_block(const Block *b, const int mode) {
 #define BITS 1, 2, 4, 8, 16, 32, 1, 2, 4, 8, 16, 32
     static const int target_bits[MOST_PLACES] __attribute__((aligned(64))) = {BITS, BITS, BITS,
                                                                               BITS, BITS};
@@ -152,7 +153,8 @@ INLINE vec step_block(const Block *b, const int mode, float rate) {
         const ivec bits = ((const ivec *)target_bits)[v];
         const ivec is_pair = ((bits & used) != 0) & (LANE_NUMBERS + v * LANES < places);
         scores[v] = join_quads(quads + v * LANES / 4);
-        losses += (vec)(is_pair & (ivec)logistic(scores + v, (bits & b->labels) != 0, rate));
+        if (mode != ADD_TO_INPUT) scores[v] -= b->shift;
+        losses += (vec)(is_pair & (ivec)logistic(scores + v, (bits & b->labels) != 0, b->rate));
     }
     if (mode == ADD_TO_INPUT) update_inputs(b, (float *)scores);
     if (mode == ADD_TO_RESULT) update_results(b, (float *)scores);
@@ -161,7 +163,7 @@ INLINE vec step_block(const Block *b, const int mode, float rate) {
 }
 
 /* Steps through any number of rows, a block after another. */
-INLINE vec step_blocks(const W2VPairs *s, const int mode, float *const *results) {
+INLINE vec step_blocks(const W2VPairs *s, const int mode, float *const *results, float shift) {
     vec losses = {0};
     for (int i = 0; i < s->input_count; i += W2V_BLOCK_INPUTS) {
         for (int j = 0; j < s->target_count; j += W2V_BLOCK_TARGETS) {
@@ -170,7 +172,10 @@ INLINE vec step_blocks(const W2VPairs *s, const int mode, float *const *results)
             block.target_count = least(s->target_count - j, W2V_BLOCK_TARGETS);
             UNROLL for (int bit = 0; bit < W2V_BLOCK_TARGETS; bit++)
                 block.labels |= (s->labels[j + bit] & 1) << bit;
-            losses += step_block(&block, mode, s->rate);
+            block.rate = s->rate, block.shift = shift;
+            if (mode == ADD_TO_INPUT) /* then each block sees other inputs than the last */
+                block.rate = stable_rate(block.inputs, block.input_count, s->width, s->rate);
+            losses += step_block(&block, mode);
         }
     }
     return losses;
@@ -178,5 +183,5 @@ INLINE vec step_blocks(const W2VPairs *s, const int mode, float *const *results)
 
 static TARGET float step_pairs(const W2VPairs *s) {
     prefetch_vecs(ROW(s->upcoming), 0, VECS(s->width));
-    return sum_lanes(step_blocks(s, ADD_TO_INPUT, s->inputs));
+    return sum_lanes(step_blocks(s, ADD_TO_INPUT, s->inputs, 0));
 }

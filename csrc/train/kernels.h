@@ -38,6 +38,7 @@ typedef struct {
     float *sums; /* scratch: (nodes of the paths + 16, 16) */
     int count, negatives, width;
     float rate;
+    float shift; /* is taken from the scores of the centre words and the negatives */
 } W2VHidden;
 
 /* Word t's result is `window_gains[t]` times the sum of the other rows within `radius` of it in its
@@ -78,6 +79,7 @@ typedef struct {
     const char *name;
 
     /* G = (labels - sigmoid(In . Out^T)) * rate;  In += G . Out;  Out += G^T . In.
+     * The rate is lowered where it would overshoot: see `stable_rate`.
      * A row that is given twice gets both changes; the second may be worked out from the first's
      * result. Returns the summed log loss from before the update. */
     float (*step_pairs)(const W2VPairs *step);

@@ -3,6 +3,8 @@
 
 #include "kernels.h"
 
+#include "rows.h" /* before those that build on it */
+
 #include "blocks.h"
 #include "means.h"
 #include "window_sums.h"

@@ -1,12 +1,5 @@
 /* The gather and scatter of subwords. */
 
-/* Rows are taken in stretches of up to 8 vectors, which stay in registers. This calls
- * `function(..., k, vecs)` for each: `k` is its first vector, and `vecs` is a constant. */
-#define FOR_EACH_STRETCH(width, function, ...) \
-    for (long k = 0; k < VECS(width); k += 8) { \
-        WITH_CONSTANT(VECS(width) - k, 8, function, __VA_ARGS__, k) \
-    }
-
 INLINE void gather_stretch(float *const *rows, float *const *ahead, int count, vec *mean, vec *copy,
                            long k, const int vecs) {
     vec sum[8] = {0};

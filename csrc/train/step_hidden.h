@@ -37,7 +37,7 @@ INLINE void update_paths(W2VHidden s, float *const *errors, long k, const int ve
 }
 
 /* Each window against its Huffman path. The errors overwrite the rows of `errors`. */
-APART vec step_paths(const W2VHidden *s, float *const *errors) {
+APART vec step_paths(const W2VHidden *s, float *const *errors, float rate) {
     const int nodes = s->path_ends[s->count - 1];
     FOR_EACH_STRETCH(s->width, score_paths, *s)
     vec losses = {0};
@@ -46,7 +46,7 @@ APART vec step_paths(const W2VHidden *s, float *const *errors) {
         memcpy(&labels, s->labels + j, sizeof labels);
         vec *scores = ROW(s->sums + j);
         *scores = sum_each(ROW(s->sums) + j);
-        const vec loss = logistic(scores, (labels & 1) != 0, s->rate);
+        const vec loss = logistic(scores, (labels & 1) != 0, rate);
         losses += (vec)((LANE_NUMBERS + j < nodes) & (ivec)loss);
     }
     FOR_EACH_STRETCH(s->width, update_paths, *s, errors)
@@ -54,7 +54,8 @@ APART vec step_paths(const W2VHidden *s, float *const *errors) {
 }
 
 static TARGET float step_hidden(const W2VHidden *s) {
-    if (!s->negatives) return sum_lanes(step_paths(s, s->hidden));
+    const float rate = stable_rate(s->hidden, s->count, s->width, s->rate);
+    if (!s->negatives) return sum_lanes(step_paths(s, s->hidden, rate));
 
     /* The last block, that of the centre words, replaces the hidden vectors. Where there are more
      * targets than it holds, their errors wait in the spare rows until then. */
@@ -64,17 +65,18 @@ static TARGET float step_hidden(const W2VHidden *s) {
     if (uses_spares) {
         const W2VPairs noise = {
             .inputs = s->hidden, .targets = s->targets + nodes, .labels = s->labels + nodes,
-            .input_count = s->count, .target_count = early, .width = s->width, .rate = s->rate,
+            .input_count = s->count, .target_count = early, .width = s->width, .rate = rate,
         };
-        losses = step_paths(s, s->spares); /* which clears them, where there are no paths */
-        losses += step_blocks(&noise, ADD_TO_RESULT, s->spares);
+        losses = step_paths(s, s->spares, rate); /* which clears them, where there are no paths */
+        losses += step_blocks(&noise, ADD_TO_RESULT, s->spares, s->shift);
     }
     float *const *negatives = s->targets + nodes + early;
     const Block block = {
         .inputs = s->hidden, .targets = negatives, .centres = negatives + last, .decays = s->decays,
         .input_count = s->count, .target_count = last, .labels = 1 << CENTRE, .vecs = VECS(s->width),
+        .rate = rate, .shift = s->shift,
     };
-    losses += step_block(&block, REPLACE_INPUT, s->rate);
+    losses += step_block(&block, REPLACE_INPUT);
     for (int w = 0; uses_spares && w < s->count; w++)
         for (long k = 0; k < block.vecs; k++) ROW(s->hidden[w])[k] += ROW(s->spares[w])[k];
     return sum_lanes(losses);

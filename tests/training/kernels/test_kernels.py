@@ -20,9 +20,14 @@ def random_rows(rows, dim, seed=0, length=1.5):
     return table
 
 
-def log_loss(inputs, targets, labels):
-    scores = inputs @ targets.T
+def log_loss(inputs, targets, labels, shift=0):
+    scores = inputs @ targets.T - shift
     return (np.logaddexp(0, scores) - scores * labels).sum()
+
+
+def stable_rate(inputs, rate):
+    curvature = np.square(inputs.sum(axis=0)).sum() / len(inputs) / 4
+    return rate / max(rate * curvature, 1)
 
 
 def reference_step(table, inputs, targets, labels, rate):
@@ -32,7 +37,7 @@ def reference_step(table, inputs, targets, labels, rate):
             ins, outs = inputs[i : i + BLOCK_INPUTS], targets[j : j + BLOCK_TARGETS]
             x, y, truth = table[ins], table[outs], np.array(labels[j : j + BLOCK_TARGETS])
             loss += log_loss(x, y, truth)
-            gradient = rate * (truth - (1 + np.tanh(x @ y.T / 2)) / 2)
+            gradient = stable_rate(x, rate) * (truth - (1 + np.tanh(x @ y.T / 2)) / 2)
             # Each target is read as it is changed, and over six inputs are updated in two parts.
             for part in np.split(np.arange(len(ins)), [len(ins) // 2] * (len(ins) > 6)):
                 rows = np.array(ins)[part]
@@ -108,6 +113,19 @@ def test_a_repeated_input_gets_both_changes(simd):
     reference_step(expected, [0, 1, 0], [2, 3], [1, 0], 0.01)
     available_kernels()[simd].step_pairs(table, [0, 1, 0], [2, 3], [1, 0], 20, 0.01)
     assert_allclose(table, expected, atol=5e-5)
+
+
+@pytest.mark.parametrize("dim", DIMS)
+@pytest.mark.parametrize("repeats", [1, 4, 10])
+@pytest.mark.parametrize("rate", [0.5, 1000])
+def test_a_rate_that_would_overshoot_gives_newtons_step(simd, dim, repeats, rate):
+    """That is the error over the sigmoid's steepest slope, however often the input repeats."""
+    table = random_rows(2, dim)
+    table[0] *= 5 / np.linalg.norm(table[0])
+    table[1] = table[0] / 250  # a score of 0.1
+    before = table[0].copy()
+    available_kernels()[simd].step_pairs(table, [0] * repeats, [1], [0], dim, rate)
+    assert before @ table[1] == pytest.approx(0.1 - 4 / (1 + np.exp(-0.1)), rel=1e-3)
 
 
 @pytest.mark.parametrize("poison", [np.nan, np.inf])

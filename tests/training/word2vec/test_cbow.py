@@ -15,6 +15,7 @@ from tests.training.kernels.test_kernels import (
     log_loss,
     neighbour_halves,
     slopes,
+    stable_rate,
     window_matrices,
 )
 from tests.training.word2vec.test_loop import WORDS
@@ -117,23 +118,27 @@ class Reference:
         return [(order[n * size :][:size], noise[n * negative :][:negative]) for n in range(count)]
 
     def blocks(self):
-        """Lists of (places, target row, label, decay), each scored before any of it is trained."""
+        """(group, shift, pairs), where the pairs are all scored before any of them is trained.
+
+        They are a list of (places, target row, label, decay).
+        """
         spacing, last = 1 + self.settings.hs, BLOCK_TARGETS - 1
+        shift = np.log(max(self.settings.negative, 5) / 5)
         for places, noise in self.groups():
             words = dict(zip(places, self.words[places], strict=True))
-            yield [([p], *step, 0) for p in places for step in self.path(words[p])]
+            yield places, 0, [([p], *step, 0) for p in places for step in self.path(words[p])]
             negatives = [(places, row, 0, 0) for row in noise]
             for first in range(0, len(noise) - last, BLOCK_TARGETS):
-                yield negatives[:-last][first : first + BLOCK_TARGETS]
+                yield places, shift, negatives[:-last][first : first + BLOCK_TARGETS]
             if negatives:
                 centres = [([p], spacing * words[p], 1, self.decays[words[p]]) for p in places]
-                yield centres + negatives[-last:]
+                yield places, shift, centres + negatives[-last:]
 
     def loss(self, inputs, targets):
         hidden = self.hidden(inputs)
         return sum(
-            log_loss(hidden[places], targets[row], label)
-            for block in self.blocks()
+            log_loss(hidden[places], targets[row], label, shift)
+            for _, shift, block in self.blocks()
             for places, row, label, _ in block
         )
 
@@ -141,11 +146,11 @@ class Reference:
         """Returns the loss and the pairs."""
         hidden, loss, pairs = self.hidden(inputs), 0, 0
         errors = np.zeros_like(hidden)
-        for block in self.blocks():
-            scores = [hidden[places] @ targets[row] for places, row, _, _ in block]
+        for group, shift, block in self.blocks():
+            scores = [hidden[places] @ targets[row] - shift for places, row, _, _ in block]
             for (places, row, label, decay), score in zip(block, scores, strict=True):
                 loss += (np.logaddexp(0, score) - label * score).sum()
-                gradients = rate * (label - sigmoid(score))
+                gradients = stable_rate(hidden[group], rate) * (label - sigmoid(score))
                 errors[places] += np.outer(gradients, targets[row])
                 targets[row] += gradients @ hidden[places] - rate * decay * targets[row]
                 pairs += len(places)
@@ -208,6 +213,7 @@ def check_against_reference(model, chunk=0):
         {"subwords": True},
         {"subwords": True, "hs": True, "words": [*WORDS[:9], "=" * 900, "".join(WORDS)]},
         {"window": 10_000},
+        {"alpha": 40, "positions": False, "hs": True, "negative": 7, "lengths": [12]},
         {"negative": 1_000, "lengths": [9], "alpha": 0.001},
         {"dim": 10_000, "lengths": [9]},
         {"lengths": [2], "words": WORDS[:2] + WORDS},

@@ -25,7 +25,7 @@ cdef extern from "train/kernels.h" nogil:
         const uint32_t *labels
         float *sums
         int count, negatives, width
-        float rate
+        float rate, shift
 
     ctypedef struct W2VWindowSums:
         float **rows

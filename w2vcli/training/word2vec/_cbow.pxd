@@ -49,6 +49,7 @@ cdef inline int groups_of(int windows) noexcept nogil:
 cdef class CbowLoop(Word2VecLoop):
     cdef const float[::1] window_gains, window_returns  # by the size of the window
     cdef float neighbour_gain, neighbour_return
+    cdef float shift  # see `score_shift`
     cdef bint varies_radius
     cdef bint is_batched  # then the batch holds the spans, and a thread has none
     cdef int most_words

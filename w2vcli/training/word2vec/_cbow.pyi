@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from w2vcli.training.recipe import Context
 from w2vcli.training.word2vec._loop import Thread, Word2VecLoop
 
+def score_shift(negative: int) -> float: ...
+
 class CbowLoop(Word2VecLoop):
     def __init__(self, *shared: Any, context: Context, decays: NDArray[np.float32]) -> None: ...
     def last_choices(

@@ -17,11 +17,25 @@ from w2vcli.training.word2vec._distinct cimport DistinctWords, InputRows, Visit,
 from w2vcli.training.word2vec._loop cimport TableView, Thread, ThreadState, Word2VecLoop, row_at
 from w2vcli.training.word2vec._windows cimport Piece
 
+import math
+
 import numpy as np
+
+USUAL_NEGATIVES = 5
 
 cdef enum:
     ERROR_PAIRS = 16  # of a span, on which its curvature is measured
     WORD_SLOTS = 1 << 12  # in which a span's repeats are counted; its words seldom share one
+
+
+def score_shift(negative):
+    """What CBOW takes from the score of a word and of its negatives, before the sigmoid.
+
+    Each doubling of the negatives lowers every pair's best score by log 2. Rows that had to learn
+    that would all grow long in one direction, and drown what tells them apart. So it is given, as
+    in noise-contrastive estimation, and the rows learn the scores of the usual number.
+    """
+    return math.log(max(negative / USUAL_NEGATIVES, 1))
 
 
 cdef int reach(const Piece *piece, int centre, int side, int radius) noexcept nogil:
@@ -51,6 +65,7 @@ cdef class CbowLoop(Word2VecLoop):
         self.neighbour_gain = context.neighbour_gain
         self.neighbour_return = context.neighbour_return
         self.varies_radius = context.varies_radius
+        self.shift = score_shift(self.sampler.negative)
 
     def serve_batches(self, batch):
         """Leaves the phases to `CbowBatches`, which brings `batch` spans' changes at once."""
@@ -209,7 +224,7 @@ cdef class CbowLoop(Word2VecLoop):
         cdef int own_targets, first = 0, done = 0
         cdef W2VHidden step
         step.spares, step.sums, step.negatives = own.spares, own.sums, self.sampler.negative
-        step.width, step.rate = self.dim, rate
+        step.width, step.rate, step.shift = self.dim, rate, self.shift
         while first < count:
             step.hidden, step.path_ends = own.hidden + first, own.path_ends + first
             step.decays = own.decays + first
