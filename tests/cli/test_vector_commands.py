@@ -215,7 +215,7 @@ def test_evaluate(cli):
 @pytest.mark.parametrize("data", [binary_file(), text_file(WORDS, np.hstack([MATRIX, MATRIX]))])
 def test_vectors_given_as_a_set_get_a_hint(cli, data):
     Path("model").write_bytes(data)
-    assert "put --vectors before it" in cli("evaluate model", status=1).err
+    assert "give it as --vectors" in cli("evaluate model", status=1).err
 
 
 def test_a_few_lucky_questions_do_not_pass_the_gate(cli):

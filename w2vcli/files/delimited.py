@@ -48,15 +48,15 @@ class Table:
 
 def find_table(
     lines: Sequence[str],
-    fits: Callable[[Row], bool] = lambda row: len(row) > 1,
+    fits: Callable[[Row], int] = lambda row: len(row) > 1,
     fallbacks: Sequence[str] = (),
     wanted: Sequence[str] = (),
     no_header: bool = False,
 ) -> Table:
     """The table that starts with `lines`, each of which is one row.
 
-    `fits` says whether a row could be one of the caller's. `fallbacks` are delimiters that text is
-    full of, such as `SPACES`. `wanted` are names that the header should have.
+    `fits` says whether, or how well, a row could be one of the caller's. `fallbacks` are delimiters
+    that text is full of, such as `SPACES`. `wanted` are names that the header should have.
     """
 
     def split(delimiter: str) -> list[tuple[str, Row]]:
@@ -97,6 +97,13 @@ def split_line(line: str, delimiter: str) -> Row:
 def is_name(cell: str) -> bool:
     """Whether a cell above numbers is their heading, rather than a missing or mangled one."""
     return bool(_NAME.fullmatch(cell))
+
+
+def counts_up(cells: Sequence[str]) -> bool:
+    """Whether these number rows or columns, from 0 or from 1."""
+    numbers = [cell.removesuffix(".0") for cell in cells]
+    counts = ([str(first + at) for at in range(len(cells))] for first in (0, 1))
+    return len(cells) > 1 and numbers in counts
 
 
 def columns_named(names: Row, wanted: str) -> list[int]:
@@ -148,7 +155,7 @@ def _csv_rows(
 
 def _best_table(
     split: Callable[[str], list[tuple[str, Row]]],
-    fits: Callable[[Row], bool],
+    fits: Callable[[Row], int],
     fallbacks: Sequence[str],
     wanted: Sequence[str],
     no_header: bool,
@@ -157,9 +164,10 @@ def _best_table(
     scored = []
     for delimiter in (*DELIMITERS, *fallbacks):
         sample = [(line, [cell.strip() for cell in row]) for line, row in split(delimiter)]
-        # A tie goes to the later rows, since titles come first.
-        widths = Counter(len(row) for _, row in reversed(sample) if any(row) and fits(row))
-        width, count = widths.most_common(1)[0] if widths else (1, 0)
+        widths = Counter({1: 0})
+        for _, row in reversed(sample):  # a tie goes to the later rows, since titles come first
+            widths[len(row)] += any(row) and fits(row)
+        ((width, count),) = widths.most_common(1)
         table = _table(delimiter, sample, width, wanted, no_header)
         names = sum(bool(columns_named(table.first, name)) for name in wanted)
         votes = count / 2 if delimiter in fallbacks else count
@@ -218,7 +226,8 @@ def _length(row: Row) -> int:
 
 
 def _has_data(row: Row) -> bool:
-    """A row of data is no title, even if it was cut short."""
+    """A row of data is no title, even if it was cut short or broken inside a quoted cell."""
     cells = [cell for cell in row if cell]
     numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
-    return 2 * numbers >= len(cells) > 0 or any(map(FRACTION.fullmatch, cells[-1:]))
+    is_open = any(cell.startswith('"') and cell.count('"') == 1 for cell in cells)
+    return 2 * numbers >= len(cells) > 0 or any(map(FRACTION.fullmatch, cells[-1:])) or is_open

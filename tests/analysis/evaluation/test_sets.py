@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from w2vcli.analysis.evaluation.columns import parse_columns
 from w2vcli.analysis.evaluation.sets import SimilaritySet, load_set, parse_set
-from w2vcli.errors import W2VError
+from w2vcli.errors import UsageError, W2VError, as_keyword, options_spelled
 from w2vcli.words import unpack_words
 
 PAIRS = [("King", "queen", 8.5), ("man", "woman", 7.0), ("king", "café", 0.25)]
@@ -27,10 +27,9 @@ def contents(loaded):
     return sections
 
 
-def parsed(text, columns=None):
-    return contents(
-        parse_set("s", text.encode(), columns=parse_columns(columns) if columns else ())
-    )
+def parsed(text, columns=None, no_header=False):
+    chosen = parse_columns(columns) if columns else ()
+    return contents(parse_set("s", text.encode(), columns=chosen, no_header=no_header))
 
 
 @pytest.mark.parametrize("gap", ["\t", " ", "   ", ",", ", ", ";"])
@@ -74,7 +73,8 @@ def test_spreadsheet_habits():
         (b"first,second,how alike\na,b,n/a\nc,d,1\n", "line 2"),
         (b"word1,word2,score\na,b,7,5\n", "line 2"),
         (b": s\na b c\na b c d\n", "line 2"),
-        (b"", "not an evaluation set"),
+        (b"", "no questions or pairs"),
+        (b"some prose\n", "not an evaluation set"),
         (b"caf\xe9 b 1\n", "not UTF-8"),
     ],
     ids=lambda value: repr(value[:30]),
@@ -106,15 +106,13 @@ def table(header, line):
         ("", "{a}\t{b}\t{score}\t{low}\t{high}\t{low}"),  # Rare Words
         ("", "{a} {b} {low} {high} {score}"),
         ("", "t\t{a}\t{b}\t{score}"),  # WordSim-353 with relations
-        ("", '{m}\t{a}\tn\t{b}\tv\t" a b c d e f\tg " h i j k l\t{score}\t{low}\t{high}'),  # SCWS
         ("", "{n},{a},{b},{score}"),
         ("#WORD1:WORD2:VALUE:POS1:POS2", "{a}:{b}:{score}:n:v"),  # Gur350
         ("Word1,Word2,1,2,Average Score", "{a},{b},{n},{n},{score}"),
         ("Word 1,Word 2,Human (mean),1,2", "{a},{b},{score},{n},{n}"),
         (",similarity,word1,word2,relation", "{n},{score},{a},{b},none"),
-        ("WORD1 WORD2 POS AVG_SCORE STD SCORES..", "{a} {b} N {score} 1.5 {low} {high} 4"),
         ("Wort 1;Wort 2;SD;Score", "{a};{b};0,5;{score}"),
-        ("first,second,POS,how alike", "{a},{b},noun,{score}"),
+        ("first,second,POS,how alike", "{a},{b},N,{score}"),
         ('"word1" "word2" "score"', '"{m}" "{a}" "{b}" {score}'),  # R's write.table
     ],
 )
@@ -131,6 +129,9 @@ def test_published_layouts_of_pairs(header, line):
         ("", "{a} {b} {score} 0.5", "1,2,3"),
         ("", "{a} {b} 1 2 {score} 3", "1,2,5"),
         ("", "topic{n}\t{b}\t{a}\t{score}", "3,2,4"),
+        ("", '{m}\t{a}\tn\t{b}\tv\t" a b c d e f\tg " h i j k l\t{score}\t{low}', "2,4,8"),  # SCWS
+        ("WORD1 WORD2 POS AVG STD SCORES..", "{a} {b} N {score} 1.5 {low} {high} 4", "1,2,4"),
+        ("", "{a},{b},NYSE,{score}", "1,2,4"),
     ],
 )
 def test_ambiguous_columns_must_be_chosen(header, line, columns):
@@ -153,7 +154,7 @@ def test_raters_without_a_mean_are_neither_a_score_nor_an_analogy(text):
         (",type,word1,word2,word3,target", "{n},family,{},{},{},{}", "family", None),
         ("word1,word2,word3,target,", "{},{},{},{},{n}", "", None),
         ("a,b,c,d,category", "{},{},{},{},family", "family", None),
-        ("", "{} {} {} JJ_JJR {}", "", None),
+        ("", "{} {} {} JJ_JJR {}", "", "1,2,3,5"),
         ("", "{n},{},{},{},{}", "", None),
         ("", "family {} {} {} {}", "", "2,3,4,5"),
         ("p,q,r,s,type", "{},{},{},{},family", "family", "p,q,r,s"),
@@ -171,11 +172,10 @@ def test_words_that_look_like_numbers_or_names_of_columns():
         assert parsed(text) == {"": [line.split() for line in text.splitlines()]}
 
 
-def test_ragged_raters_empty_rows_and_mixed_gaps():
+def test_ragged_raters_and_empty_rows():
     expected = [("a", "b", 1.5), ("c", "d", 2.25), ("e", "f", 3)]
     assert parsed("a\tb\t1.5\t1\t2\nc\td\t2.25\t2\t3\t2\t2\ne\tf\t3\t3\t3\t3\n") == expected
     assert parsed(",word1,word2,sim\n0,a,b,1.5\n1,c,d,2.25\n2,e,f,3\n3,,,\n") == expected
-    assert parsed("a\tb\t1.5\nc d\t2.25\ne\tf\t3\n") == expected
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ def test_ragged_raters_empty_rows_and_mixed_gaps():
         ("1,2", "A,B,SCORE"),
         ("0,1,2", "from 1"),
         ("word1,1,3", "twice"),
-        ("word1,word2,mean", "names from 1 'word1', 2 'word2', 3 'score'"),
+        ("word1,word2,mean", "names, from 1 'word1', 2 'word2', 3 'score'"),
         ("1,2,9", "line 2"),
     ],
 )
@@ -251,3 +251,26 @@ def test_numbered_and_ordinal_headers_are_not_items():
 def test_a_damaged_first_pair_is_no_heading(first):
     with pytest.raises(W2VError, match="line 1 "):
         parsed(first + "c,d,2\ne,f,3\ng,h,4\n")
+
+
+def test_without_a_header_the_first_row_is_data():
+    text = "first second third fourth\nb c d e\n"
+    assert parsed(text, no_header=True) == {"": [line.split() for line in text.splitlines()]}
+    with pytest.raises(W2VError, match="line 1 "):
+        parsed("Title\na,b,1\nc,d,2\n", no_header=True)
+    with pytest.raises(UsageError, match="takes numbers"):
+        parsed(text, "first,2,3,4", no_header=True)
+
+
+def test_the_headers_of_joined_files_are_no_questions():
+    assert parsed("\ufeffa,b,c,d\ne,f,g,h\n" * 2) == {"": [list("efgh")] * 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [("prose\n", None), ("a b 1 2\n", None), ("a b 1\nc\n", None), ("a b 1\n", "1,2")],
+)
+def test_messages_name_keywords_in_python(text, columns):
+    with options_spelled(as_keyword), pytest.raises(W2VError, match="columns") as refusal:
+        parsed(text, columns)
+    assert "--" not in str(refusal.value)

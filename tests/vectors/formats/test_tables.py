@@ -4,6 +4,7 @@ import base64
 import csv
 import gzip
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -224,15 +225,15 @@ PLAIN = body(*random_vectors(8, 4))
         (table([[word, row] for word, *row in PLAIN]), "not a vector file|more columns"),
         (table([NAMED, *(row[1:] for row in PLAIN)]), "numbers with no words"),
         (table([["word", "count"], ["a", 5], ["b", 3]]), "words and counts"),
-        (table([["w", "count", *NAMED], *([w, 7, *row] for w, *row in PLAIN)]), "column 'count'"),
-        (table([["", "id", *NUMBERED], *([1, 7, *row] for _, *row in PLAIN)]), "column 'id'"),
+        (table([["w", "count", *NAMED], *([w, 7, *row] for w, *row in PLAIN)]), "2 .'count'"),
+        (table([["", "id", *NUMBERED], *([1, 7, *row] for _, *row in PLAIN)]), "2 .'id'"),
         (table(PLAIN).decode().encode("utf-16"), "UTF-16"),
         (text_file(WORDS, MATRIX).replace(b"\n", b"\r"), "CR alone"),
         *(
             (table([*above, *([n, 90 - n * n, *row[1:]] for n, row in enumerate(PLAIN))]), "mn 2")
-            for above in ([], [["", *range(5)]], [["", *NAMED, "V5"]])
+            for above in ([], [["", *range(5)]], [["id", *NAMED, "V5"]])
         ),
-        (table([*row, 90 - n] for n, row in enumerate(PLAIN)), "column 6 holds whole"),
+        (table([*row, 90 - n] for n, row in enumerate(PLAIN)), "column 6 seems"),
         (table([["", *"abcd"], *([n, *row[1:]] for n, row in enumerate(PLAIN))]), "transpose"),
         (table(([n * 3 % 8, *row] for n, row in enumerate(PLAIN)), " "), "before each word"),
         (text_file(WORDS, MATRIX).replace(b"30 4", b"30 5"), "only 1 of 30 rows are sound|only 0"),
@@ -249,3 +250,28 @@ def test_what_no_repair_would_mend_is_refused_without_that_advice(data, message)
         with pytest.raises(W2VError, match=message) as refusal:
             read(data, repair=repair)
         assert "--repair" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[f"{100 + n}:{row[1]}", *row[2:]] for n, row in enumerate(PLAIN)],
+        [row[1:] for row in PLAIN],
+        [[row[0], 90 - n] for n, row in enumerate(PLAIN)],
+        [["word", "pos", *NAMED], *([word, "NOUN", *row] for word, *row in PLAIN)],
+    ],
+)
+def test_no_format_is_advised_that_would_misread_the_file(rows):
+    with pytest.raises(W2VError) as refusal:
+        read(table(rows, " "))
+    assert "--from" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("delimiter", [",", " "])
+def test_the_advice_for_a_dimension_of_whole_numbers_works(delimiter):
+    rows = [[*row, 90 - n] for n, row in enumerate(PLAIN)]
+    with pytest.raises(W2VError, match="one of 5 dimensions") as refusal:
+        read(table(rows, delimiter))
+    advised = re.search(r"--from (\w+)", str(refusal.value))[1]
+    vectors = read(table(rows, delimiter), format=advised).vectors
+    assert_holds(vectors, [row[0] for row in rows], [row[1:] for row in rows])

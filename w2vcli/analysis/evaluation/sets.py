@@ -2,29 +2,25 @@
 
 import os
 import re
+import sys
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import chain, islice
+from statistics import median_low
 
 from w2vcli.analysis.evaluation.columns import (
-    MAX_HEADING_LINES,
-    Row,
-    chosen_layout,
-    find_layout,
-    header_names,
-    numbers_the_columns,
+    Columns,
+    chosen_columns,
+    find_columns,
+    has_header,
     parse_number,
 )
-from w2vcli.analysis.evaluation.lines import (
-    IF_VECTORS,
-    Line,
-    content_lines,
-    find_delimiter,
-    split_cells,
-)
-from w2vcli.errors import W2VError
+from w2vcli.analysis.evaluation.lines import Line, content_lines, if_vectors
+from w2vcli.errors import UsageError, W2VError, option
+from w2vcli.files.delimited import NUMBER, SAMPLE_ROWS, SPACES, Row, find_table, split_line
 from w2vcli.files.inputs import StrPath, input_name, open_input
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.words import quote
@@ -32,10 +28,7 @@ from w2vcli.words import quote
 MAX_SET_BYTES = 256 << 20
 MAX_SECTIONS = 100_000
 
-_SAMPLE_LINES = 100
 _SENTENCE = re.compile(r" \S+ | \S+[.!?]$|[\u3002\uff01\uff1f]$")
-# Cells that stand for a missing or mangled score. A line with one is bad data, not a header.
-_BAD_SCORE = re.compile(r"|nan|-?inf(inity)?|n/?a|null|none|#.*|\W+|.*\d\W\d.*", re.IGNORECASE)
 
 
 # A set's words are packed, since a string for each would take fifty times the file's size.
@@ -56,7 +49,7 @@ class SimilaritySet:
     @property
     def has_sentences(self) -> bool:
         """Whether most of the first texts have three words or more, or end as a sentence does."""
-        texts = [line.decode() for line in islice(BytesIO(self.words), _SAMPLE_LINES)]
+        texts = [line.decode() for line in islice(BytesIO(self.words), SAMPLE_ROWS)]
         return 2 * sum(bool(_SENTENCE.search(text)) for text in texts) > len(texts)
 
 
@@ -73,132 +66,90 @@ def locate_set(name: StrPath, reporter: Reporter = SILENT) -> StrPath:
 
 
 def load_set(
-    name: StrPath, reporter: Reporter = SILENT, columns: Sequence[str] = ()
+    name: StrPath, reporter: Reporter = SILENT, columns: Sequence[str] = (), no_header: bool = False
 ) -> AnalogySet | SimilaritySet:
-    """`columns` are those of `--columns`. A named set has no need of them."""
+    """`columns` and `no_header` are the options, of which a named set has no need."""
     path = locate_set(name, reporter)
     with open_input(path) as source:
         data = source.read(MAX_SET_BYTES + 1)
     if len(data) > MAX_SET_BYTES:
         raise W2VError(
-            f"{source.name} is over {MAX_SET_BYTES >> 20} MB, too large to be a set{IF_VECTORS}"
+            f"{source.name} is over {MAX_SET_BYTES >> 20} MB, too large to be a set{if_vectors()}"
         )
-    return parse_set(input_name(name), data, reporter, columns if path == name else ())
+    if path != name:
+        columns, no_header = (), False
+    return parse_set(input_name(name), data, reporter, columns, no_header)
 
 
 def parse_set(
-    name: str, data: bytes, reporter: Reporter = SILENT, columns: Sequence[str] = ()
+    name: str,
+    data: bytes,
+    reporter: Reporter = SILENT,
+    columns: Sequence[str] = (),
+    no_header: bool = False,
 ) -> AnalogySet | SimilaritySet:
+    names = [column for column in columns if not column.isdecimal()]
+    if names and no_header:
+        raise UsageError(f"with {option('no_header', True)}, {option('columns')} takes numbers")
     lines = content_lines(name, data)
-    start = list(islice(lines, _SAMPLE_LINES))
-    try:
-        reader = _RowReader(name, [line for line in start if not line.may_be_comment], columns)
-    except W2VError:
-        if not any(line.may_be_comment for line in start):
-            raise
-        reader = _RowReader(name, start, columns)  # a set of hashtags
-    layout = reader.layout
-    for line in reader.headings:
-        if line is reader.header:
-            continue
+    sample = list(islice(lines, SAMPLE_ROWS))
+    if not sample:
+        raise W2VError(f"{name} has no questions or pairs")
+    table = find_table([line.text for line in sample], _may_fit, (SPACES, ":"), names, no_header)
+    top = sample[table.title_rows]
+    is_headed = not no_header and (bool(names) or has_header(table, bool(top.section)))
+    header, rows = (table.first, table.below) if is_headed else ([], table.rows)
+    if columns:
+        found = chosen_columns(name, header, columns)
+    else:
+        found = find_columns(name, header, rows, any(line.section for line in sample))
+    # What stands in a section is no title, so it must fit.
+    headings = [line for line in sample[: table.title_rows] if not line.section] + [top] * is_headed
+    for line in headings:
         reporter.note(f"{name}: taking line {line.number} ({quote(line.text)}) as a heading")
-    if not columns and reader.has_other_columns:
-        numbers = ",".join(str(column + 1) for column in layout.columns)
-        reporter.note(f"{name}: reading it as --columns {numbers}")
-    last_heading = max((line.number for line in reader.headings), default=0)
-    items = reader.items(line for line in chain(start, lines) if line.number > last_heading)
-    loaded = _analogies(name, items) if layout.score is None else _pairs(name, items)
+    width = median_low(map(len, rows or [header]))
+    if not columns and width > len(found.needed):
+        numbers = ",".join(str(column + 1) for column in found.needed)
+        reporter.note(f"{name}: reading it as {option('columns', numbers)}")
+    # A set with further columns, such as each rater's score, may have rows of any width.
+    # In any other, an extra cell comes from a stray delimiter, such as the comma in 7,5.
+    most_cells = sys.maxsize if width > max(found.needed) + 1 else max(found.needed) + 1
+    if is_headed and table.delimiter == ",":
+        most_cells = len(header) + len(top.text) - len(top.text.rstrip(","))
+    texts = {line.text for line in headings}
+    body = (line for line in chain(sample, lines) if line.text.lstrip("\ufeff") not in texts)
+    items = _items(name, body, table.delimiter, found, most_cells)
+    loaded = _analogies(name, items) if found.score is None else _pairs(name, items)
     if not loaded.words:
         raise W2VError(f"{name} has no questions or pairs")
     return loaded
 
 
+def _may_fit(row: Row) -> bool:
+    return len(row) > 3 or (len(row) == 3 and any(map(NUMBER.fullmatch, row)))
+
+
 _Item = tuple[bytes, str, float]  # packed words, with an analogy's section or a pair's rating
 
 
-class _RowReader:
-    """Takes from each line what a layout says is there. A line that does not fit is an error."""
-
-    def __init__(self, name: str, sample: Sequence[Line], columns: Sequence[str]) -> None:
-        if not sample and columns:
-            raise W2VError(f"{name} has no questions or pairs")
-        delimiter = find_delimiter(sample)
-        rows = [split_cells(line.text, delimiter) for line in sample]
-        skipped = int(numbers_the_columns(rows))
-        lines, rows = sample[skipped:], rows[skipped:]
-        if columns:
-            layout = chosen_layout(name, rows, columns)
-        else:
-            layout = find_layout(name, rows, has_sections=any(line.section for line in lines))
-        self._name, self.layout, self._delimiter = name, layout, delimiter
-        self.header = None if layout.header is None else lines[layout.header]
-        self._columns = layout.columns
-        below = rows[0 if layout.header is None else layout.header + 1 :]
-        widths = sorted(map(len, below)) or [0]
-        self._least_width = max(self._columns) + 1
-        median_width = widths[(len(widths) - 1) // 2]
-        self._width = max(median_width, self._least_width)
-        self.has_other_columns = self._width > len(self._columns)
-        # A set with further columns, such as each rater's score, may have rows of any width.
-        # In any other, an extra cell comes from a stray delimiter, such as the comma in 7,5.
-        self._may_be_wider = self._width > self._least_width
-        if layout.header is not None and delimiter == ",":
-            header = lines[layout.header].text.rstrip()
-            unnamed = len(header) - len(header.rstrip(","))
-            self._width = len(header_names(rows, layout.header)) + unnamed
-            self._may_be_wider = False
-        self.headings = sample[: skipped + self._count_headings(lines, rows)]
-
-    def _count_headings(self, lines: Sequence[Line], rows: Sequence[Row]) -> int:
-        """A title and one header may come before the first question or pair."""
-        if self.layout.header is not None:
-            return self.layout.header + 1
-        for at, (line, row) in enumerate(zip(lines[: MAX_HEADING_LINES + 1], rows, strict=False)):
-            follows_header = at > 0 and self._delimiter != " " and len(rows[at - 1]) >= 3
-            if (
-                line.section
-                or follows_header
-                or self._item(line, row)
-                or self._is_damaged(line, row)
-            ):
-                return at
-        return 0
-
-    def items(self, lines: Iterable[Line]) -> Iterator[_Item]:
-        for line in lines:
-            row = split_cells(line.text, self._delimiter)
-            if item := self._item(line, row):
-                yield item
-            elif line.may_be_comment:
-                continue
-            elif any(row[column] for column in self._columns if column < len(row)):
-                wanted = "four words" if self.layout.score is None else "two words and a score"
-                raise W2VError(
-                    f"{self._name}: line {line.number:,} ({quote(line.text)}) is not {wanted}; "
-                    "mend it, start it with #, or choose other --columns"
-                )
-
-    def _is_damaged(self, line: Line, row: Row) -> bool:
-        """Whether a line is a pair with a bad or empty score, or with a line break in a cell."""
-        score = self.layout.score
-        if score is None:
-            return False
-        if score < len(row):
-            return bool(_BAD_SCORE.fullmatch(row[score]))
-        lacks_score = score == len(row) and line.text.endswith(self._delimiter)
-        return self._delimiter != " " and (lacks_score or line.text.count('"') % 2 == 1)
-
-    def _item(self, line: Line, row: Row) -> _Item | None:
-        layout = self.layout
-        if len(row) < self._least_width or (len(row) > self._width and not self._may_be_wider):
-            return None
-        words = [row[column] for column in layout.words]
-        rating = 0.0 if layout.score is None else parse_number(row[layout.score])
-        if rating is None or not all(words):
-            return None
-        has_section = layout.section is not None and layout.section < len(row)
-        section = row[layout.section or 0] if has_section else line.section
-        return "\n".join([*words, ""]).encode(), section, rating
+def _items(
+    name: str, lines: Iterable[Line], delimiter: str, columns: Columns, most_cells: int
+) -> Iterator[_Item]:
+    """A line that does not fit is an error, unless it is a comment or has none of the columns."""
+    for line in lines:
+        row = [cell.strip() for cell in split_line(line.text, delimiter)]
+        cells = defaultdict(str, enumerate(row))
+        words = [cells[column] for column in columns.words]
+        rating = 0.0 if columns.score is None else parse_number(cells[columns.score])
+        if all(words) and rating is not None and len(row) <= most_cells:
+            section = line.section if columns.section is None else cells[columns.section]
+            yield "\n".join([*words, ""]).encode(), section, rating
+        elif not line.may_be_comment and any(cells[column] for column in columns.needed):
+            wanted = "four words" if columns.score is None else "two words and a score"
+            raise W2VError(
+                f"{name}: line {line.number:,} ({quote(line.text)}) is not {wanted}; "
+                f"mend it, start it with #, or choose other {option('columns')}"
+            )
 
 
 def _analogies(name: str, items: Iterable[_Item]) -> AnalogySet:

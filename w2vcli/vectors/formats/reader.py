@@ -37,6 +37,7 @@ class VectorReader:
     low_memory: bool = False
     format_was_named: bool = False  # by the user; then words keep any quotes or Base64
     limit: int = sys.maxsize  # a reader may stop once it has so many rows
+    no_header: bool = False  # the first line of a table is a row, whatever it looks like
     defects: list[Defect] = field(default_factory=list)
 
     @cached_property

@@ -48,15 +48,16 @@ def recognise(reader: VectorReader) -> str:
             "it is a floret table, whose rows are hash buckets and not words; "
             "use the .vec file that floret writes beside it"
         )
-    if (header := parse_header(head)) and (format := _under_header(reader, header, head)):
+    header = None if reader.no_header else parse_header(head)
+    if header and (format := _under_header(reader, header, head)):
         return format
     lines = sample_lines(reader)
-    cr_header = None if header else parse_header(reader.with_newlines(head))
+    cr_header = None if header or reader.no_header else parse_header(reader.with_newlines(head))
     if cr_header and cr_header.dim == glove_dim(lines[1:]) and not cr_header.is_dl4j:
         raise reader.error(
             "its lines end in CR alone; change those to LF, as `tr '\\r' '\\n'` does"
         )
-    layout = find_layout(lines)
+    layout = find_layout(lines, reader.no_header)
     if not layout or count_numbers(lines[0]) < layout.dim:  # a word may look like anything
         _refuse_impostors(reader, head)
     if not layout:
@@ -64,10 +65,9 @@ def recognise(reader: VectorReader) -> str:
             "it is not a vector file: w2v reads word2vec binary, fastText, safetensors, and UTF-8 "
             "tables of a word and its plain numbers, each in a cell of its own and nothing else"
         )
-    format = "glove" if layout.is_plain else "csv"
     if layout.doubt:
-        raise reader.error(f"{layout.doubt}\nif not, `w2v convert --from {format}` reads it")
-    return format
+        raise reader.error(layout.doubt)
+    return layout.format
 
 
 def _under_header(reader: VectorReader, header: Header, head: bytes) -> str | None:
@@ -86,7 +86,7 @@ def _under_header(reader: VectorReader, header: Header, head: bytes) -> str | No
     if numbers and min(numbers) >= header.dim:
         return "text"
     layout = find_layout(sample_lines(reader)) if is_text else None
-    if layout and layout.promised_rows is not None and not layout.is_plain:
+    if layout and layout.promised_rows is not None:
         return None
     return "text" if is_text and _FRACTION.search(body) else "binary"
 

@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from w2vcli.files.delimited import split_line
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats._codecs import parse_lines
-from w2vcli.vectors.formats.cells import decode_base64_words, split_cells, unquote_words
+from w2vcli.vectors.formats.escaped_words import decode_base64_words, unquote_words
 from w2vcli.vectors.formats.layout import Layout, find_layout
 from w2vcli.vectors.formats.reader import VectorReader
 from w2vcli.vectors.formats.text import (
@@ -31,7 +32,7 @@ _SUMMARY = re.compile(rb'"?((grand )?totals?|sum|average|mean)?:?"?', re.IGNOREC
 
 def read_glove(reader: VectorReader) -> Embeddings:
     lines = sample_lines(reader)
-    layout = find_layout(lines)
+    layout = find_layout(lines, reader.no_header)
     if layout and not layout.is_plain:
         layout = None
     above = layout.lines_above if layout else 0
@@ -39,9 +40,7 @@ def read_glove(reader: VectorReader) -> Embeddings:
     dim = layout.dim if layout and (above or layout.delimiter == "\t") else glove_dim(lines)
     reader.check_dim(dim)
     skipped = skip_lines(reader, lines[:above])
-    packed, rows, count = read_plain_rows(reader, dim, skipped, _headings(layout, lines))
-    if layout:
-        _check_counts(reader, layout, count)
+    packed, rows, _ = read_plain_rows(reader, dim, skipped, _headings(layout, lines))
     if layout and layout.delimiter == "\t" and dim > 1:
         packed = packed.replace(b"\t\n", b"\n")  # where a space follows each tab
     if layout and above:
@@ -57,7 +56,7 @@ def read_glove(reader: VectorReader) -> Embeddings:
 
 def read(reader: VectorReader) -> Embeddings:
     lines = sample_lines(reader)
-    layout = find_layout(lines)
+    layout = find_layout(lines, reader.no_header)
     if not layout:
         raise reader.error("its first lines are not a table of a word and its numbers")
     reader.check_dim(layout.dim)
@@ -65,7 +64,8 @@ def read(reader: VectorReader) -> Embeddings:
     parse, explain = partial(_parse, layout), partial(_explain, layout)
     headings = _headings(layout, lines)
     packed, rows, count = read_rows(reader, layout.dim, skipped, parse, explain, headings)
-    _check_counts(reader, layout, count)
+    if layout.promised_rows is not None and count is not None:
+        reader.check_count(layout.promised_rows, count)
     return _tidied(reader, packed, rows)
 
 
@@ -100,11 +100,6 @@ def _last_row_sums_up(rows: Rows) -> bool:
     return any(np.abs(matrix[-1] - own).max() < 0.02 * np.abs(own).max() for own in summaries)
 
 
-def _check_counts(reader: VectorReader, layout: Layout, count: int | None) -> None:
-    if layout.promised_rows is not None and count is not None:
-        reader.check_count(layout.promised_rows, count)
-
-
 def _refuse_long_rows(reader: VectorReader, layout: Layout, packed: bytes) -> None:
     """The headings fix the count of columns, so an extra number is not part of the word."""
     if match := re.search(encode(layout.delimiter) + rb"[-+]?\d*\.\d+(e[-+]?\d+)?\n", packed):
@@ -125,7 +120,7 @@ def _parse(layout: Layout, text: bytes) -> Parsed:
         if row:
             plain.append(f"{number} {numbers}\n")
         else:  # the parser reports a word with no numbers, and skips a blank line
-            plain.append("bad\n" if any(split_cells(line, layout.delimiter)) else "\n")
+            plain.append("bad\n" if any(split_line(line, layout.delimiter)) else "\n")
     text = encode("".join(plain))
     if layout.decimal_comma:
         text = text.translate(_SWAP_POINT_AND_COMMA)
@@ -135,7 +130,7 @@ def _parse(layout: Layout, text: bytes) -> Parsed:
 
 def _any_row(layout: Layout, line: str) -> tuple[str, str] | None:
     """The word and its numbers between single spaces, unless the line does not fit the layout."""
-    cells = split_cells(line, layout.delimiter)
+    cells = split_line(line, layout.delimiter)
     numbers = " ".join(map(str.strip, cells[layout.numbers]))
     fits = len(cells) == layout.width and numbers.count(" ") == layout.dim - 1
     return (cells[layout.word], numbers) if fits and "\t" not in numbers else None
@@ -158,7 +153,7 @@ def _simple_row(layout: Layout, line: str) -> tuple[str, str] | None:
 
 
 def _explain(layout: Layout, line: bytes) -> str:
-    cells = split_cells(decode(line), layout.delimiter)
+    cells = split_line(decode(line), layout.delimiter)
     word = cells[layout.word] if layout.word < len(cells) else cells[-1]
     numbers = [encode(cell.strip()) for cell in cells[layout.numbers]]
     swap = _SWAP_POINT_AND_COMMA if layout.decimal_comma else None

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats._codecs import format_lines, parse_lines
-from w2vcli.vectors.formats.cells import decode_base64_words, unquote_words
+from w2vcli.vectors.formats.escaped_words import decode_base64_words, unquote_words
 from w2vcli.vectors.formats.header import format_header, read_header
 from w2vcli.vectors.formats.reader import CHUNK_BYTES, MAX_ROW_BYTES, VectorReader
 from w2vcli.vectors.formats.writer import VectorWriter, refuse_words, unwritable, word_at, words_of

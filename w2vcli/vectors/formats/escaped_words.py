@@ -1,41 +1,15 @@
-"""The cells of a table's lines, and the words in them, without their quotes."""
+"""Words that another program wrote in quotes or in Base64, in a file that looks like GloVe's."""
 
 import base64
-import csv
 import re
 from contextlib import suppress
 
+from w2vcli.files.delimited import split_line
 from w2vcli.words import decode, encode
-
-WHITE_SPACE = " "  # as a delimiter, it stands for any run of spaces and tabs
 
 _BASE64_MARK = b"B64:"
 _QUOTED = re.compile(rb'"(?:[^"]|""|\\")*"')
 _NEEDS_QUOTES = re.compile(rb'".*["\s].*"')
-
-
-def split_cells(line: str, delimiter: str) -> list[str]:
-    """Empty cells at the end are left out. Quotes that do not pair up are part of their cell."""
-    line = line.rstrip(" \t\r" + delimiter)
-    if delimiter == WHITE_SPACE:
-        line = line.replace("\t", " ").lstrip(" ")
-    if '"' in line and (cells := _quoted_cells(line, delimiter)):
-        while cells and not cells[-1]:
-            cells.pop()
-        return cells
-    return re.split(" +", line) if delimiter == WHITE_SPACE else line.split(delimiter)
-
-
-def _quoted_cells(line: str, delimiter: str) -> list[str] | None:
-    padded = delimiter == WHITE_SPACE or f'{delimiter} "' in delimiter + line
-    # No word holds a newline, so each line is read alone and a stray quote spoils no other.
-    for spelling in (line, line.replace('\\"', '""')):  # the second is R's write.table
-        with suppress(csv.Error):
-            lines = csv.reader(
-                [spelling], delimiter=delimiter, skipinitialspace=padded, strict=True
-            )
-            return next(lines)
-    return None
 
 
 def unquote_words(packed: bytes) -> bytes:
@@ -55,8 +29,8 @@ def unquote_words(packed: bytes) -> bytes:
 
 
 def _unquote(word: bytes) -> bytes:
-    cells = _quoted_cells(decode(word), ",")
-    return encode(cells[0]) if cells and len(cells) == 1 else word
+    cells = split_line(decode(word), ",")
+    return encode(cells[0]) if len(cells) == 1 else word
 
 
 def decode_base64_words(packed: bytes) -> bytes:
