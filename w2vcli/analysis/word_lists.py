@@ -6,13 +6,14 @@ from collections.abc import Collection
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import input_name
 from w2vcli.files.lists import read_list
+from w2vcli.system.streams import is_stdin
 from w2vcli.vectors.queries import Lookup
 from w2vcli.words import quote
 
 
 def load_word_list(given: str) -> list[str]:
     """The lines of the file `given` or, where there is none, its words between commas."""
-    if given != "-" and not os.path.exists(given):
+    if not is_stdin(given) and not os.path.exists(given):
         words = [word for part in given.split(",") if (word := part.strip())]
         if "," not in given or not words:
             raise W2VError(f"{quote(given)} is neither a file nor words with commas between them")

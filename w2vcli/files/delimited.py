@@ -52,32 +52,41 @@ def find_table(
     fallbacks: Sequence[str] = (),
     wanted: Sequence[str] = (),
     no_header: bool = False,
+    across_lines: bool = False,
 ) -> Table:
-    """The table that starts with `lines`, each of which is one row.
+    """Reads `lines` with the delimiter that gives the `wanted` names, or most rows of one width.
 
     `fits` says whether, or how well, a row could be one of the caller's. `fallbacks` are delimiters
-    that text is full of, such as `SPACES`. `wanted` are names that the header should have.
+    that any text is full of, such as `SPACES`, so their rows count for half.
     """
-
-    def split(delimiter: str) -> list[tuple[str, Row]]:
-        return [(line, split_line(line, delimiter)) for line in lines]
-
-    return _best_table(split, fits, fallbacks, wanted, no_header)
+    scored = []
+    for delimiter in (*DELIMITERS, *fallbacks):
+        if across_lines:
+            split = _rows_across_lines(lines, delimiter)
+        else:
+            split = ((line, split_line(line, delimiter)) for line in lines)
+        sample = [(line, list(map(str.strip, row))) for line, row in islice(split, SAMPLE_ROWS)]
+        widths = Counter({1: 0})
+        for _, row in reversed(sample):  # a tie goes to the later rows, since titles come first
+            widths[len(row)] += any(row) and fits(row)
+        ((width, count),) = widths.most_common(1)
+        table = _table(delimiter, sample, width, wanted, no_header)
+        names = sum(bool(columns_named(table.first, name)) for name in wanted)
+        votes = count / 2 if delimiter in fallbacks else count
+        is_one_column = not count and delimiter == ","
+        scored.append(((names, votes, is_one_column), table))
+    return max(scored, key=lambda pair: pair[0])[1]
 
 
 def find_text_table(head: str, wanted: Sequence[str] = (), no_header: bool = False) -> Table:
-    """The table that starts with `head`, in which a quoted cell may hold line breaks.
+    """The table that starts with `head`, in which a quoted cell may be long and span lines.
 
     Empty cells at a row's end are kept, so `first` has a cell for every column.
     """
     lines = io.StringIO(head.removeprefix("\ufeff"), newline="").readlines()
-
-    def split(delimiter: str) -> list[tuple[str, Row]]:
-        return list(islice(_rows_across_lines(lines, delimiter), SAMPLE_ROWS))
-
     limit = csv.field_size_limit(len(head) + csv.field_size_limit())
     try:
-        return _best_table(split, lambda row: len(row) > 1, (), wanted, no_header)
+        return find_table(lines, wanted=wanted, no_header=no_header, across_lines=True)
     finally:
         csv.field_size_limit(limit)
 
@@ -101,9 +110,10 @@ def is_name(cell: str) -> bool:
 
 def counts_up(cells: Sequence[str]) -> bool:
     """Whether these number rows or columns, from 0 or from 1."""
-    numbers = [cell.removesuffix(".0") for cell in cells]
-    counts = ([str(first + at) for at in range(len(cells))] for first in (0, 1))
-    return len(cells) > 1 and numbers in counts
+    if len(cells) < 2 or not all(map(NUMBER.fullmatch, cells)):
+        return False
+    numbers = [float(cell.replace(",", ".")) for cell in cells]
+    return any(numbers == list(range(first, first + len(cells))) for first in (0, 1))
 
 
 def columns_named(names: Row, wanted: str) -> list[int]:
@@ -134,7 +144,7 @@ def _quoted_cells(line: str, delimiter: str) -> Row | None:
     return None
 
 
-def _rows_across_lines(lines: list[str], delimiter: str) -> Iterator[tuple[str, Row]]:
+def _rows_across_lines(lines: Sequence[str], delimiter: str) -> Iterator[tuple[str, Row]]:
     """Each row, with its first line."""
     start = 0
     for end, row in _csv_rows(lines, delimiter, padded=True, strict=False):
@@ -143,7 +153,7 @@ def _rows_across_lines(lines: list[str], delimiter: str) -> Iterator[tuple[str, 
 
 
 def _csv_rows(
-    lines: list[str], delimiter: str, padded: bool, strict: bool
+    lines: Sequence[str], delimiter: str, padded: bool, strict: bool
 ) -> Iterator[tuple[int, Row]]:
     """Each row, with how many lines have been read."""
     mark = delimiter if len(delimiter) == 1 else _STAND_IN
@@ -151,29 +161,6 @@ def _csv_rows(
     rows = csv.reader(marked, delimiter=mark, skipinitialspace=padded, strict=strict)
     for row in rows:
         yield rows.line_num, row if mark == delimiter else [c.replace(mark, delimiter) for c in row]
-
-
-def _best_table(
-    split: Callable[[str], list[tuple[str, Row]]],
-    fits: Callable[[Row], int],
-    fallbacks: Sequence[str],
-    wanted: Sequence[str],
-    no_header: bool,
-) -> Table:
-    """The delimiter that gives the wanted names wins, or else the most rows of one width."""
-    scored = []
-    for delimiter in (*DELIMITERS, *fallbacks):
-        sample = [(line, [cell.strip() for cell in row]) for line, row in split(delimiter)]
-        widths = Counter({1: 0})
-        for _, row in reversed(sample):  # a tie goes to the later rows, since titles come first
-            widths[len(row)] += any(row) and fits(row)
-        ((width, count),) = widths.most_common(1)
-        table = _table(delimiter, sample, width, wanted, no_header)
-        names = sum(bool(columns_named(table.first, name)) for name in wanted)
-        votes = count / 2 if delimiter in fallbacks else count
-        is_one_column = not count and delimiter == ","
-        scored.append(((names, votes, is_one_column), table))
-    return max(scored, key=lambda pair: pair[0])[1]
 
 
 def _table(
@@ -192,9 +179,9 @@ def _table(
     below = [row for _, row in sample[start + 1 :] if any(row)]
     is_padded = line.count(f"{delimiter} ") + line.count(f" {delimiter}") >= max(1, len(first) - 1)
     # R writes no heading above the names of its rows. Elsewhere a comma too many is a mistake.
-    may_be_rs = not no_header and (line.startswith('"') or delimiter == "\t")
-    is_short = all(len(row) == len(first) + 1 and row[-1] for row in below)
-    if may_be_rs and below and is_short and all(map(is_name, first)):
+    is_numbered = delimiter.isspace() and counts_up([row[0] for row in below[:2]])
+    is_rs = not no_header and (line.startswith('"') or is_numbered) and all(map(is_name, first))
+    if is_rs and below and all(len(row) == len(first) + 1 and row[-1] for row in below):
         first = ["", *first]
     return Table(delimiter, start, first, below, is_padded)
 
@@ -228,6 +215,6 @@ def _length(row: Row) -> int:
 def _has_data(row: Row) -> bool:
     """A row of data is no title, even if it was cut short or broken inside a quoted cell."""
     cells = [cell for cell in row if cell]
-    numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
+    numbers = sum(cell == "NA" or bool(NUMBER.fullmatch(cell)) for cell in cells)
     is_open = any(cell.startswith('"') and cell.count('"') == 1 for cell in cells)
     return 2 * numbers >= len(cells) > 0 or any(map(FRACTION.fullmatch, cells[-1:])) or is_open

@@ -51,6 +51,7 @@ all_delimiters = pytest.mark.parametrize("delimiter", [",", ";", "\t", " ", "|"]
         [],
         [["", *NUMBERED]],
         [["", 0.0, 1.0, 2.0, 3.0]],
+        [["word", *(f"{n:.1e}" for n in NUMBERED)]],
         [["sku", *NUMBERED]],
         [[*NUMBERED, 4]],
         [["word", *NAMED]],
@@ -138,14 +139,11 @@ def test_rs_backslashes():
         lambda rows: [[*row, "", ""] for row in rows],
         lambda rows: [[""] * 6, *(["", *row] for row in rows)],
         lambda rows: [*rows[:3], [""] * 5, [], *rows[3:], [""] * 5],
-        lambda rows: [[30, 4, "", "", ""], *rows[1:]],
         lambda rows: [[word, *(f" {cell} " for cell in row)] for word, *row in rows[1:]],
     ],
 )
 def test_what_spreadsheets_add(delimiter, change):
     rows = change([["word", *NAMED], *body()])
-    if delimiter == "\t" and rows[0][0] == 30:  # that is word2vec text, which has no quotes
-        return assert_loads(text_file(WORDS, MATRIX).replace(b" 4\n", b"\t4\t\t\n", 1))
     assert_loads(gzip.compress(b"\xef\xbb\xbf" + table(rows, delimiter)))
 
 
@@ -227,6 +225,7 @@ PLAIN = body(*random_vectors(8, 4))
         (table([["word", "count"], ["a", 5], ["b", 3]]), "words and counts"),
         (table([["w", "count", *NAMED], *([w, 7, *row] for w, *row in PLAIN)]), "2 .'count'"),
         (table([["", "id", *NUMBERED], *([1, 7, *row] for _, *row in PLAIN)]), "2 .'id'"),
+        (b"8 4\n" + table(PLAIN), "only 0 of 8 rows are sound"),
         (table(PLAIN).decode().encode("utf-16"), "UTF-16"),
         (text_file(WORDS, MATRIX).replace(b"\n", b"\r"), "CR alone"),
         *(
@@ -275,3 +274,13 @@ def test_the_advice_for_a_dimension_of_whole_numbers_works(delimiter):
     advised = re.search(r"--from (\w+)", str(refusal.value))[1]
     vectors = read(table(rows, delimiter), format=advised).vectors
     assert_holds(vectors, [row[0] for row in rows], [row[1:] for row in rows])
+
+
+def test_a_first_row_with_no_numbers_is_no_title():
+    with pytest.raises(W2VError, match=r"line 1 \('lost'\) is short"):
+        read(table([["lost", "", "", "", ""], *PLAIN]))
+
+
+def test_text_among_a_tsvs_numbers_is_no_part_of_the_word():
+    with pytest.raises(W2VError, match=r"row 9 .* more cells"):
+        read(table([["word", *NAMED], *PLAIN, ["cat", "about 0.5", 1, 1, 1]], "\t"))

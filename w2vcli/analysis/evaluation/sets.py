@@ -23,6 +23,7 @@ from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.delimited import NUMBER, SAMPLE_ROWS, SPACES, Row, find_table, split_line
 from w2vcli.files.inputs import StrPath, input_name, open_input
 from w2vcli.reporting import SILENT, Reporter
+from w2vcli.system.streams import is_stdin
 from w2vcli.words import quote
 
 MAX_SET_BYTES = 256 << 20
@@ -55,7 +56,7 @@ class SimilaritySet:
 
 def locate_set(name: StrPath, reporter: Reporter = SILENT) -> StrPath:
     """The file `name` or, where there is none, the named set, downloaded if need be."""
-    if os.fspath(name) == "-" or (os.path.exists(name) and not os.path.isdir(name)):
+    if is_stdin(name) or (os.path.exists(name) and not os.path.isdir(name)):
         return name
     from w2vcli.files.datasets import dataset_names, fetch_dataset
 

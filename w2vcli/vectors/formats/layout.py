@@ -5,7 +5,16 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from w2vcli.files.delimited import FRACTION, NUMBER, SPACES, Row, counts_up, find_table, is_name
+from w2vcli.files.delimited import (
+    FRACTION,
+    NUMBER,
+    SPACES,
+    Row,
+    counts_up,
+    find_table,
+    is_name,
+    list_cells,
+)
 from w2vcli.words import decode, quote
 
 _WHOLE = re.compile(r"[-+]?\d+")
@@ -16,7 +25,6 @@ _SHAPES = (
     re.compile(r"-*(?P<numbers>n+)(?P<word>t)"),
     re.compile(r"-*(?P<labels>[-nt]+)(?P<word>t)(?P<numbers>n+)"),
 )
-_COUNTS = re.compile(r"(\d{1,30})[ \t,;]+(\d{1,30})[ \t,;\r]*")  # word2vec's header
 _ENDS_IN_NUMBER = re.compile(
     r"(?!\d{1,3}(,\d{3})+$).+([,;]\s*[-+]?\d+|[\s,;:|=(\[\"][-+]?\d*\.\d+(e[-+]?\d+)?)", re.I
 )
@@ -29,10 +37,8 @@ class Layout:
     numbers: slice  # the numbers' columns
     decimal_comma: bool = False
     quoted_numbers: bool = False
-    padded: bool = False  # spaces around a cell are no part of it
-    lines_above: int = 0  # non-blank lines before the rows: a title, a count or headings
+    lines_above: int = 0  # non-blank lines before the rows: titles and headings
     has_headings: bool = False  # in the last of those lines
-    promised_rows: int | None = None
     doubt: str = ""  # why this may be no table of words and their vectors, and what to do
 
     @property
@@ -56,14 +62,6 @@ class Layout:
 
 def find_layout(sample: list[bytes], no_header: bool = False) -> Layout | None:
     lines = [decode(line) for line in sample]
-    if lines and not no_header and (counts := _COUNTS.fullmatch(lines[0])):
-        layout = _layout(lines[1:], no_header=True)
-        if layout and not layout.is_plain and layout.dim == int(counts[2]) > 1:
-            return replace(layout, lines_above=1, promised_rows=int(counts[1]))
-    return _layout(lines, no_header)
-
-
-def _layout(lines: list[str], no_header: bool) -> Layout | None:
     table = find_table(lines, _count_numbers, [SPACES], no_header=no_header)
     rows = table.rows
     if table.delimiter == SPACES:  # no cell can be empty, so a blank one is a blank word
@@ -90,8 +88,8 @@ def _layout(lines: list[str], no_header: bool) -> Layout | None:
         layout,
         decimal_comma="," in numbers and "." not in numbers,
         quoted_numbers=layout.word < layout.numbers.start and ends_in_quote,
-        padded=table.is_padded,
-        lines_above=table.title_rows + bool(headings),
+        # With no header below it, a title may be a row that has lost its numbers.
+        lines_above=table.title_rows + 1 if headings else int(lines[0].startswith("sep=")),
         has_headings=bool(headings),
     )
     if not layout.dim:
@@ -120,7 +118,7 @@ def _headings(layout: Layout, first: Row, second: Row) -> Row:
     if layout.word > layout.numbers.start and not cells[0]:  # an empty heading over row numbers
         cells = cells[1:]
     numbered = [cell for cell in cells if not is_name(cell)]
-    is_from_zero = numbered[:1] in (["0"], ["0.0"]) and (len(cells) == 1 or counts_up(numbered))
+    is_from_zero = cells == ["0"] or (counts_up(numbered) and numbered[0].startswith("0"))
     if len(numbered) < len(cells):
         return row if len(set(cells)) == len(cells) and (is_from_zero or not numbered) else []
     # Numbered columns would pass for a word and its vector, so they need further evidence.
@@ -148,7 +146,9 @@ def _without_row_numbers(layout: Layout, labels: str, body: list[Row], headings:
     if not labels or (labels == "n" and is_whole and (is_numbered or not has_spaced_words)):
         return layout
     if not has_spaced_words:
-        return replace(layout, doubt="it has more columns than a word and its numbers; remove them")
+        texts = list_cells(body[0][column : layout.word + 1])
+        doubt = f"it has more columns than a word and its plain numbers: one row starts {texts}"
+        return replace(layout, doubt=doubt)
     doubt = ""
     if labels == "n" and is_whole and len(body) > 2:
         doubt = (

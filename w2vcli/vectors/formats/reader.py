@@ -9,8 +9,8 @@ from typing import NamedTuple
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import Input
 from w2vcli.reporting import Reporter
+from w2vcli.system.mapping import MappedFile
 from w2vcli.vectors.embeddings import Embeddings
-from w2vcli.vectors.formats.mapping import MappedFile
 from w2vcli.vectors.formats.storage import Spool, Stored
 from w2vcli.vectors.rows import Rows
 from w2vcli.vectors.word_index import WordIndex

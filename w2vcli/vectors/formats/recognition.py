@@ -11,7 +11,7 @@ from w2vcli.vectors.formats.text import count_numbers, glove_dim, sample_lines
 
 _HEAD_BYTES = 4096
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
-_FRACTION = re.compile(rb"[ \t]-?\d+[.,]\d")
+_FRACTION = re.compile(rb"[ \t,;]-?\d+[.,]\d")
 # buckets, dim, minn, maxn, hashes, seed, and the marks of a word's start and end
 _FLORET_HEADER = re.compile(rb"(\xef\xbb\xbf)?(\d+ ){6}[^\s\d]+ [^\s\d]+\s*\n")
 
@@ -85,9 +85,6 @@ def _under_header(reader: VectorReader, header: Header, head: bytes) -> str | No
         return "text" if header.rows == len(numbers) else "glove"
     if numbers and min(numbers) >= header.dim:
         return "text"
-    layout = find_layout(sample_lines(reader)) if is_text else None
-    if layout and layout.promised_rows is not None:
-        return None
     return "text" if is_text and _FRACTION.search(body) else "binary"
 
 

@@ -43,7 +43,7 @@ def read_glove(reader: VectorReader) -> Embeddings:
     packed, rows, _ = read_plain_rows(reader, dim, skipped, _headings(layout, lines))
     if layout and layout.delimiter == "\t" and dim > 1:
         packed = packed.replace(b"\t\n", b"\n")  # where a space follows each tab
-    if layout and above:
+    if layout and layout.has_headings:
         _refuse_long_rows(reader, layout, packed)
     elif not layout or layout.delimiter != "\t" or b"\t" in packed:
         check_for_long_rows(reader, packed, dim)
@@ -63,9 +63,7 @@ def read(reader: VectorReader) -> Embeddings:
     skipped = skip_lines(reader, lines[: layout.lines_above])
     parse, explain = partial(_parse, layout), partial(_explain, layout)
     headings = _headings(layout, lines)
-    packed, rows, count = read_rows(reader, layout.dim, skipped, parse, explain, headings)
-    if layout.promised_rows is not None and count is not None:
-        reader.check_count(layout.promised_rows, count)
+    packed, rows, _ = read_rows(reader, layout.dim, skipped, parse, explain, headings)
     return _tidied(reader, packed, rows)
 
 
@@ -75,8 +73,6 @@ def _headings(layout: Layout | None, lines: list[bytes]) -> bytes:
 
 def _tidied(reader: VectorReader, packed: bytes, rows: Rows) -> Embeddings:
     """The vectors without what an edit in a spreadsheet leaves: stray spaces and a total."""
-    if reader.format_was_named or not packed:
-        return reader.vectors(packed, rows)
     if b" \n" in packed or b"\n " in packed or packed.startswith(b" "):
         words = packed.split(b"\n")
         bare = [word.strip(b" ") for word in words]
@@ -84,7 +80,7 @@ def _tidied(reader: VectorReader, packed: bytes, rows: Rows) -> Embeddings:
             packed = b"\n".join(bare)
     start = packed.rfind(b"\n", 0, -1) + 1
     last = packed[start:-1]
-    if _SUMMARY.fullmatch(last) and _last_row_sums_up(rows):
+    if not reader.format_was_named and _SUMMARY.fullmatch(last) and _last_row_sums_up(rows):
         reader.odd(f"its last row, {quote(decode(last))}, sums up the others and is left out")
         packed, rows = packed[:start], select(rows, np.arange(len(rows) - 1))
     return reader.vectors(packed, rows)
@@ -101,8 +97,9 @@ def _last_row_sums_up(rows: Rows) -> bool:
 
 
 def _refuse_long_rows(reader: VectorReader, layout: Layout, packed: bytes) -> None:
-    """The headings fix the count of columns, so an extra number is not part of the word."""
-    if match := re.search(encode(layout.delimiter) + rb"[-+]?\d*\.\d+(e[-+]?\d+)?\n", packed):
+    """The headings fix the count of columns, so an extra cell is not part of the word."""
+    extra = rb'\t[^"\n]*\n' if layout.delimiter == "\t" else rb" [-+]?\d*\.\d+(e[-+]?\d+)?\n"
+    if match := re.search(extra, packed):
         row, word = packed.count(b"\n", 0, match.start()), quote(word_at(packed, match.start()))
         raise reader.error(f"row {row + 1:,} ({word}) has more cells than there are headings")
 
@@ -116,7 +113,7 @@ def _parse(layout: Layout, text: bytes) -> Parsed:
     for number, line in enumerate(decode(text).removesuffix("\n").split("\n")):
         row = _simple_row(layout, line) or _any_row(layout, line)
         word, numbers = row or ("", "")
-        words.append(word.strip(" ") if layout.padded else word)
+        words.append(word)
         if row:
             plain.append(f"{number} {numbers}\n")
         else:  # the parser reports a word with no numbers, and skips a blank line

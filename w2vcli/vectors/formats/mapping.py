@@ -1,1 +1,0 @@
-from w2vcli.system.mapping import MappedFile as MappedFile
