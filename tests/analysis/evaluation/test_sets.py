@@ -254,8 +254,9 @@ def test_a_damaged_first_pair_is_no_heading(first):
 
 
 def test_without_a_header_the_first_row_is_data():
-    text = "first second third fourth\nb c d e\n"
-    assert parsed(text, no_header=True) == {"": [line.split() for line in text.splitlines()]}
+    text = "first,second,third,fourth\nb,c,d,e\n"
+    questions = {"": [line.split(",") for line in text.splitlines()]}
+    assert parsed(text, no_header=True) == parsed(text.replace(",", " ")) == questions
     with pytest.raises(W2VError, match="line 1 "):
         parsed("Title\na,b,1\nc,d,2\n", no_header=True)
     with pytest.raises(UsageError, match="takes numbers"):

@@ -15,6 +15,7 @@ from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.delimited import (
     FRACTION,
     NUMBER,
+    SPACES,
     Row,
     Table,
     columns_named,
@@ -78,7 +79,9 @@ def has_header(table: Table, in_section: bool) -> bool:
     if any(map(FRACTION.fullmatch, first)) or (len(first) <= 4 and first[-1].isdecimal()):
         return False
     if _named(first, _ANALOGY_NAMES):
-        return not in_section
+        # The classic file has no header, and `first second third fourth` is a fair question.
+        is_classic = table.delimiter == SPACES and all(map(str.isalpha, first))
+        return not in_section and not is_classic
     numbers = _columns_where(_wide(table.below), NUMBER.fullmatch)
     above_numbers = [cell for column, cell in enumerate(first) if column in numbers]
     return bool(_named(first, _PAIR_NAMES)) or any(map(is_name, above_numbers))
