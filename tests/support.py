@@ -2,6 +2,7 @@
 
 import random
 import sysconfig
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from w2vcli.corpus.sources import Sentences
 from w2vcli.corpus.tokens import TextOptions, read_tokens
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT, Reporter
+from w2vcli.training.choices import Choices
+from w2vcli.training.planning import resolve, settle
 
 W2V = str(Path(sysconfig.get_path("scripts")) / "w2v")
 
@@ -61,3 +64,9 @@ def encode(sentences, min_count=1):
     store = BlockStore(read_tokens([source], TextOptions(), 2, SILENT), ScratchFile())
     vocabulary = count_vocabulary(store, min_count, None, SILENT)
     return encode_corpus(store, vocabulary, ScratchFile(), 2, SILENT)
+
+
+def plan_for(corpus, tuned=None, **choices):
+    """The plan for an encoded corpus. `tuned` changes some numbers of the model's recipe."""
+    settings = settle(Choices(**choices))
+    return resolve(replace(settings, recipe=replace(settings.recipe, **tuned or {})), 1, corpus)

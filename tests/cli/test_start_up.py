@@ -19,7 +19,7 @@ NOT_FOR_A_QUERY = SLOW | {
     "threadpoolctl",
     "w2vcli.analysis",
     "w2vcli.corpus",
-    "w2vcli.training.settings",
+    "w2vcli.training.choices",
 }
 
 

@@ -12,7 +12,6 @@ import tarfile
 import threading
 import zipfile
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -21,11 +20,9 @@ import pytest
 import typer
 from gensim.models import KeyedVectors
 
-from tests.support import W2V, topic_purity, topic_sentences, write_lines
+from tests.support import W2V, encode, plan_for, topic_purity, topic_sentences, write_lines
 from w2vcli.cli.app import build_app, run
 from w2vcli.files import datasets
-from w2vcli.training.recipe import DEFAULT
-from w2vcli.training.settings import DECLARATIONS, make_settings
 from w2vcli.vectors import Vectors, load_vectors
 
 
@@ -293,8 +290,6 @@ def test_a_tar_archive_is_named(capsys):
 def test_help_shows_the_defaults_that_apply():
     options = typer.main.get_command(build_app("train")).commands["train"].params
     shown = {option.name: option.show_default for option in options}
-    numbers = [name for name, declared in DECLARATIONS.items() if declared.limits]
-    defaults = {name: value for name, value in asdict(make_settings()).items() if name in numbers}
-    defaults["epochs"] = DEFAULT.epochs_for(1_000)
-    for name, default in defaults.items():
-        assert default is None or float(re.split("[;,]", shown[name])[0]) == default, name
+    plan = plan_for(encode(topic_sentences()))
+    for name in "window", "negative", "ns_exponent", "epochs", "dim", "min_n", "x_max", "seed":
+        assert float(re.split("[;,]", shown[name])[0]) == getattr(plan, name), name

@@ -12,20 +12,18 @@ from pathlib import Path
 
 import pytest
 
+import w2vcli
 from tests.support import W2V, Recorder, topic_sentences, write_lines
 from w2vcli.cli.app import run
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import W2VError
 from w2vcli.training import checkpoint, recipe, trainer
+from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
-from w2vcli.training.settings import make_settings
-from w2vcli.training.word2vec import sampling
 from w2vcli.vectors import Vectors
 
 OPTIONS = {"dim": 12, "epochs": 3}
-JOB = Job(
-    ["text"], make_settings(**OPTIONS), output="out", checkpoint="state", resume=True, threads=1
-)
+JOB = Job(["text"], Choices(**OPTIONS), output="out", checkpoint="state", resume=True, threads=1)
 
 
 @pytest.fixture(autouse=True)
@@ -63,7 +61,7 @@ def uninterrupted(job):
 )
 def test_a_run_resumed_again_and_again_gives_the_same_bytes(monkeypatch, options):
     monkeypatch.setattr(trainer, "ROUND_SECONDS", 0)  # a chunk a round
-    job = replace(JOB, settings=make_settings(**OPTIONS | options))
+    job = replace(JOB, choices=Choices(**OPTIONS | options))
     interrupt(job, 1)
     interrupt(job, 1)
     assert not os.path.exists("out")
@@ -76,7 +74,7 @@ def test_an_update_resumes_too():
     run_job(
         Job(
             [write_lines("old", topic_sentences(seed=5))],
-            make_settings(**OPTIONS),
+            Choices(**OPTIONS),
             output="earlier",
         )
     )
@@ -103,11 +101,11 @@ def test_it_saves_after_each_epoch_and_by_the_clock(monkeypatch):
     ("change", "message"),
     [
         (
-            {"settings": make_settings(**OPTIONS | {"dim": 13})},
+            {"choices": Choices(**OPTIONS | {"dim": 13})},
             "it has --dim 12 where this run has --dim 13",
         ),
         (
-            {"settings": make_settings(**OPTIONS | {"model": "sg"})},
+            {"choices": Choices(**OPTIONS | {"model": "sg"})},
             "it has --cbow where this run has --sg",
         ),
         ({"reading": TextOptions(True)}, "it has no --lowercase where this run has --lowercase"),
@@ -165,16 +163,6 @@ def test_a_second_job_on_one_checkpoint_is_refused():
     assert len(reporter.epochs) == 3
 
 
-def test_a_checkpoint_is_marked_finished_in_place():
-    interrupt()
-    before, inode = Path("state").read_bytes(), os.stat("state").st_ino
-    checkpoint.mark_finished("state")
-    assert checkpoint.load_checkpoint("state").is_finished
-    changed = [i for i, byte in enumerate(Path("state").read_bytes()) if byte != before[i]]
-    assert changed[-1] - changed[0] < 32
-    assert os.stat("state").st_ino == inode
-
-
 @pytest.fixture
 def limit_files():
     """Sets the size past which a write fails, as it does on a full disk."""
@@ -184,7 +172,7 @@ def limit_files():
 
 
 @pytest.mark.parametrize(
-    ("full_after", "is_kept", "warnings"), [({1, 2}, False, 1), ({1}, True, 1), ({3}, True, 0)]
+    ("full_after", "is_kept", "warnings"), [({1, 2}, False, 1), ({1}, True, 1), ({3}, True, 1)]
 )
 def test_a_checkpoint_that_meets_a_full_disk_stops_nothing(
     limit_files, full_after, is_kept, warnings
@@ -198,7 +186,8 @@ def test_a_checkpoint_that_meets_a_full_disk_stops_nothing(
     assert Path("out").read_bytes() == uninterrupted(JOB)
     assert len(reporter.warnings) == warnings
     assert os.path.exists("state") == is_kept
-    assert not is_kept or checkpoint.load_checkpoint("state").is_finished
+    if is_kept:
+        assert checkpoint.load_checkpoint("state").is_finished == (3 not in full_after)
 
 
 def test_damage_anywhere_in_a_checkpoint_is_refused():
@@ -220,7 +209,7 @@ def test_damage_anywhere_in_a_checkpoint_is_refused():
 
 
 @pytest.mark.parametrize(
-    "today", [JOB, replace(JOB, corpus=["text"] * 2, settings=make_settings(epochs=3))]
+    "today", [JOB, replace(JOB, corpus=["text"] * 2, choices=Choices(epochs=3))]
 )
 def test_yesterdays_finished_run_neither_fails_nor_skips_todays(today):
     run_job(JOB)
@@ -259,9 +248,7 @@ def test_real_signals_and_kills_lose_nothing():
     assert checkpoint.load_checkpoint("state").position.epoch >= 4
     assert run(COMMAND.split()) == 0
     assert sorted(os.listdir()) == ["out", "state", "text"]
-    assert Path("out").read_bytes() == uninterrupted(
-        replace(JOB, settings=make_settings(epochs=60))
-    )
+    assert Path("out").read_bytes() == uninterrupted(replace(JOB, choices=Choices(epochs=60)))
 
 
 def test_a_signal_ends_a_wait_for_input():
@@ -295,14 +282,32 @@ def test_a_full_disk_leaves_the_old_files(room, options, message):
     assert {Path(name).read_text() for name in ("out", "state", "vocab")} == {"yesterday"}
 
 
-def test_a_resumed_run_keeps_the_defaults_that_it_began_with(monkeypatch):
-    job = replace(JOB, settings=make_settings(model="sg", dim=12))
+@pytest.mark.parametrize(
+    "retuned",
+    [
+        {"rate": 0.01, "ns_exponent": 0.1, "sample": 0.5, "most_epochs": 7},
+        {"min_count": 40},
+        {"window_gain": 0.2, "weight_decay": 0.0, "input_share": 2.0, "fewest_pieces": 1},
+    ],
+    ids=["defaults", "vocabulary", "numbers that no option sets"],
+)
+def test_a_resumed_run_keeps_the_recipe_that_it_began_with(monkeypatch, retuned):
+    job = replace(JOB, choices=Choices(dim=12))
     expected = uninterrupted(job)
     interrupt(job)
-    saved = checkpoint.load_checkpoint("state").weights.settings
-    retuned = replace(recipe.DEFAULT, skip_gram=recipe.Rate(0.01), ns_exponent=0.1)
-    monkeypatch.setitem(recipe.RECIPES, "default", retuned)
-    monkeypatch.setattr(sampling, "STANDARD_SAMPLE", 0.5)
+    saved = checkpoint.load_checkpoint("state").weights.plan
+    monkeypatch.setattr(recipe, "CBOW", replace(recipe.CBOW, **retuned))
     run_job(job, reporter := Recorder())
     assert Path("out").read_bytes() == expected != uninterrupted(job)
     assert reporter.notes[-1] == f"training with --epochs 15 --alpha {saved.alpha} --sample 0.005"
+
+
+def test_a_run_with_a_setting_that_the_next_leaves_to_its_default_is_another_run():
+    def epochs_trained(**options):
+        epochs = []
+        w2vcli.train("text", checkpoint="state", resume=True, on_epoch=epochs.append, **options)
+        return len(epochs)
+
+    assert epochs_trained(epochs=5) == 5
+    assert epochs_trained() == 15
+    assert epochs_trained(epochs=15) == 0  # which is the same run

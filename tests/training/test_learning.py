@@ -10,19 +10,26 @@ from tests.support import Recorder, topic_purity, topic_sentences, write_lines
 from tests.training.backends.cuda.emulator import emulate_gpu, needs_compiler
 from tests.training.backends.mpi.ranks import needs_mpi, served_jobs
 from w2vcli.errors import W2VError
+from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
-from w2vcli.training.settings import make_settings
+from w2vcli.training.recipe import CLASSIC_CBOW, CLASSIC_SKIP_GRAM
 from w2vcli.vectors import load_vectors
 
 MODELS = [
     *(
         {"model": model, **objective}
         for model in ("sg", "cbow")
-        for objective in ({}, {"hs": True}, {"hs": True, "negative": 5}, {"recipe": "classic"})
+        for objective in ({}, {"hs": True}, {"hs": True, "negative": 5})
     ),
+    {"model": "sg", "recipe": CLASSIC_SKIP_GRAM},
+    {"model": "cbow", "positions": False, "recipe": CLASSIC_CBOW},
     {"model": "glove", "epochs": 30},
 ]
 SUBWORD_MODELS = [{"model": model, "subwords": True} for model in ("sg", "cbow")]
+
+
+def name_of(options):
+    return str(options | {"recipe": "classic"} if "recipe" in options else options)
 
 
 def has_gpu():
@@ -53,17 +60,16 @@ def train(backend, request, monkeypatch):
         if backend != "cpu":  # the slower back ends make do with fewer epochs than the default
             options = {"epochs": 5} | options
         corpus = sentences if sentences == "sample" else write_lines("text", sentences)
-        job, reporter = (
-            Job([corpus], make_settings(**options), threads=threads),
-            reporter or Recorder(),
-        )
+        recipe = options.pop("recipe", None)
+        job = Job([corpus], Choices(**options), threads=threads, recipe=recipe)
+        reporter = reporter or Recorder()
         if backend == "cpu":
             return run_job(job, reporter)
         if options.get("model") == "glove":
             pytest.skip("only the CPU trains GloVe")
         if backend == "mpi":
             if options.get("subwords"):  # the file holds every bucket
-                job = replace(job, settings=make_settings(**options | {"buckets": 20_000}))
+                job = replace(job, choices=Choices(**options | {"buckets": 20_000}))
             request.getfixturevalue("on_two_ranks")(replace(job, output="v.bin"), reporter)
             return load_vectors("v.bin")
         if options.get("hs") or options.get("subwords"):
@@ -76,14 +82,14 @@ def train(backend, request, monkeypatch):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-@pytest.mark.parametrize("options", MODELS, ids=str)
+@pytest.mark.parametrize("options", MODELS, ids=name_of)
 def test_words_of_one_topic_end_up_together(train, options, threads):
     reporter = Recorder()
     assert topic_purity(train(topic_sentences(), threads, reporter, **options)) > 0.98
     assert reporter.epochs[-1].loss < reporter.epochs[0].loss
 
 
-@pytest.mark.parametrize("options", SUBWORD_MODELS, ids=str)
+@pytest.mark.parametrize("options", SUBWORD_MODELS, ids=name_of)
 def test_subwords_learn_from_context_and_place_unseen_words(train, options):
     rng = np.random.default_rng(0)
     spelling = {}  # random letters, so that only the context tells a word's topic
@@ -118,7 +124,7 @@ def test_small_corpora_train_on_the_defaults(train, model, hs, shape):
     assert topic_purity(train(topic_sentences(**shape), 2, model=model, hs=hs)) > 0.98
 
 
-@pytest.mark.parametrize("options", MODELS + SUBWORD_MODELS, ids=str)
+@pytest.mark.parametrize("options", MODELS + SUBWORD_MODELS, ids=name_of)
 def test_one_thread_and_one_seed_give_the_same_bytes(train, backend, options):
     if "cuda" in backend:
         pytest.skip("warps race")
@@ -127,7 +133,7 @@ def test_one_thread_and_one_seed_give_the_same_bytes(train, backend, options):
     assert first.tobytes() == again.tobytes() != other.tobytes()
 
 
-@pytest.mark.parametrize("options", MODELS + SUBWORD_MODELS, ids=str)
+@pytest.mark.parametrize("options", MODELS + SUBWORD_MODELS, ids=name_of)
 def test_divergence_is_an_error(train, options):
     with pytest.raises(W2VError, match=r"diverged in epoch \d+: .*lower --alpha from 50"):
         train(topic_sentences(), alpha=50, **options)
@@ -142,5 +148,5 @@ def test_a_model_too_large_for_memory_is_refused(monkeypatch):
     monkeypatch.setattr("w2vcli.system.machine.usable_memory", lambda: 5_000_000)
     reporter = Recorder()
     with pytest.raises(W2VError, match=r"a model of 160 rows needs .* lower --dim"):
-        run_job(Job([write_lines("text", topic_sentences())], make_settings(dim=10_000)), reporter)
+        run_job(Job([write_lines("text", topic_sentences())], Choices(dim=10_000)), reporter)
     assert not reporter.epochs

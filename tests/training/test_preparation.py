@@ -17,8 +17,8 @@ from w2vcli.corpus.tokens import TokenBlock, split_tokens
 from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT
+from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
-from w2vcli.training.settings import make_settings
 
 SESSIONS = topic_sentences(600)
 ALONE = [[f"alone{item}"] for item in range(10)] * 8
@@ -41,7 +41,7 @@ def test_lone_tokens_are_counted_across_blocks(texts):
 
 @pytest.mark.parametrize("options", [{}, {"model": "sg"}, {"model": "glove"}], ids=str)
 def test_words_that_are_always_alone_get_no_vector(options):
-    job = Job([write_lines("text", SESSIONS + ALONE)], make_settings(**options), save_vocab="vocab")
+    job = Job([write_lines("text", SESSIONS + ALONE)], Choices(**options), save_vocab="vocab")
     vectors = run_job(job, reporter := Recorder())
     assert set(vectors.words) == {word for session in SESSIONS for word in session}
     assert [line.split()[0] for line in Path("vocab").read_text().splitlines()] == vectors.words

@@ -9,10 +9,11 @@ from threadpoolctl import threadpool_limits
 
 from tests.support import Recorder, topic_purity, topic_sentences, write_lines
 from tests.training.test_interruptions import interrupt
-from w2vcli.training import recipe, schedule, trainer
+from w2vcli.training import schedule, trainer
+from w2vcli.training.backends import repeatable
 from w2vcli.training.checkpoint import load_checkpoint
+from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
-from w2vcli.training.settings import make_settings
 from w2vcli.training.word2vec import model
 
 SUBWORDS = {"subwords": True, "buckets": 5_000}
@@ -23,21 +24,20 @@ LINES = topic_sentences(4_000, topics=40, words=20)
 def batchings(empty_folder, monkeypatch):
     """Writes the text, lets its short runs have batches, and lists those that runs choose."""
     write_lines("text", LINES)
-    limits = replace(recipe.DEFAULT.batches, fewest=4)
-    short = replace(recipe.DEFAULT, batches=limits, least_piece_tokens=schedule.CHUNK_TOKENS)
-    monkeypatch.setitem(recipe.RECIPES, "default", short)
-    chosen, choose = [], model.choose_batching
+    monkeypatch.setattr(repeatable, "FEWEST_BATCHES", 4)
+    monkeypatch.setattr(model, "LEAST_PIECE_TOKENS", schedule.CHUNK_TOKENS)
+    chosen, choose = [], repeatable.choose_batching
 
     def choose_and_note(*arguments):
         chosen.append(choose(*arguments))
         return chosen[-1]
 
-    monkeypatch.setattr(model, "choose_batching", choose_and_note)
+    monkeypatch.setattr(repeatable, "choose_batching", choose_and_note)
     return chosen
 
 
 def new_job(**options):
-    chosen = make_settings(**{"dim": 20, "epochs": 2, "repeatable": True} | options)
+    chosen = Choices(**{"dim": 20, "epochs": 2, "repeatable": True} | options)
     return Job(["text"], chosen, output="out.safetensors")
 
 
@@ -69,7 +69,7 @@ def test_batches_learn(options):
 
 
 def test_the_real_recipe_cuts_a_short_run_into_small_pieces(monkeypatch, batchings):
-    monkeypatch.setitem(recipe.RECIPES, "default", recipe.DEFAULT)
+    monkeypatch.setattr(model, "LEAST_PIECE_TOKENS", 32)
     job = new_job(epochs=8)
     assert written(job, 1) == written(job, 2)
     assert batchings[0].chunks > 1
@@ -127,9 +127,9 @@ def test_a_tiny_vocabulary_is_trained_on_one_thread_and_well():
 def test_a_failed_read_stops_every_thread(monkeypatch):
     loop = model.Word2Vec.loop
 
-    def loop_over_half_the_text(word2vec):
+    def loop_over_half_the_text(word2vec, threads):
         os.ftruncate(word2vec.corpus.file.fileno(), 2 * len(word2vec.corpus))
-        return loop(word2vec)
+        return loop(word2vec, threads)
 
     monkeypatch.setattr(model.Word2Vec, "loop", loop_over_half_the_text)
     with pytest.raises(OSError, match="working data"):

@@ -8,19 +8,19 @@ import typer
 
 from w2vcli.cli.option_groups import Command, with_group
 from w2vcli.errors import UsageError
-from w2vcli.training.settings import DECLARATIONS, MODELS, Declaration, Settings, make_settings
+from w2vcli.training.choices import DECLARATIONS, MODELS, Choices, Declaration
 
 
 def with_setting_options(command: Command) -> Command:
-    """Shows Typer an option for each setting in place of the command's parameter `settings`."""
-    return with_group(command, "settings", _setting_parameters(), _settings)
+    """Shows Typer an option for each setting in place of the command's parameter `choices`."""
+    return with_group(command, "choices", _setting_parameters(), _choices)
 
 
-def _settings(**given: Any) -> Settings:
+def _choices(**given: Any) -> Choices:
     models = [name for name in MODELS if given.pop(name)]
     if len(models) > 1:
         raise UsageError(f"--{models[0]} and --{models[1]} are different models; choose one")
-    return make_settings(model=models[0] if models else None, **given)
+    return Choices(model=models[0] if models else None, **given)
 
 
 def _setting_parameters() -> Iterator[Parameter]:
@@ -30,7 +30,7 @@ def _setting_parameters() -> Iterator[Parameter]:
         if name == first_of_panel:
             yield from (_flag(model, False, "Model", help) for model, help in MODELS.items())
         if declaration.limits is None:
-            yield _flag(name, getattr(Settings, name), declaration.panel, declaration.help)
+            yield _flag(name, bool(declaration.default), declaration.panel, declaration.help)
         else:
             yield _number(name, type(declaration.limits[0]), declaration)
 
@@ -44,7 +44,7 @@ def _flag(name: str, default: bool, panel: str, help: str) -> Parameter:
 
 def _number(name: str, kind: Any, declaration: Declaration) -> Parameter:
     """Its default is only shown: the library fills it in, and so can tell what was given."""
-    default = getattr(Settings, name)
+    default = declaration.default
     shown = declaration.shown or (default is not None and str(default).removesuffix(".0"))
     panel = declaration.panel
     option = typer.Option(help=declaration.help, rich_help_panel=panel, show_default=shown)

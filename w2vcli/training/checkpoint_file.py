@@ -13,10 +13,9 @@ from w2vcli.errors import W2VError, option
 from w2vcli.files.inputs import StrPath
 from w2vcli.files.locks import claimed, still_names
 from w2vcli.reporting import Reporter
-from w2vcli.system.signals import signals_deferred
-from w2vcli.training.checkpoint import Checkpoint, is_checkpoint, load_checkpoint, mark_finished
+from w2vcli.training.checkpoint import Checkpoint, is_checkpoint, load_checkpoint
 from w2vcli.training.kernels.tables import row_blocks
-from w2vcli.training.settings import Settings
+from w2vcli.training.plan import Plan
 from w2vcli.training.trainer import Position
 from w2vcli.vectors import Vectors
 
@@ -40,11 +39,7 @@ class CheckpointFile:
         self._to_keep = ""  # why the file is worth keeping, if this run does not go on from it
 
     def find_run(
-        self,
-        settings: Settings,
-        reading: dict[str, Any],
-        pretrained: Vectors | None,
-        resume: Resume,
+        self, plan: Plan, reading: dict[str, Any], parent: Vectors | None, resume: Resume
     ) -> Checkpoint | None:
         """The saved run that this command may go on with, if its corpus proves the same."""
         try:
@@ -54,7 +49,7 @@ class CheckpointFile:
             return None
         if saved is None:
             return None
-        reasons = saved.differences(settings, reading, pretrained)
+        reasons = saved.differences(plan, reading, parent)
         if resume is Resume.NEVER:
             reasons = [f"this run has {option('resume', False)}"]
         if not saved.is_finished:
@@ -98,8 +93,8 @@ class CheckpointFile:
             if self._is_behind:
                 self._target.unlink()  # or --init-from would take it for this run's result
             else:
-                with signals_deferred():
-                    mark_finished(self.path)
+                # From the file, since making the vectors has used up the run's own tables.
+                replace(load_checkpoint(self.path), is_finished=True).save(self.path)
         except (OSError, W2VError) as error:
             cause = getattr(error, "strerror", error)
             self._reporter.warn(f"the run is done, but {self.path} cannot be marked so: {cause}")
@@ -109,7 +104,7 @@ class CheckpointFile:
             for block in row_blocks(table):
                 table[block] = saved.weights.tables[name][block]
         self._own = self._target.stat()
-        done, epochs = saved.position.epoch, saved.weights.settings.epochs
+        done, epochs = saved.position.epoch, saved.weights.plan.epochs
         self._reporter.note(f"resuming from {self.path} after {done} of {epochs} epochs")
         return saved.position
 

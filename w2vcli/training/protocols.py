@@ -13,20 +13,40 @@ from w2vcli.corpus.sources import Source
 from w2vcli.corpus.tokens import TextOptions, TokenBlock
 from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.reporting import Reporter
-from w2vcli.training.kernels.tables import Table
+from w2vcli.training.kernels.tables import Table, row_blocks
+from w2vcli.training.plan import Plan, Settings
 from w2vcli.training.schedule import Chunks, Schedule
-from w2vcli.training.settings import Settings
 from w2vcli.vectors import Vectors
+from w2vcli.vectors.rows import Rows
+from w2vcli.vectors.subword_tables import Subwords
 
 
 @dataclass(frozen=True)
 class Weights:
     """All that a model's vectors are made from, and so what a checkpoint holds of it."""
 
-    settings: Settings  # with every default resolved
+    plan: Plan
     vocabulary: Vocabulary
     tokens: int  # in the corpus
     tables: dict[str, Table]  # all that training changes
+
+    @property
+    def settings(self) -> Plan:
+        return self.plan
+
+
+class Start(NamedTuple):
+    """What an update's tables start from, with a row for each word of its vocabulary."""
+
+    input: Rows
+    target: Rows
+    is_new: NDArray[np.bool_]  # the parent lacks the word, so its rows are only a first guess
+    subwords: Subwords | None  # the parent's
+
+
+def fill_table(table: Table, rows: Rows) -> None:
+    for block in row_blocks(table):
+        table[block] = rows[block]
 
 
 class Loss(NamedTuple):
@@ -36,9 +56,6 @@ class Loss(NamedTuple):
 
 class Loop(Protocol):
     """A model's native loop, which several threads run at once."""
-
-    # Chunks that must be given together. Above 1, threads share a batch's work without races.
-    batch: int
 
     def run(self, chunks: Chunks, counter: NDArray[np.int64]) -> tuple[float, int]:
         """Trains the chunks, sharing the work through `counter`. Returns (loss, pairs)."""
@@ -51,13 +68,28 @@ class Model(Protocol):
     chance_loss: float  # a run that ends above this has learned nothing
 
     def __init__(
-        self, corpus: EncodedCorpus, settings: Settings, threads: int, reporter: Reporter
-    ) -> None: ...
+        self,
+        corpus: EncodedCorpus,
+        plan: Plan,
+        threads: int,
+        reporter: Reporter,
+        start: Start | None = None,
+    ) -> None:
+        """Without a `start`, the tables are random."""
 
-    def start_from(self, words: NDArray[np.intp], vectors: Table) -> None:
-        """Gives these words of the vocabulary pretrained vectors, whose mean length is 1."""
+    def loop(self, threads: int) -> Loop:
+        """For so many threads to run at once."""
 
-    def loop(self) -> Loop: ...
+    @staticmethod
+    def word_tables(weights: Weights, counts: NDArray[np.int64]) -> tuple[Table, Table]:
+        """Each word's input and target vector, as `Start` takes them. They may be views.
+
+        Here and below, `counts` include those of a parent's text.
+        """
+
+    @staticmethod
+    def combine(plan: Plan, counts: NDArray[np.int64], inputs: Table, targets: Table) -> Table:
+        """The words' vectors, from those two tables. It may overwrite `inputs`."""
 
     @staticmethod
     def finish(weights: Weights) -> Vectors:

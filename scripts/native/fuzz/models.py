@@ -1,7 +1,6 @@
 """Fuzzers of the kernels. The bytes choose a build, odd sizes and settings, and a random seed."""
 
 import os
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,8 @@ from atheris import FuzzedDataProvider
 
 import w2vcli
 from native.fuzz import Fuzzer
+from w2vcli.training.backends import repeatable
 from w2vcli.training.kernels._kernels import available_kernels
-from w2vcli.training.recipe import DEFAULT, RECIPES
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import pack_words
@@ -18,8 +17,7 @@ from w2vcli.words import pack_words
 BUILDS = list(available_kernels())
 _MOST_WORK = 200_000  # tokens x dim x window; instrumented kernels are very slow
 # So that --repeatable divides even these tiny runs among threads.
-_BATCHES = replace(DEFAULT.batches, least_shard_words=4, fewest=1)
-RECIPES["default"] = replace(DEFAULT, batches=_BATCHES)
+repeatable.LEAST_SHARD_WORDS, repeatable.FEWEST_BATCHES = 4, 1
 
 
 def search(data: bytes) -> None:

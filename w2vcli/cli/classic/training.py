@@ -20,11 +20,12 @@ from w2vcli.system.machine import usable_cpus
 from w2vcli.system.threads import thread_count
 from w2vcli.training.backends.cpu import Cpu
 from w2vcli.training.backends.mpi.launcher import refuse_copies
+from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, check_job, read_corpus, train_model
+from w2vcli.training.planning import settle
 from w2vcli.training.preparation import Prepared
+from w2vcli.training.recipe import CLASSIC_CBOW, CLASSIC_SKIP_GRAM
 from w2vcli.training.schedule import FINAL_RATE
-from w2vcli.training.settings import Settings, make_settings
-from w2vcli.training.word2vec.rates import model_rate
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import save_vectors
 from w2vcli.vectors.formats.header import format_header
@@ -78,15 +79,15 @@ def word2vec(arguments: Sequence[str]) -> None:
     flags = console.parse_flags(FLAGS, arguments)
     refuse_copies("use `w2v train --mpi`")
     with console.errors_in_terms_of(FLAGS):
-        _run(flags, _settings(flags), min(thread_count(flags["threads"]), usable_cpus()))
+        _run(flags, _choices(flags), min(thread_count(flags["threads"]), usable_cpus()))
 
 
-def _settings(flags: dict[str, Any]) -> Settings:
+def _choices(flags: dict[str, Any]) -> Choices:
     if flags["classes"] < 0:
         raise UsageError(f"-classes must be 0 or more, not {flags['classes']}")
-    return make_settings(
-        recipe="classic",
+    return Choices(
         model="cbow" if flags["cbow"] else "sg",
+        positions=False if flags["cbow"] else None,
         dim=flags["size"],
         window=flags["window"],
         sample=flags["sample"],
@@ -98,32 +99,34 @@ def _settings(flags: dict[str, Any]) -> Settings:
     )
 
 
-def _run(flags: dict[str, Any], settings: Settings, threads: int) -> None:
-    log = _Log(flags, settings.alpha or model_rate(settings).usual, threads)
+def _run(flags: dict[str, Any], choices: Choices, threads: int) -> None:
+    settings = settle(choices, recipe=CLASSIC_CBOW if flags["cbow"] else CLASSIC_SKIP_GRAM)
+    log = _Log(flags, choices.alpha or settings.recipe.rate, threads)
     job = Job(
         [flags["train"]],
-        settings,
+        choices,
         output=flags["output"],
         format="binary" if flags["binary"] else "text",
         save_vocab=flags["save-vocab"],
         read_vocab=flags["read-vocab"] or None,
     )
     hardware = Cpu(threads)
-    sources = check_job(job, hardware, log)
+    sources = check_job(job, settings, None, hardware, log)
     log.start(flags["train"])
     lines: list[int] = []
     blocks = _with_line_ends(hardware.read(sources, job.reading, log), lines)
-    with read_corpus(job, blocks, describe_sources(sources), hardware, log) as preparation:
+    name = describe_sources(sources)
+    with read_corpus(job, settings, blocks, name, hardware, log) as preparation:
         words = preparation.choose_words(settings)
-        counts = np.append(sum(lines), words.vocabulary.counts)
+        counts = np.append(sum(lines), words.counts)
         log.say(1, f"Vocab size: {len(counts)}\nWords in train file: {counts.sum()}\n")
-        prepared = None if job.output is None else preparation.encode(words)
+        prepared = None if job.output is None else preparation.encode(words, settings)
     vectors = None
     if prepared is not None:
         # A file of classes needs far less room than the vectors would.
         job_to_check = replace(job, output=None) if flags["classes"] else job
         vectors = _train(job_to_check, prepared, hardware, log)
-    vocabulary = Vocabulary(END_TOKEN + words.vocabulary.spellings, counts)
+    vocabulary = Vocabulary(END_TOKEN + words.spellings, counts)
     with saving_vocabulary(vocabulary, job.save_vocab):
         if vectors is not None:
             _save(vectors, flags["output"], flags, log, threads)
@@ -140,13 +143,13 @@ def _with_line_ends(blocks: Iterable[TokenBlock], lines: list[int]) -> Iterator[
 
 
 def _train(job: Job, prepared: Prepared, hardware: Cpu, log: _Log) -> Vectors:
-    settings, model = prepared.settings, train_model(job, prepared, hardware, log).model
-    words = prepared.corpus.tokens_read * settings.epochs
+    plan, model = prepared.plan, train_model(job, prepared, hardware, log).model
+    words = prepared.corpus.tokens_read * plan.epochs
     log.progress("training", words, words, "words")
     trained = model.finish(model.weights)
     del model  # frees the target table before the copy below
     # `</s>` keeps its initial weights. Zeros would give the C query tools NaN.
-    untrained = np.random.default_rng(settings.seed).uniform(-0.5, 0.5, trained.dim) / trained.dim
+    untrained = np.random.default_rng(plan.seed).uniform(-0.5, 0.5, trained.dim) / trained.dim
     matrix = np.vstack([untrained, trained.matrix], dtype=np.float32)
     return Vectors(WordIndex(END_TOKEN + trained.index.packed), matrix)
 
@@ -156,7 +159,7 @@ def _save(vectors: Vectors, path: str, flags: dict[str, Any], log: _Log, threads
         return save_vectors(vectors, path, "binary", log, threads=threads)
     with open_output(path, threads) as stream:
         if flags["classes"]:
-            labels = cluster_words(vectors, min(flags["classes"], len(vectors)), Settings.seed)
+            labels = cluster_words(vectors, min(flags["classes"], len(vectors)), seed=0)
             lines = zip(vectors.words, labels.tolist(), strict=True)
             stream.write(encode("".join(f"{word} {label}\n" for word, label in lines)))
         else:

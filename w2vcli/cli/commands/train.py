@@ -9,7 +9,7 @@ from w2vcli.cli.results import leave_stdout_to_json
 from w2vcli.cli.setting_options import with_setting_options
 from w2vcli.cli.terminal import TerminalReporter, abbreviate, print_log
 from w2vcli.reporting import Epoch
-from w2vcli.training.settings import Settings
+from w2vcli.training.choices import Choices
 
 if TYPE_CHECKING:
     from w2vcli.corpus.tokens import TextOptions
@@ -50,7 +50,7 @@ def train(
     *,
     corpus: options.Corpus,
     reading: "TextOptions",
-    settings: Settings,
+    choices: Choices,
     save_vocab: Annotated[str | None, _file("Vocabulary", "Write `word count` lines.")] = None,
     read_vocab: Annotated[
         str | None, _file("Vocabulary", "Take the words and counts from such a file.")
@@ -101,7 +101,7 @@ def train(
     leave_stdout_to_json(as_json, output, save_vocab)
     job = Job(
         corpus,
-        settings,
+        choices,
         reading,
         output=output,
         format=format,

@@ -12,9 +12,9 @@ from w2vcli.errors import option
 from w2vcli.reporting import Reporter
 from w2vcli.system.threads import thread_pool
 from w2vcli.training.models import MODEL_CLASSES
-from w2vcli.training.protocols import Backend, Loss, Model
+from w2vcli.training.plan import Settings
+from w2vcli.training.protocols import Backend, Loop, Loss, Model
 from w2vcli.training.schedule import Chunks
-from w2vcli.training.settings import Settings
 
 
 class Cpu:
@@ -34,16 +34,15 @@ class Cpu:
         return read_tokens(sources, reading, self.threads, reporter)
 
     def backend(self, model: Model) -> AbstractContextManager[Backend]:
-        return CpuBackend(model, self.threads)
+        threads = min(self.threads, len(model.schedule.bounds) - 1)  # each needs a chunk
+        return CpuBackend(model.loop(threads), threads)
 
 
 class CpuBackend:
-    def __init__(self, model: Model, threads: int) -> None:
-        self._loop = model.loop()
-        if model.weights.settings.repeatable and self._loop.batch == 1:
-            threads = 1
-        self.threads = threads
-        self.width = self._loop.batch if self._loop.batch > 1 else threads
+    """Runs a loop on each of some threads. By default each trains one chunk at a time."""
+
+    def __init__(self, loop: Loop, threads: int, width: int | None = None) -> None:
+        self._loop, self._threads, self.width = loop, threads, width or threads
         self._pool = thread_pool(threads)
 
     def __enter__(self) -> Self:
@@ -54,8 +53,7 @@ class CpuBackend:
 
     def train(self, chunks: Chunks) -> Loss:
         counter = np.zeros(16, np.int64)  # two cache lines
-        threads = self.threads if self._loop.batch > 1 else min(self.threads, len(chunks))
-        runs = [self._pool.submit(self._loop.run, chunks, counter) for _ in range(threads)]
+        runs = [self._pool.submit(self._loop.run, chunks, counter) for _ in range(self._threads)]
         losses = [run.result() for run in runs]
         return Loss(sum(total for total, _ in losses), sum(pairs for _, pairs in losses))
 

@@ -3,18 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.training.kernels.tables import Table
 
-def huffman_paths(
-    counts: NDArray[np.int64], prefers_leaves: bool = False
-) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
+
+def huffman_paths(counts: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
     """(starts, steps): word w's path from the root is `steps[starts[w]:starts[w + 1]]`.
 
     A step is `2 * node + branch`. Nodes are numbered from the root by falling weight.
-    `prefers_leaves` joins a leaf before an inner node of the same weight.
     """
     words = len(counts)
     by_count = np.argsort(-counts, kind="stable").astype(np.int32)
-    step_into = _build_tree(counts[by_count], prefers_leaves)
+    step_into = _build_tree(counts[by_count])
     root = 2 * words - 2
     levels = []  # from the leaves up: the words that have not reached the root, and their steps
     climbing, nodes = by_count, np.arange(words, dtype=np.int32)[::-1]
@@ -31,7 +30,37 @@ def huffman_paths(
     return starts, paths
 
 
-def _build_tree(counts: NDArray[np.int64], prefers_leaves: bool) -> NDArray[np.uint32]:
+def leaf_rows(counts: NDArray[np.int64], nodes: Table) -> Table:
+    """A target vector for each word: half of each node on its path, signed by the branch.
+
+    To first order, that scores a word as its path does. And it outlives the tree, which new counts
+    change all through.
+    """
+    rows = np.zeros((2 * len(counts) - 1, nodes.shape[1]), np.float32)
+    for node, (left, right) in enumerate(_children(counts).tolist()):
+        rows[left], rows[right] = rows[node] - nodes[node] / 2, rows[node] + nodes[node] / 2
+    return rows[len(nodes) :]
+
+
+def node_rows(counts: NDArray[np.int64], leaves: Table) -> Table:
+    """The inverse of `leaf_rows`."""
+    children = _children(counts)
+    rows = np.concatenate([np.empty_like(leaves[1:]), leaves])
+    for node, (left, right) in reversed(list(enumerate(children.tolist()))):
+        rows[node] = (rows[left] + rows[right]) / 2
+    return np.asarray(rows[children[:, 1]] - rows[children[:, 0]], np.float32)
+
+
+def _children(counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The two of each node. Word w is numbered as if it were the w-th node after the last."""
+    nodes = len(counts) - 1
+    by_count = np.argsort(-counts, kind="stable")
+    children = np.empty(2 * nodes, np.int64)
+    children[_build_tree(counts[by_count])] = [*(nodes + by_count[::-1]), *range(nodes - 1, 0, -1)]
+    return children.reshape(nodes, 2)
+
+
+def _build_tree(counts: NDArray[np.int64]) -> NDArray[np.uint32]:
     """The step into each leaf, rarest first, and then into each inner node in order of making."""
     words = len(counts)
     weights: list[int] = counts[::-1].tolist()
@@ -40,9 +69,8 @@ def _build_tree(counts: NDArray[np.int64], prefers_leaves: bool) -> NDArray[np.u
     for node in range(words - 2, -1, -1):
         weight = 0
         for branch in (0, 1):
-            if leaf < words and (
-                inner == len(weights) or weights[leaf] < weights[inner] + prefers_leaves
-            ):
+            # A tie goes to the inner node, as in fastText, which builds the tree again.
+            if leaf < words and (inner == len(weights) or weights[leaf] < weights[inner]):
                 child, leaf = leaf, leaf + 1
             else:
                 child, inner = inner, inner + 1

@@ -4,73 +4,99 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.training.kernels.tables import Table, centre, mean_row, row_blocks
+from w2vcli.training.plan import Plan
 from w2vcli.training.protocols import Weights
-from w2vcli.training.recipe import RECIPES
-from w2vcli.training.word2vec.subwords import as_subwords
+from w2vcli.training.word2vec.huffman import leaf_rows
+from w2vcli.training.word2vec.subwords import SubwordParts, as_subwords
 from w2vcli.vectors import Vectors
+from w2vcli.vectors.rows import in_memory
 from w2vcli.vectors.subwords import subword_vectors
 
 
 def word_targets(weights: Weights) -> Table:
-    """The words' rows of the target table; the nodes' if it has only those."""
-    both = weights.settings.negative and weights.settings.hs
-    return weights.tables["target"][:: 2 if both else 1]
+    """The words' rows of the target table, with negative sampling."""
+    plan = weights.plan
+    return weights.tables["target"][:: 2 if plan.hs else 1, : plan.dim]
 
 
-def length_gains(weights: Weights, words: slice | NDArray[np.intp]) -> Table:
-    """A column of what these words' vectors are multiplied by at the end of CBOW with positions."""
-    shares = np.maximum(weights.vocabulary.counts[words], 1) / weights.tokens
-    exponent = RECIPES[weights.settings.recipe].positions.length_exponent
-    return np.asarray((shares[:, None] * len(weights.vocabulary)) ** -exponent, np.float32)
+def node_targets(weights: Weights) -> Table:
+    """The nodes' rows of the target table, with hierarchical softmax."""
+    plan, table = weights.plan, weights.tables["target"]
+    return table[1::2, : plan.dim] if plan.negative else table[:, : plan.dim]
 
 
-def word_result(weights: Weights) -> Vectors:
-    """Overwrites the input table."""
-    settings, recipe = weights.settings, RECIPES[weights.settings.recipe]
-    matrix, targets = weights.tables["input"], word_targets(weights)
-    if recipe.sums_tables:
-        importance = _importance(weights)
-        if settings.negative:
+class Word2VecResult:
+    """The methods of `Model` that need only the weights, which a checkpoint also has."""
+
+    @staticmethod
+    def word_tables(weights: Weights, counts: NDArray[np.int64]) -> tuple[Table, Table]:
+        plan = weights.plan
+        inputs = weights.tables["input"][:, : plan.dim]
+        if plan.subwords:
+            inputs = in_memory(as_fasttext(weights).rows)
+        if plan.negative:
+            return inputs, word_targets(weights)
+        return inputs, leaf_rows(counts, node_targets(weights))
+
+    @staticmethod
+    def combine(plan: Plan, counts: NDArray[np.int64], inputs: Table, targets: Table) -> Table:
+        recipe = plan.recipe
+        if not recipe.sums_tables or (plan.subwords and not plan.has_positions):
+            return inputs
+        importance = counts**recipe.centring_exponent
+        if plan.negative:
             share = 1.0
-            if settings.has_positions:
-                ratio = _spread(targets, importance) / _spread(matrix, importance)
-                share = recipe.positions.input_share * ratio
-            for block in row_blocks(matrix):
-                matrix[block] *= share
-                matrix[block] += targets[block]
-        centre(matrix, importance)
-    if settings.has_positions:
-        for block in row_blocks(matrix):
-            matrix[block] *= length_gains(weights, block)
-    return Vectors(weights.vocabulary.words(), matrix[:, : settings.dim])
+            if plan.has_positions:
+                share = (
+                    recipe.input_share * _spread(targets, importance) / _spread(inputs, importance)
+                )
+            for block in row_blocks(inputs):
+                inputs[block] *= share
+                inputs[block] += targets[block]
+        centre(inputs, importance)
+        if recipe.length_exponent:
+            inputs *= recipe.length_gains(counts)
+        return inputs
+
+    @staticmethod
+    def finish(weights: Weights) -> Vectors:
+        plan, vocabulary = weights.plan, weights.vocabulary
+        if plan.subwords:
+            return _finish_subwords(weights)
+        inputs = weights.tables["input"][:, : plan.dim]
+        matrix = Word2VecResult.combine(plan, vocabulary.counts, inputs, word_targets(weights))
+        return Vectors(vocabulary.words(), matrix)
 
 
-def subword_result(weights: Weights) -> Vectors:
-    """With positions, this overwrites the input table."""
-    settings, words = weights.settings, weights.vocabulary.words()
-    subwords, row_counts = as_subwords(weights, word_targets(weights))
-    if settings.has_positions:
+def _finish_subwords(weights: Weights) -> Vectors:
+    plan, vocabulary = weights.plan, weights.vocabulary
+    parts = SubwordParts(vocabulary, plan)
+    vectors = as_fasttext(weights, parts)
+    if plan.has_positions:
         # A word is the mean of its rows, so its own row can carry its target as well. An unseen
         # word has only n-grams, which are centred so that it lands beside the known words.
-        inputs = weights.tables["input"][:, : settings.dim]
-        own_rows, targets = inputs[-len(words) :], word_targets(weights)[:, : settings.dim]
-        means, importance = subword_vectors(words, subwords).matrix, _importance(weights)
+        inputs, targets = weights.tables["input"][:, : plan.dim], word_targets(weights)
+        means, own_rows = in_memory(vectors.rows), inputs[-len(vocabulary) :]
+        importance = vocabulary.counts**plan.recipe.centring_exponent
         input_mean, target_mean = mean_row(means, importance), mean_row(targets, importance)
         ratio = _spread(means, importance) / _spread(targets, importance)
-        gains = row_counts * ratio / RECIPES[settings.recipe].positions.subword_input_share
+        gains = np.diff(parts.starts) * ratio / plan.recipe.input_share
         for block in row_blocks(inputs):
             inputs[block] -= input_mean
         for block in row_blocks(own_rows):
             own_rows[block] += gains[block, None] * (targets[block] - target_mean)
-    return subword_vectors(words, subwords)
+    return vectors
 
 
-def _importance(weights: Weights) -> NDArray[np.float64]:
-    exponent = RECIPES[weights.settings.recipe].centring_exponent
-    return np.asarray(weights.vocabulary.counts**exponent, float)
+def as_fasttext(weights: Weights, parts: SubwordParts | None = None) -> Vectors:
+    """Its vectors are worked out from the tables whenever they are read."""
+    parts = parts or SubwordParts(weights.vocabulary, weights.plan)
+    # fastText numbers the nodes from the leaves up.
+    outputs = word_targets(weights) if weights.plan.negative else node_targets(weights)[::-1]
+    return subword_vectors(weights.vocabulary.words(), as_subwords(weights, parts, outputs))
 
 
-def _spread(table: Table, importance: NDArray[np.float64]) -> float:
+def _spread(table: Table, importance: NDArray[np.floating]) -> float:
     """The length of the whole table, once it is centred. It is never 0."""
     mean = mean_row(table, importance)
     squares = sum(float(np.square(table[block] - mean).sum()) for block in row_blocks(table))

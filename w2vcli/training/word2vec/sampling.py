@@ -3,20 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-STANDARD_SAMPLE = 1e-4
 _ALWAYS = 2**32 - 1
 
 # A draw picks a column at random, then its first run of words with chance `threshold` / 2^32 or
 # else its second, then a word of that run. As `NoiseColumn` in _windows.pxd.
 NOISE_COLUMN = np.dtype([("threshold", "u4"), ("start", "u4", 2), ("size", "u4", 2)])
-
-
-def sample_threshold(given: float | None, counts: NDArray[np.int64]) -> float:
-    """By default the standard threshold, or the mean word frequency if that is higher.
-
-    In a small vocabulary every word is frequent, and a fixed threshold would drop most of the text.
-    """
-    return max(STANDARD_SAMPLE, 1 / int(np.count_nonzero(counts))) if given is None else given
 
 
 def keep_thresholds(counts: NDArray[np.int64], sample: float) -> NDArray[np.uint32]:

@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus.vocabulary import Vocabulary
-from w2vcli.training.kernels.tables import Table
-from w2vcli.training.protocols import Weights
-from w2vcli.training.settings import Settings
-from w2vcli.training.word2vec.sampling import sample_threshold
-from w2vcli.vectors.subwords import Subwords, TrainingRecord, ngram_buckets
+from w2vcli.training.kernels.tables import Table, row_blocks
+from w2vcli.training.plan import Plan
+from w2vcli.training.protocols import Start, Weights
+from w2vcli.vectors.subwords import Subwords, TrainingRecord, ngram_buckets, subword_vectors
 
 # A word of about 16 letters has this many rows. One with more, such as a URL or a blob of base64,
 # shares them mostly by chance, and would fill other words' n-grams with noise.
@@ -22,10 +21,8 @@ class SubwordParts:
     Each of a word's rows gets `shares[w]` of the change to its mean.
     """
 
-    def __init__(self, vocabulary: Vocabulary, settings: Settings) -> None:
-        starts, buckets = ngram_buckets(
-            vocabulary.words(), settings.min_n, settings.max_n, settings.buckets
-        )
+    def __init__(self, vocabulary: Vocabulary, plan: Plan) -> None:
+        starts, buckets = ngram_buckets(vocabulary.words(), plan.min_n, plan.max_n, plan.buckets)
         used, places = _distinct(buckets)
         order = np.argsort(
             -np.bincount(places, np.repeat(vocabulary.counts, np.diff(starts))), kind="stable"
@@ -37,6 +34,21 @@ class SubwordParts:
         sizes = np.diff(self.starts)
         lightness = np.minimum(_MOST_ROWS / sizes, 1) ** 2
         self.shares = (lightness / _mean_repeats(self.rows, sizes)).astype(np.float32)
+
+    def start_from(self, weights: Weights, start: Start) -> None:
+        """Takes the parent's n-grams. An old word's own row makes up the rest of its vector."""
+        assert start.subwords
+        inputs = weights.tables["input"][:, : weights.plan.dim]
+        ngram_rows, own_rows = inputs[: len(self.buckets)], inputs[len(self.buckets) :]
+        places = start.subwords.places_of(self.buckets)
+        known = np.flatnonzero(places >= 0)
+        for block in row_blocks(inputs, len(known)):
+            ngram_rows[known[block]] = start.subwords.bucket_rows[places[known[block]]]
+        words = weights.vocabulary.words()
+        means = subword_vectors(words, as_subwords(weights, self, own_rows)).rows
+        gains = (np.diff(self.starts) * ~start.is_new).astype(np.float32)
+        for block in row_blocks(own_rows):
+            own_rows[block] += gains[block, None] * (start.input[block] - means[block])
 
 
 def _mean_repeats(rows: NDArray[np.uint32], sizes: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -63,33 +75,29 @@ def _distinct(buckets: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[
     return ascending[is_new], places
 
 
-def as_subwords(weights: Weights, targets: Table) -> tuple[Subwords, NDArray[np.int64]]:
-    """Views of the tables as a fastText model, and how many rows each word is the mean of."""
-    settings, vocabulary = weights.settings, weights.vocabulary
+def as_subwords(weights: Weights, parts: SubwordParts, output_rows: Table) -> Subwords:
+    """Views of the tables as a fastText model."""
+    plan, vocabulary = weights.plan, weights.vocabulary
     words = len(vocabulary)
-    inputs = weights.tables["input"][:, : settings.dim]
-    parts = SubwordParts(vocabulary, settings)
-    if not settings.negative:
-        targets = targets[::-1]  # fastText numbers the nodes from the leaves up
+    inputs = weights.tables["input"][:, : plan.dim]
     record = TrainingRecord(
-        settings.window,
-        settings.epochs,
-        settings.min_count,
-        settings.negative,
-        "ns" if settings.negative else "hs",
-        "cbow" if settings.model == "cbow" else "sg",
-        sample_threshold(settings.sample, vocabulary.counts),
+        plan.window,
+        plan.epochs,
+        plan.min_count,
+        plan.negative,
+        "ns" if plan.negative else "hs",
+        "cbow" if plan.model == "cbow" else "sg",
+        plan.sample,
         weights.tokens,
     )
-    subwords = Subwords(
-        settings.min_n,
-        settings.max_n,
-        settings.buckets,
+    return Subwords(
+        plan.min_n,
+        plan.max_n,
+        plan.buckets,
         inputs[-words:],
         parts.buckets,
         inputs[:-words],
         vocabulary.counts,
-        targets[:, : settings.dim],
+        output_rows,
         record,
     )
-    return subwords, np.diff(parts.starts)

@@ -18,13 +18,13 @@ from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import W2VError
 from w2vcli.training.backends.mpi._changes import merge_changes, pack_changes
 from w2vcli.training.checkpoint import load_checkpoint
+from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
 from w2vcli.training.merging import summed_share
-from w2vcli.training.settings import make_settings
 from w2vcli.vectors import load_vectors
 
 pytestmark = needs_mpi
-JOB = Job(["text"], make_settings(dim=12, epochs=2), output="out", checkpoint="state", threads=1)
+JOB = Job(["text"], Choices(dim=12, epochs=2), output="out", checkpoint="state", threads=1)
 TRAIN = [W2V, "train", "--mpi", "--corpus", "text", "-o", "out", "--json"]
 
 
@@ -67,10 +67,8 @@ def test_bad_text_in_the_last_share_is_reported_with_its_place(on_three_ranks):
 
 
 def test_every_rank_starts_from_the_leaders_weights(on_three_ranks):
-    run_job(replace(JOB, settings=make_settings(dim=12), output="earlier"))
-    job = replace(
-        JOB, settings=make_settings(alpha=1e-9, epochs=1), init_from="earlier"
-    )  # nothing moves
+    run_job(replace(JOB, choices=Choices(dim=12), output="earlier"))
+    job = replace(JOB, choices=Choices(alpha=1e-9, epochs=1), init_from="earlier")  # nothing moves
     on_three_ranks(job, shared := Recorder())
     run_job(job, alone := Recorder())
     assert shared.epochs[0].loss == pytest.approx(alone.epochs[0].loss, rel=1e-5)
@@ -141,7 +139,7 @@ main()
 
 def test_glove_is_refused(on_three_ranks):
     with pytest.raises(W2VError, match="not --glove"):
-        on_three_ranks(replace(JOB, settings=make_settings(model="glove")), Recorder())
+        on_three_ranks(replace(JOB, choices=Choices(model="glove")), Recorder())
 
 
 def test_mpiexec_without_the_option_runs_no_copies():

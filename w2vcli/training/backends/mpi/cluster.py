@@ -17,13 +17,13 @@ from w2vcli.corpus.tokens import (
 from w2vcli.errors import W2VError
 from w2vcli.reporting import Reporter
 from w2vcli.system.signals import raise_signal, signals_deferred
-from w2vcli.training.backends.cpu import CpuBackend
+from w2vcli.training.backends.cpu import Cpu
 from w2vcli.training.backends.mpi.follower import CORPUS_PIECE, Answer
 from w2vcli.training.backends.mpi.replica import MODELS, Replica
 from w2vcli.training.backends.mpi.world import LEADER, World
+from w2vcli.training.plan import Settings
 from w2vcli.training.protocols import Backend, Loss
 from w2vcli.training.schedule import Chunks
-from w2vcli.training.settings import Settings
 from w2vcli.training.word2vec.model import Word2Vec
 
 
@@ -72,10 +72,10 @@ class Cluster:
         self._order("thread_count")
         all_threads = self.threads + sum(self._answers())
         facts = {name: value for name, value in vars(corpus).items() if name != "file"}
-        self._order("load", model.weights.settings, facts, len(corpus), all_threads)
+        self._order("load", model.weights.plan, facts, len(corpus), all_threads)
         for start in range(0, len(corpus), CORPUS_PIECE):
             self._world.broadcast(corpus.read(start, start + CORPUS_PIECE).copy())
-        with CpuBackend(model, self.threads) as local:
+        with Cpu(self.threads).backend(model) as local:
             self._replica = Replica(self._world, model, local, all_threads)
             self.width = self._replica.step_chunks
             self._answers()

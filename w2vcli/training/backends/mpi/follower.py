@@ -15,12 +15,12 @@ from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT
 from w2vcli.system.signals import divert_signals
-from w2vcli.training.backends.cpu import CpuBackend
+from w2vcli.training.backends.cpu import Cpu
 from w2vcli.training.backends.mpi.replica import MODELS, Replica
 from w2vcli.training.backends.mpi.world import LEADER, World
+from w2vcli.training.plan import Plan
 from w2vcli.training.protocols import Loss
 from w2vcli.training.schedule import Chunks
-from w2vcli.training.settings import Settings
 
 CORPUS_PIECE = 4 << 20  # tokens
 
@@ -75,7 +75,7 @@ class Follower:
     def block(self, index: int) -> TokenBlock:
         return self._store[index]
 
-    def load(self, settings: Settings, facts: dict[str, Any], tokens: int, threads: int) -> None:
+    def load(self, plan: Plan, facts: dict[str, Any], tokens: int, threads: int) -> None:
         """Receives the encoded corpus, whose other fields are `facts`, and the leader's weights."""
         self._blocks.close()
         file = self._cleanup.enter_context(ScratchFile())
@@ -84,8 +84,8 @@ class Follower:
             self._world.broadcast(piece)
             file.append(piece)
         corpus = EncodedCorpus(file=file, **facts)
-        model = MODELS[settings.model](corpus, settings, self._threads, SILENT)
-        local = self._cleanup.enter_context(CpuBackend(model, self._threads))
+        model = MODELS[plan.model](corpus, plan, self._threads, SILENT)
+        local = self._cleanup.enter_context(Cpu(self._threads).backend(model))
         self._replica = Replica(self._world, model, local, threads)
 
     def train(self, chunks: Chunks) -> Loss:

@@ -48,19 +48,19 @@ class Replica:
         self.step_chunks = all_threads * max(1, int(chunks_a_thread))
         longest_wait = run_chunks / self.step_chunks / FEWEST_EXCHANGES
         self._tables = []
-        settings, traffic = model.weights.settings, model.traffic()
+        plan, traffic = model.weights.plan, model.traffic()
         # The curvature across the axis is a mean over directions. In those where it is higher, more
         # ranks overshoot further, so the measured value is raised by this factor.
         caution = max(1, world.size**0.5 - 1)
-        if settings.model == "cbow":
+        if plan.model == "cbow":
             # CBOW pairs a target with the mean of a window's rows, which varies less than one row.
             caution /= max(1, traffic.context_words)
         for name, other in (("input", "target"), ("target", "input")):
             world.broadcast(tables[name])
             table, pairs = tables[name], traffic.pairs[name]
             sample = sample_partners(traffic.pairs[other])
-            partners = _Partners(tables[other][:, : settings.dim], sample, caution)
-            allowed = PAIRS_BETWEEN_EXCHANGES[settings.model]
+            partners = _Partners(tables[other][:, : plan.dim], sample, caution)
+            allowed = PAIRS_BETWEEN_EXCHANGES[plan.model]
             pairs_a_step = pairs * (self.step_chunks * chunk_tokens)
             # How many steps each row may go between exchanges.
             waits = np.minimum(allowed / (pairs_a_step + 1e-30), longest_wait)

@@ -3,8 +3,8 @@ import pytest
 
 from tests.support import topic_purity, topic_sentences, write_lines
 from w2vcli.errors import W2VError
+from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
-from w2vcli.training.settings import make_settings
 from w2vcli.vectors import Vectors
 
 OLD = topic_sentences(3000, topics=20)
@@ -14,7 +14,7 @@ NEW = [s for s in topic_sentences(3000, 21, 11, seed=1) if not s[0].startswith("
 
 def train(sentences, options=None, **job):
     return run_job(
-        Job([write_lines("text", sentences)], make_settings(**options or {}), threads=1, **job)
+        Job([write_lines("text", sentences)], Choices(**options or {}), threads=1, **job)
     )
 
 

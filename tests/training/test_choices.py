@@ -1,7 +1,7 @@
 """A setting is declared once, and every front end names it in its own way."""
 
 import os
-from dataclasses import replace
+from dataclasses import fields
 from inspect import signature
 
 import pytest
@@ -11,13 +11,14 @@ import w2vcli
 from tests.support import topic_sentences, write_lines
 from w2vcli.cli import setting_options
 from w2vcli.cli.app import run
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.errors import W2VError
 from w2vcli.files import room
-from w2vcli.training.job import Job, run_job
-from w2vcli.training.settings import DECLARATIONS, Settings
+from w2vcli.training.choices import DECLARATIONS, Choices
+from w2vcli.training.plan import Plan
 
 
-def test_python_has_a_keyword_for_every_setting():
+def test_every_choice_has_a_field_in_the_plan_and_a_keyword_in_python():
+    assert DECLARATIONS.keys() <= {field.name for field in fields(Plan)}
     assert DECLARATIONS.keys() <= signature(w2vcli.train).parameters.keys()
 
 
@@ -46,30 +47,22 @@ def test_a_file_named_like_an_option_keeps_its_name(capsys):
     assert "my --dim text (2 tokens) reaches -min-count 5" in capsys.readouterr().err
 
 
-def test_a_flag_that_is_on_by_default_is_turned_off_by_its_option(monkeypatch):
-    monkeypatch.setattr(Settings, "hs", True)
+def test_a_flag_is_chosen_only_when_it_leaves_its_default():
     seen, app = [], typer.Typer()
 
     @app.command()
     @setting_options.with_setting_options
-    def command(*, settings: Settings) -> None:
-        seen.append(settings.given)
+    def command(*, choices: Choices) -> None:
+        seen.append(choices.given())
 
-    for arguments in ([], ["--no-hs"]):
+    for arguments in ([], ["--no-positions"], ["--hs"]):
         app(arguments, standalone_mode=False)
-    assert seen == [(), ("hs",)]
-
-
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_a_model_that_the_hardware_does_not_list_is_refused(device):
-    job = Job(["absent"], replace(Settings(), model="new"), device=device)
-    with pytest.raises(UsageError, match=f"--device {device} trains .*, not --new"):
-        run_job(job)
+    assert seen == [{}, {"positions": False}, {"hs": True}]
 
 
 def test_the_classic_tool_finds_a_full_disk_before_it_trains(monkeypatch, capsys):
     write_lines("text", topic_sentences(50))
-    monkeypatch.setattr(room, "_free_bytes", lambda _: 0)
+    monkeypatch.setattr(room, "free_bytes", lambda _: 0)
     assert run(["classic", "word2vec", "-train", "text", "-output", "out", "-size", "5000"]) == 1
     out, err = capsys.readouterr()
     assert "no space" in err

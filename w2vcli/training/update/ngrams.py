@@ -6,85 +6,68 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.training.kernels.tables import Table, row_blocks
-from w2vcli.training.overlap import Overlap
 from w2vcli.training.protocols import Weights
-from w2vcli.training.word2vec.model import Word2Vec
+from w2vcli.training.update.movement import movements
+from w2vcli.training.update.overlap import Overlap
+from w2vcli.training.word2vec.result import as_fasttext
 from w2vcli.vectors import Vectors
 from w2vcli.vectors._ngrams import hash_ngrams
-from w2vcli.vectors.rows import Indices, Rows, mean_rows, take
+from w2vcli.vectors.rows import Indices, mean_rows, take
 from w2vcli.vectors.subword_tables import Subwords
 from w2vcli.words import unpack_words
 
 
-def start_from_subwords(model: Word2Vec, old: Subwords, overlap: Overlap) -> None:
-    assert model.parts
-    weights = model.weights
-    own_rows, targets = model.word_rows(weights)
-    overlap.fill(own_rows, old.word_rows)
-    if weights.settings.negative and (old_targets := _word_targets(old)) is not None:
-        overlap.fill(targets, old_targets)
-    places = old.places_of(model.parts.buckets)
-    known = np.flatnonzero(places >= 0)
-    inputs = weights.tables["input"][:, : weights.settings.dim]
-    for block in row_blocks(inputs, len(known)):
-        inputs[known[block]] = old.bucket_rows[places[known[block]]]
-
-
-def trained_ngram_rows(weights: Weights) -> Table:
-    """A copy, as they lie in the pretrained space. Finishing may centre them on the new text."""
-    return weights.tables["input"][: -len(weights.vocabulary), : weights.settings.dim].copy()
-
-
 def with_subwords(
-    merged: Vectors, pretrained: Vectors, trained: Vectors, ngram_rows: Table, overlap: Overlap
+    merged: Vectors, output_rows: Table, weights: Weights, overlap: Overlap
 ) -> Vectors:
     """A subword model whose words have the vectors `merged`.
 
     N-grams move as words do, and each word's own row makes up the difference. So a word that the
     new text lacks stays where it was, whatever n-grams it shares.
     """
-    old, new = pretrained.subwords, trained.subwords
-    assert old and new
-    # A Huffman tree is built anew for each corpus, so the rows of its nodes cannot be merged.
-    targets: Table = np.zeros((0, merged.dim), np.float32)
-    old_targets, new_targets = _word_targets(old), _word_targets(new)
-    if old_targets is not None and new_targets is not None:
-        targets = overlap.blend(old_targets, new_targets)
-    buckets, bucket_rows, old_ngrams = _blend_ngrams(pretrained, trained, ngram_rows, overlap)
-    own_rows = np.empty(merged.rows.shape, np.float32)
+    new = as_fasttext(weights).subwords
+    assert new
+    buckets, bucket_rows, old_ngrams = _merge_ngrams(new, weights, overlap)
+    own_rows, counts = np.empty(merged.rows.shape, np.float32), overlap.all_counts()
     subwords = replace(
         new,
         word_rows=own_rows,
         used_buckets=buckets,
         bucket_rows=bucket_rows,
-        counts=overlap.total_counts(old.counts),
-        output_rows=targets,
-        training=replace(new.training, tokens=old.training.tokens + new.training.tokens),
+        counts=counts,
+        output_rows=output_rows,
+        training=replace(new.training, tokens=int(counts.sum())),
     )
-    _lead_to_new_words(subwords, old_ngrams, merged, np.arange(len(pretrained), len(merged)))
+    added = overlap.rows[overlap.is_new]
+    _lead_to_new_words(subwords, old_ngrams, merged, added)
     for block in row_blocks(own_rows):
         packed = merged.index.pack(np.arange(block.start, block.stop))
         own_rows[block] = subwords.own_rows_for(packed, take(merged.rows, block))
     return Vectors(merged.index, merged.rows, subwords)
 
 
-def _blend_ngrams(
-    pretrained: Vectors, trained: Vectors, ngram_rows: Table, overlap: Overlap
+def _merge_ngrams(
+    new: Subwords, weights: Weights, overlap: Overlap
 ) -> tuple[NDArray[np.integer], Table, int]:
     """The buckets in use, their rows, and how many of them are old. Those come first."""
-    old, new = pretrained.subwords, trained.subwords
-    assert old and new and new.used_buckets is not None
+    parent = overlap.parent.vectors
+    old = parent.subwords
+    assert old and new.used_buckets is not None
     old_buckets, old_places = old.rows_in_use()
     is_new = ~np.isin(new.used_buckets, old_buckets)
-    rows = np.concatenate([old.bucket_rows[old_places], ngram_rows[is_new]])
+    rows = np.concatenate([old.bucket_rows[old_places], new.bucket_rows[is_new]])
 
     shared = np.flatnonzero(~is_new)
     buckets = new.used_buckets[shared]
-    movements = overlap.movements(_counts(trained, buckets), _counts(pretrained, buckets))
+    shares = movements(
+        weights.plan.recipe,
+        _counts(new, weights.vocabulary.spellings, buckets),
+        _counts(old, parent.index.packed, buckets),
+    )
     places = old_places.searchsorted(old.places_of(buckets))
     for block in row_blocks(rows, len(shared)):
-        way = ngram_rows[shared[block]] - rows[places[block]]
-        rows[places[block]] += movements[block, None] * way
+        way = new.bucket_rows[shared[block]] - rows[places[block]]
+        rows[places[block]] += shares[block, None] * way
     return np.concatenate([old_buckets, new.used_buckets[is_new]]), rows, len(old_buckets)
 
 
@@ -104,16 +87,10 @@ def _lead_to_new_words(model: Subwords, old_ngrams: int, merged: Vectors, added:
     model.bucket_rows[moved] += mean_rows(gaps, owners[order], np.append(firsts, len(order)))
 
 
-def _counts(vectors: Vectors, buckets: NDArray[np.integer]) -> NDArray[np.float64]:
+def _counts(model: Subwords, packed: bytes, buckets: NDArray[np.integer]) -> NDArray[np.float64]:
     """How often each of these buckets, which the model has rows for, occurred in its text."""
-    model = vectors.subwords
-    assert model
-    starts, found = hash_ngrams(vectors.index.packed, model.min_n, model.max_n, model.buckets)
+    starts, found = hash_ngrams(packed, model.min_n, model.max_n, model.buckets)
     # The place -1, of a bucket with no row, is counted first.
     weights = np.repeat(model.counts, np.diff(starts))
     totals = np.bincount(model.places_of(found) + 1, weights, len(model.bucket_rows) + 1)
     return np.asarray(totals[model.places_of(buckets) + 1], np.float64)
-
-
-def _word_targets(subwords: Subwords) -> Rows | None:
-    return subwords.all_output_rows() if subwords.training.loss == "ns" else None

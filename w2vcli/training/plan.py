@@ -1,0 +1,59 @@
+"""All that decides a run's vectors, besides its corpus. Only planning.py makes it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from w2vcli.training.choices import DECLARATIONS
+from w2vcli.training.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The part of a plan that is known before the text is read. `Choices` explains each option."""
+
+    model: str
+    max_vocab: int | None
+    positions: bool
+    subwords: bool
+    min_n: int
+    max_n: int
+    dim: int
+    window: int
+    negative: int
+    ns_exponent: float
+    hs: bool
+    x_max: float
+    seed: int
+    repeatable: bool
+
+    is_for_events: bool  # the words are the items of an event log
+    is_ordered: bool  # skip-gram predicts a word only from those before it
+    is_update: bool
+    recipe: Recipe
+    given: dict[str, Any]  # what the user chose, and what a parent passed on
+
+    @property
+    def can_recommend(self) -> bool:
+        """Whether its two tables tell what comes next."""
+        return self.model == "sg" and self.negative > 0 and not self.subwords
+
+    @property
+    def has_positions(self) -> bool:
+        """Hierarchical softmax has no target row for a word, and measures no better with them."""
+        return self.model == "cbow" and self.positions and not self.hs
+
+
+@dataclass(frozen=True)
+class Plan(Settings):
+    """The settings, and the options whose defaults the corpus decides. A checkpoint holds it."""
+
+    min_count: int
+    buckets: int
+    sample: float
+    epochs: int
+    alpha: float
+
+    def facts(self) -> dict[str, Any]:
+        """What a finished model remembers of it."""
+        options = {name: getattr(self, name) for name in ("model", *DECLARATIONS, "is_ordered")}
+        return options | {"given": sorted(self.given)}

@@ -1,0 +1,90 @@
+"""From an update's trained tables to the updated model, which stays in its parent's space."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.training.kernels.tables import Table, row_blocks
+from w2vcli.training.protocols import Model, Weights, fill_table
+from w2vcli.training.update.movement import movements
+from w2vcli.training.update.ngrams import with_subwords
+from w2vcli.training.update.overlap import Overlap
+from w2vcli.training.update.start import (
+    ANCHORS,
+    are_enough,
+    kept_tables,
+    parent_tables,
+    starting_tables,
+)
+from w2vcli.vectors import Vectors
+from w2vcli.vectors.procrustes import best_rotation
+from w2vcli.vectors.record import TrainedTables
+from w2vcli.vectors.rows import Rows, lengths, take
+from w2vcli.vectors.word_index import WordIndex
+
+
+def merge(
+    model: type[Model], weights: Weights, overlap: Overlap
+) -> tuple[Vectors, TrainedTables | None]:
+    """The vectors, and the trained tables if the parent had them too."""
+    plan, parent, counts = weights.plan, overlap.parent, overlap.total_counts
+    start = starting_tables(overlap, plan)
+    inputs, targets = model.word_tables(weights, counts)
+    shares = movements(plan.recipe, overlap.vocabulary.counts, overlap.parent_counts)
+    _hold_back(inputs, start.input, shares)
+    _hold_back(targets, start.target, shares)
+
+    tables = None
+    if old := kept_tables(parent, plan):
+        # A word that the text lacks was still a negative. Its target must keep that push, which
+        # balances the pull that it gets whenever it does occur.
+        everywhere = np.ones(len(counts), bool)
+        tables = TrainedTables(
+            _with_rows(old.input, inputs, overlap, overlap.is_in_text),
+            _with_rows(old.target, targets, overlap, everywhere),
+        )
+    moved = model.combine(plan, counts, inputs, targets)
+    _align(moved, overlap)
+    matrix = _with_rows(parent.vectors.rows, moved, overlap, overlap.is_in_text)
+    vectors = Vectors(WordIndex(overlap.all_words()), matrix)
+    if plan.subwords:
+        vectors = with_subwords(vectors, _output_rows(targets, weights, overlap), weights, overlap)
+    return vectors, tables
+
+
+def _output_rows(targets: Table, weights: Weights, overlap: Overlap) -> Table:
+    """fastText's output layer. The nodes of a Huffman tree are left as zeros."""
+    if not weights.plan.negative:
+        return targets[:0]
+    old = parent_tables(overlap.parent, weights.plan).target
+    return _with_rows(old, targets, overlap, np.ones(len(targets), bool))
+
+
+def _hold_back(table: Table, start: Rows, shares: NDArray[np.float32]) -> None:
+    for block in row_blocks(table):
+        before = take(start, block)
+        table[block] = before + shares[block, None] * (table[block] - before)
+
+
+def _align(vectors: Table, overlap: Overlap) -> None:
+    """Shifts, scales and turns the update's vectors into the parent's space."""
+    shared = np.flatnonzero(~overlap.is_new)
+    anchors = shared[np.argsort(overlap.rows[shared])[:ANCHORS]]
+    new, old = take(vectors, anchors), take(overlap.parent.vectors.rows, overlap.rows[anchors])
+    new_mean, old_mean = new.mean(axis=0), old.mean(axis=0)
+    new, old = new - new_mean, old - old_mean
+    transform = np.eye(old.shape[1], dtype=np.float32)
+    if are_enough(old):
+        transform = best_rotation(new, old)
+    transform *= lengths(old).mean() / lengths(new).mean()
+    for block in row_blocks(vectors):
+        vectors[block] = (vectors[block] - new_mean) @ transform + old_mean
+
+
+def _with_rows(old: Rows, new: Table, overlap: Overlap, is_taken: NDArray[np.bool_]) -> Table:
+    """A table of the updated model: the parent's, with some of the update's rows put in."""
+    merged = np.empty((len(old) + overlap.is_new.sum(), old.shape[1]), np.float32)
+    fill_table(merged[: len(old)], old)
+    words = np.flatnonzero(is_taken)
+    for block in row_blocks(merged, len(words)):
+        merged[overlap.rows[words[block]]] = new[words[block]]
+    return merged

@@ -1,0 +1,93 @@
+"""The tables that an update starts from."""
+
+import numpy as np
+
+from w2vcli.errors import W2VError, option
+from w2vcli.training.plan import Plan, Settings
+from w2vcli.training.protocols import Start
+from w2vcli.training.update.overlap import Overlap
+from w2vcli.training.update.parent import Parent
+from w2vcli.vectors.record import TrainedTables
+from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, lengths, take
+
+# Means, lengths and rotations are measured on this many words, the most frequent and least noisy.
+ANCHORS = 10_000
+_ROUNDING = 1e-4  # of a vector's length; vectors that differ by less are the same
+_MEANING = ("model", "positions", "subwords", "hs")  # what a model's tables mean depends on these
+
+
+def kept_tables(parent: Parent, settings: Settings) -> TrainedTables | None:
+    """The parent's trained tables, if it has them and they are of this model."""
+    record = parent.vectors.record
+    if record and all(record.settings.get(name) == getattr(settings, name) for name in _MEANING):
+        return record.tables
+    return None
+
+
+def parent_tables(parent: Parent, plan: Plan) -> TrainedTables:
+    return kept_tables(parent, plan) or _guess_tables(parent, plan)
+
+
+def starting_tables(overlap: Overlap, plan: Plan) -> Start:
+    parent = overlap.parent
+    anchors = overlap.rows[overlap.is_in_text & ~overlap.is_new][:ANCHORS]
+    if not take(parent.vectors.rows, anchors).any():
+        raise W2VError(
+            f"{parent.name} has a vector for no word of this corpus; "
+            f"check {option('lowercase')} and {option('tokenize')}"
+        )
+    tables = parent_tables(parent, plan)
+    return Start(
+        _for_update(tables.input, overlap, anchors),
+        _for_update(tables.target, overlap, anchors),
+        overlap.is_new,
+        parent.vectors.subwords,
+    )
+
+
+def _guess_tables(parent: Parent, plan: Plan) -> TrainedTables:
+    """Both are the vectors, centred and at the length that training gives."""
+    vectors = parent.vectors
+    first = take(vectors.rows, slice(0, ANCHORS))
+    mean = first.mean(axis=0) * are_enough(first)
+    length = lengths(first - mean).mean()
+    if length <= _ROUNDING * lengths(first).mean():
+        raise W2VError(
+            f"{parent.name} gives every word one vector; leave out {option('init_from')}"
+        )
+    gains = (plan.recipe.trained_length / length) / plan.recipe.length_gains(parent.counts)
+    guess = LazyRows(
+        (len(vectors), vectors.dim),
+        lambda rows: ((take(vectors.rows, rows) - mean) * gains[rows]).astype(np.float32),
+    )
+    if plan.subwords:  # the vectors are the input table as it is, since n-grams make them up
+        assert vectors.subwords
+        outputs = vectors.subwords.all_output_rows()
+        has_targets = outputs is not None and vectors.subwords.training.loss == "ns"
+        return TrainedTables(
+            vectors.rows, outputs if outputs is not None and has_targets else guess
+        )
+    return TrainedTables(guess, guess)
+
+
+def _for_update(table: Rows, overlap: Overlap, anchors: Indices) -> Rows:
+    """New words start among the text's known ones.
+
+    What all the words of a narrow text have in common tells none of them apart, so training would
+    not give it to them.
+    """
+    centroid = take(table, anchors).mean(axis=0)
+
+    def rows_of(words: Indices) -> Floats:
+        is_new = overlap.is_new[words]
+        rows = take(table, np.where(is_new, 0, overlap.rows[words]))
+        rows[is_new] = centroid
+        return rows
+
+    return LazyRows((len(overlap.rows), table.shape[1]), rows_of)
+
+
+def are_enough(vectors: Floats) -> bool:
+    """For a mean or a rotation. That of a few would take away what each has of its own."""
+    count, dim = vectors.shape
+    return bool(count >= 2 * dim)
