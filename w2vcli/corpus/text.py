@@ -90,24 +90,29 @@ def _file_text(file: Input, source: str | FileRange, encoding: str) -> Iterator[
 
 
 def as_utf8(blocks: Iterator[bytes], encoding: str, name: str, offset: int = 0) -> Iterator[bytes]:
+    """Like `recoded`, but refuses what is no text."""
+    for block in recoded(blocks, encoding, name):
+        if not offset and block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            width = 32 if block.startswith(codecs.BOM_UTF32_LE) else 16
+            fix = option("encoding", f"utf-{width}")
+            raise W2VError(f"{name} is UTF-{width} text; add {fix}")
+        if not offset and is_tar(block):
+            raise W2VError(f"{name} is a tar archive; unpack it, and give its folder")
+        if (nul := block.find(0)) >= 0:
+            raise W2VError(
+                f"{name} has a NUL at byte {offset + nul:,}, so it is binary data or UTF-16\n"
+                f"give text, add {option('encoding', 'utf-16-le')}, "
+                "or drop stray NULs with `tr -d '\\0'`"
+            )
+        offset += len(block)
+        yield block
+
+
+def recoded(blocks: Iterator[bytes], encoding: str, name: str) -> Iterator[bytes]:
     if not is_utf8(encoding):
         blocks = map(encode, codecs.iterdecode(blocks, encoding, "surrogateescape"))
     try:
-        for block in blocks:
-            if not offset and block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                width = 32 if block.startswith(codecs.BOM_UTF32_LE) else 16
-                fix = option("encoding", f"utf-{width}")
-                raise W2VError(f"{name} is UTF-{width} text; add {fix}")
-            if not offset and is_tar(block):
-                raise W2VError(f"{name} is a tar archive; unpack it, and give its folder")
-            if (nul := block.find(0)) >= 0:
-                raise W2VError(
-                    f"{name} has a NUL at byte {offset + nul:,}, so it is binary data or UTF-16\n"
-                    f"give text, add {option('encoding', 'utf-16-le')}, "
-                    "or drop stray NULs with `tr -d '\\0'`"
-                )
-            offset += len(block)
-            yield block
+        yield from blocks
     except UnicodeError as error:
         raise W2VError(
             f"{name} is not valid {encoding}: {error}; check {option('encoding')}"

@@ -77,19 +77,18 @@ def _is_no_header(names: list[str], positions: Sequence[int], name: str) -> str:
     if len(compared) < 2:
         compared.append(1 if compared == [0] else 0)
     cells = [f"coalesce(c{position}, '')" for position in compared]
-    padded = [
-        f"{before}{one}{after}" for one in names for before in ("", " ") for after in ("", " ")
-    ]
-    are_names = " AND ".join(f"{cell} IN ({literals(padded)})" for cell in cells)
+    # Nearly every row fails this first test, which is much quicker than the others.
+    all_names = literal(f" {' '.join(names)} ")
+    are_in_header = " AND ".join(f"contains({all_names}, {cell})" for cell in cells)
     found = f"[{', '.join(f'trim({cell})' for cell in cells)}]"
     failure = (
         f"a later header of {name} has the columns in another order, as when different files are "
         "joined; give each as a file of its own"
     )
     return f"""CASE
-        WHEN NOT ({are_names}) THEN true
+        WHEN NOT ({are_in_header}) THEN true
         WHEN {found} = [{literals(names[position] for position in compared)}] THEN false
-        WHEN list_unique({found}) < {len(cells)} THEN true
+        WHEN len(list_intersect({found}, [{literals(names)}])) < {len(cells)} THEN true
         ELSE error({literal(failure)})
     END"""
 

@@ -89,6 +89,7 @@ def open_database(threads: int | None) -> Iterator[Database]:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
+            "disabled_optimizers": "in_clause",  # it makes a join, which loses the rows' order
             "enable_external_file_cache": False,
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": os.path.join(folder, "spill"),

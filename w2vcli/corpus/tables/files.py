@@ -1,7 +1,6 @@
 """Opens a file as a `Table`, in whichever format its first bytes show."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -10,15 +9,8 @@ from w2vcli.corpus.tables.database import Database, open_database
 from w2vcli.corpus.tables.options import TableOptions
 from w2vcli.corpus.tables.sql import literal
 from w2vcli.corpus.tables.table import Table, nested_column
-from w2vcli.corpus.tables.tidying import (
-    MAX_ROW_BYTES,
-    blocks_of,
-    first_line_end,
-    is_tidy,
-    tidy,
-    whole_lines,
-)
-from w2vcli.corpus.text import as_utf8, is_utf8
+from w2vcli.corpus.tables.tidying import MAX_ROW_BYTES, Tidier, blocks_of
+from w2vcli.corpus.text import as_utf8, is_utf8, recoded
 from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.delimited import columns_named, list_cells
 from w2vcli.files.inputs import Input, open_input
@@ -46,8 +38,9 @@ def list_columns(path: str, encoding: str) -> str:
     """A table's columns, as a message lists them."""
     with open_input(path) as file:
         head = b"" if _is_parquet(file) else _head(file, encoding)
-        if head and not _is_json(head):  # this needs no long copy
-            return list_cells(find_header(tidy(head, first_line_end(head)), [], False, path).first)
+        tidier = Tidier(head, path)
+        if head and not tidier.is_json:  # this needs no long copy
+            return list_cells(find_header(tidier.tidy(head), [], False, path).first)
     options = TableOptions(encoding)
     with open_database(1) as database, open_file(database, path, [], options, SILENT) as table:
         return list_cells(table.columns if table else [])
@@ -71,22 +64,21 @@ def _open(
             _copy(blocks_of(file), link, file, reporter)
         return _parquet_table(database, link, file.name)
     head = _head(file, options.encoding)
-    line_end = first_line_end(head)
-    head = tidy(head, line_end)
+    tidier = Tidier(head, file.name)
+    head = tidier.tidy(head)
     if not head.strip():
         return None
     header = None
-    if _is_json(head):
+    if tidier.is_json:
         _refuse_no_header(options, f"{file.name} is JSON")
         _check_json_lines(head, file.name)
     else:
         header = find_header(head, wanted, options.no_header, file.name)  # before a long copy
-    if is_stored and is_utf8(options.encoding) and _is_tidy_file(path, line_end):
+    if is_stored and is_utf8(options.encoding) and _is_tidy_file(path, tidier):
         os.symlink(os.path.realpath(path), link)
     else:
-        text = as_utf8(blocks_of(file), options.encoding, file.name)
-        blocks = whole_lines(text, line_end, file.name)
-        _copy((tidy(lines, line_end) for lines in blocks), link, file, reporter)
+        text = recoded(blocks_of(file), options.encoding, file.name)
+        _copy(map(tidier.tidy, tidier.whole_lines(text)), link, file, reporter)
     if header:
         return csv_table(database, link, file.name, header, wanted, options.no_header)
     return _json_table(database, link, file.name, wanted)
@@ -96,16 +88,15 @@ def _is_parquet(file: Input) -> bool:
     return file.peek(len(_PARQUET_SIGNATURE)) == _PARQUET_SIGNATURE
 
 
-def _is_json(head: bytes) -> bool:
-    return bool(re.match(rb"(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*[\"'}]", head))
-
-
 def _head(file: Input, encoding: str) -> bytes:
     """The first bytes as UTF-8, with the whole of a long first row."""
     head = file.peek(_HEAD_BYTES)
     if b"\n" not in head:
         head = file.peek(MAX_ROW_BYTES)
-    return next(as_utf8(iter([head]), encoding, file.name), b"")
+    head = next(recoded(iter([head]), encoding, file.name), b"")
+    # A cell may hold a NUL, so only the first line must pass for text.
+    next(as_utf8(iter([head.partition(b"\n")[0]]), "utf-8", file.name))
+    return head
 
 
 def _refuse_no_header(options: TableOptions, format: str) -> None:
@@ -113,10 +104,9 @@ def _refuse_no_header(options: TableOptions, format: str) -> None:
         raise UsageError(f"{format}, whose columns have names; leave out {option('no_header')}")
 
 
-def _is_tidy_file(path: str, line_end: bytes) -> bool:
+def _is_tidy_file(path: str, tidier: Tidier) -> bool:
     with open_input(path) as file:
-        blocks = whole_lines(blocks_of(file), line_end, file.name)
-        return all(is_tidy(lines, line_end) for lines in blocks)
+        return all(map(tidier.is_tidy, tidier.whole_lines(blocks_of(file))))
 
 
 def _copy(blocks: Iterable[bytes], path: str, file: Input, reporter: Reporter) -> None:
