@@ -97,7 +97,10 @@ def split_line(line: str, delimiter: str) -> Row:
     if delimiter == SPACES:
         line = line.replace("\t", " ").lstrip(" ")
     cells = _quoted_cells(line, delimiter) if '"' in line else None
-    cells = cells or (re.split(" +", line) if delimiter == SPACES else line.split(delimiter))
+    if cells is None:
+        cells = line.split(delimiter)
+        if delimiter == SPACES:
+            cells = list(filter(None, cells))
     while cells and not cells[-1].strip(" "):
         cells.pop()
     return cells

@@ -34,7 +34,9 @@ def parsed(text, columns=None, no_header=False):
 
 @pytest.mark.parametrize("gap", ["\t", " ", "   ", ",", ", ", ";"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("start", ["", "\ufeff", "# a comment, with; much in it\n\n", "Title\n"])
+@pytest.mark.parametrize(
+    "start", ["", "\ufeff", "# a comment, with; much in it\n\n", "Title\n", "Ours, revised\n"]
+)
 @pytest.mark.parametrize("has_header", [False, True])
 def test_sets_as_people_save_them(gap, end, start, has_header):
     def saved(header, rows):
@@ -243,6 +245,7 @@ def test_hashtags_are_words_where_they_fit():
 def test_numbered_and_ordinal_headers_are_not_items():
     assert parsed("0,1,2\na,b,1\nc,d,2\n") == [("a", "b", 1), ("c", "d", 2)]
     assert parsed(",0,1,2\n0,a,b,1\n1,c,d,2\n") == [("a", "b", 1), ("c", "d", 2)]
+    assert parsed("0,1,2\n5,7,1.5\n") == [("5", "7", 1.5)]
     assert parsed("0,1,2\n5,7,1\n") == [("0", "1", 2), ("5", "7", 1)]
     assert parsed("first,second,third,fourth\nb,c,d,e\n") == {"": [list("bcde")]}
 

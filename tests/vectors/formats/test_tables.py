@@ -284,3 +284,13 @@ def test_a_first_row_with_no_numbers_is_no_title():
 def test_text_among_a_tsvs_numbers_is_no_part_of_the_word():
     with pytest.raises(W2VError, match=r"row 9 .* more cells"):
         read(table([["word", *NAMED], *PLAIN, ["cat", "about 0.5", 1, 1, 1]], "\t"))
+
+
+def test_a_first_row_that_may_be_headings_is_kept_with_a_warning():
+    file = read(b"sku,0,1\na,0.5,1.5\nb,2.5,3.5\n")
+    assert file.vectors.words == ["sku", "a", "b"]
+    assert "'sku', is read as a vector" in file.defects[0].message
+
+
+def test_words_in_a_last_column_with_no_heading():
+    assert_loads(table([[*NAMED, ""], *([*row, word] for word, *row in body())]))

@@ -75,7 +75,7 @@ def has_header(table: Table, in_section: bool) -> bool:
     """Whether the first row has known names, a name above numbers, or pandas' `0,1,2`."""
     first = table.first
     if counts_up([cell for cell in first if cell]):
-        return not all(row[0].isdecimal() and row[1].isdecimal() for row in _wide(table.below))
+        return not all(cell.isdecimal() for row in table.below for cell in row)
     if any(map(FRACTION.fullmatch, first)) or (len(first) <= 4 and first[-1].isdecimal()):
         return False
     if _named(first, _ANALOGY_NAMES):

@@ -4,9 +4,8 @@ import os
 import re
 import sys
 from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from itertools import chain, islice
 from statistics import median_low
@@ -20,7 +19,7 @@ from w2vcli.analysis.evaluation.columns import (
 )
 from w2vcli.analysis.evaluation.lines import Line, content_lines, if_vectors
 from w2vcli.errors import UsageError, W2VError, option
-from w2vcli.files.delimited import NUMBER, SAMPLE_ROWS, SPACES, Row, find_table, split_line
+from w2vcli.files.delimited import NUMBER, SAMPLE_ROWS, SPACES, Row, Table, find_table, split_line
 from w2vcli.files.inputs import StrPath, input_name, open_input
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.system.streams import is_stdin
@@ -96,7 +95,7 @@ def parse_set(
     sample = list(islice(lines, SAMPLE_ROWS))
     if not sample:
         raise W2VError(f"{name} has no questions or pairs")
-    table = find_table([line.text for line in sample], _may_fit, (SPACES, ":"), names, no_header)
+    table = _find_table([line.text for line in sample], names, no_header)
     top = sample[table.title_rows]
     is_headed = not no_header and (bool(names) or has_header(table, bool(top.section)))
     header, rows = (table.first, table.below) if is_headed else ([], table.rows)
@@ -126,6 +125,16 @@ def parse_set(
     return loaded
 
 
+def _find_table(lines: list[str], names: Sequence[str], no_header: bool) -> Table:
+    table = find_table(lines, _may_fit, (SPACES, ":"), names, no_header)
+    # Two cells are a title with a delimiter in it, unless an empty score follows.
+    is_title = len(table.first) == 2 and not lines[table.title_rows].endswith(table.delimiter)
+    if is_title and table.below and not no_header and not NUMBER.fullmatch(table.first[1]):
+        first, *below = table.below
+        return replace(table, title_rows=table.title_rows + 1, first=first, below=below)
+    return table
+
+
 def _may_fit(row: Row) -> bool:
     return len(row) > 3 or (len(row) == 3 and any(map(NUMBER.fullmatch, row)))
 
@@ -138,19 +147,22 @@ def _items(
 ) -> Iterator[_Item]:
     """A line that does not fit is an error, unless it is a comment or has none of the columns."""
     for line in lines:
-        row = [cell.strip() for cell in split_line(line.text, delimiter)]
-        cells = defaultdict(str, enumerate(row))
-        words = [cells[column] for column in columns.words]
-        rating = 0.0 if columns.score is None else parse_number(cells[columns.score])
+        row = split_line(line.text, delimiter)
+        words = [_cell(row, column) for column in columns.words]
+        rating = 0.0 if columns.score is None else parse_number(_cell(row, columns.score))
         if all(words) and rating is not None and len(row) <= most_cells:
-            section = line.section if columns.section is None else cells[columns.section]
+            section = line.section if columns.section is None else _cell(row, columns.section)
             yield "\n".join([*words, ""]).encode(), section, rating
-        elif not line.may_be_comment and any(cells[column] for column in columns.needed):
+        elif not line.may_be_comment and any(_cell(row, column) for column in columns.needed):
             wanted = "four words" if columns.score is None else "two words and a score"
             raise W2VError(
                 f"{name}: line {line.number:,} ({quote(line.text)}) is not {wanted}; "
                 f"mend it, start it with #, or choose other {option('columns')}"
             )
+
+
+def _cell(row: Row, column: int) -> str:
+    return row[column].strip() if column < len(row) else ""
 
 
 def _analogies(name: str, items: Iterable[_Item]) -> AnalogySet:

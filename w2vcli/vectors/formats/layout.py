@@ -111,24 +111,27 @@ def _count_numbers(row: Row) -> int:
 
 def _headings(layout: Layout, first: Row, second: Row) -> Row:
     """The first row, if it names or numbers the columns."""
-    row = ["", *first] if len(first) == layout.width - 1 else first  # R omits one heading
+    row = first
+    if len(first) == layout.width - 1:  # the words have no heading, or R's numbers of the rows
+        is_last = layout.word > layout.numbers.start and not second[0].isdecimal()
+        row = [*first, ""] if is_last else ["", *first]
     if len(row) != layout.width:
         return []
     cells, corner = row[layout.numbers], row[layout.word].lower()
     if layout.word > layout.numbers.start and not cells[0]:  # an empty heading over row numbers
         cells = cells[1:]
     numbered = [cell for cell in cells if not is_name(cell)]
-    is_from_zero = cells == ["0"] or (counts_up(numbered) and numbered[0].startswith("0"))
+    is_from_zero = counts_up(numbered) and numbered[0].startswith("0")
     if len(numbered) < len(cells):
         return row if len(set(cells)) == len(cells) and (is_from_zero or not numbered) else []
     # Numbered columns would pass for a word and its vector, so they need further evidence.
     has_fractions = any(map(FRACTION.fullmatch, second[layout.numbers]))
-    if not corner and (is_from_zero or counts_up(cells)):
+    if not corner and (cells in (["0"], ["1"]) or counts_up(cells)):
         return row
     if corner in _WORD_HEADINGS and is_from_zero and len(cells) > 1:
         return row
     if not corner or corner in _WORD_HEADINGS or counts_up(row):
-        least = 2
+        least = 1 if layout.delimiter != SPACES else 2
     else:
         least = 3 if is_from_zero or layout.delimiter != SPACES else 4
     return row if len(cells) >= least and _rises(cells) and has_fractions else []

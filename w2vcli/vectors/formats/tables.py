@@ -22,7 +22,7 @@ from w2vcli.vectors.formats.text import (
     skip_lines,
 )
 from w2vcli.vectors.formats.writer import word_at
-from w2vcli.vectors.rows import Rows, in_memory, select
+from w2vcli.vectors.rows import Rows, in_memory, select, take
 from w2vcli.words import decode, encode, pack_words, quote
 
 _SWAP_POINT_AND_COMMA = bytes.maketrans(b".,", b",.")
@@ -50,7 +50,7 @@ def read_glove(reader: VectorReader) -> Embeddings:
     if not reader.format_was_named:
         packed = decode_base64_words(unquote_words(packed))
     if layout and layout.delimiter == "\t":
-        return _tidied(reader, packed, rows)
+        return _tidied(reader, layout, packed, rows)
     return reader.vectors(packed, rows)
 
 
@@ -64,20 +64,24 @@ def read(reader: VectorReader) -> Embeddings:
     parse, explain = partial(_parse, layout), partial(_explain, layout)
     headings = _headings(layout, lines)
     packed, rows, _ = read_rows(reader, layout.dim, skipped, parse, explain, headings)
-    return _tidied(reader, packed, rows)
+    return _tidied(reader, layout, packed, rows)
 
 
 def _headings(layout: Layout | None, lines: list[bytes]) -> bytes:
     return lines[layout.lines_above - 1] if layout and layout.has_headings else b""
 
 
-def _tidied(reader: VectorReader, packed: bytes, rows: Rows) -> Embeddings:
+def _tidied(reader: VectorReader, layout: Layout, packed: bytes, rows: Rows) -> Embeddings:
     """The vectors without what an edit in a spreadsheet leaves: stray spaces and a total."""
     if b" \n" in packed or b"\n " in packed or packed.startswith(b" "):
         words = packed.split(b"\n")
         bare = [word.strip(b" ") for word in words]
         if len(set(bare)) == len(set(words)):  # otherwise the spaces tell words apart
             packed = b"\n".join(bare)
+    is_numbered = packed and np.array_equal(take(rows, np.arange(1))[0], np.arange(layout.dim))
+    if is_numbered and layout.dim > 1 and not (layout.has_headings or reader.no_header):
+        word = quote(word_at(packed, 0))
+        reader.odd(f"its first row, {word}, is read as a vector; delete it if it heads the columns")
     start = packed.rfind(b"\n", 0, -1) + 1
     last = packed[start:-1]
     if not reader.format_was_named and _SUMMARY.fullmatch(last) and _last_row_sums_up(rows):
