@@ -76,6 +76,7 @@ def test_spreadsheet_habits():
         (b"word1,word2,score\na,b,7,5\n", "line 2"),
         (b": s\na b c\na b c d\n", "line 2"),
         (b"", "no questions or pairs"),
+        (b"\xc2\xa0\n", "no questions or pairs"),
         (b"some prose\n", "not an evaluation set"),
         (b"caf\xe9 b 1\n", "not UTF-8"),
     ],

@@ -93,9 +93,9 @@ def parse_set(
         raise UsageError(f"with {option('no_header', True)}, {option('columns')} takes numbers")
     lines = content_lines(name, data)
     sample = list(islice(lines, SAMPLE_ROWS))
-    if not sample:
-        raise W2VError(f"{name} has no questions or pairs")
     table = _find_table([line.text for line in sample], names, no_header)
+    if not table.first:
+        raise W2VError(f"{name} has no questions or pairs")
     top = sample[table.title_rows]
     is_headed = not no_header and (bool(names) or has_header(table, bool(top.section)))
     header, rows = (table.first, table.below) if is_headed else ([], table.rows)
