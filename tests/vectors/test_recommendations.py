@@ -21,7 +21,8 @@ ITEMS = ["007", "red mug", "red mug ", "red", *(f"i{row}" for row in range(4, CO
 @pytest.fixture(autouse=True)
 def model(empty_folder, monkeypatch):
     tables = TrainedTables(INPUT, TARGET)
-    record = Record(events=True, settings={"ns_exponent": 0.5}, counts=COUNTS, tables=tables)
+    settings = {"model": "sg", "negative": 5, "ns_exponent": 0.5}
+    record = Record(events=True, settings=settings, counts=COUNTS, tables=tables)
     w2vcli.Vectors(ITEMS, MATRIX, record=record).save("items.safetensors")
     monkeypatch.setenv("W2V_VECTORS", "items.safetensors")
     return w2vcli.load("items.safetensors")

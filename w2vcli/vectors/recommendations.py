@@ -23,7 +23,11 @@ _LONGEST_HISTORY = 40  # items; an earlier one weighs too little to change a flo
 
 def can_recommend(vectors: Embeddings) -> bool:
     record = vectors.record
-    return record is not None and record.tables is not None and record.counts is not None
+    if record is None or record.tables is None or record.counts is None:
+        return False
+    settings = record.settings
+    is_skip_gram = settings.get("model") == "sg" and not settings.get("subwords")
+    return is_skip_gram and bool(settings.get("negative"))
 
 
 class Recommender:

@@ -12,7 +12,6 @@ from w2vcli.cli.vector_options import (
     EveryWord,
     IgnoreCase,
     Top,
-    VectorsCommand,
     VectorsFile,
     query_words,
     read_among,
@@ -25,7 +24,6 @@ app = typer.Typer()
 
 
 @app.command(
-    cls=VectorsCommand,
     rich_help_panel="Query",
     epilog="Example: w2v recommend -i items.safetensors tent lantern",
 )
