@@ -12,7 +12,7 @@ import pytest
 import w2vcli
 from tests.support import topic_sentences, write_lines
 from w2vcli.cli.app import run
-from w2vcli.training.settings import Settings
+from w2vcli.training.plan import Settings
 
 SENTENCES = topic_sentences(400)
 

@@ -17,8 +17,8 @@ from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import UsageError, W2VError, as_keyword, options_spelled
 from w2vcli.files.inputs import StrPath
 from w2vcli.reporting import Epoch, Reporter
+from w2vcli.training.choices import DECLARATIONS, Choices
 from w2vcli.training.job import Job, run_job
-from w2vcli.training.settings import DECLARATIONS, make_settings
 from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.core import kept_with
 from w2vcli.vectors.queries import Lookup, Neighbour, UnknownWordError
@@ -93,7 +93,7 @@ def train(
     """
     keywords = locals()
     with options_spelled(as_keyword):
-        settings = make_settings(model=model, **{name: keywords[name] for name in DECLARATIONS})
+        settings = Choices(model=model, **{name: keywords[name] for name in DECLARATIONS})
         sources = _paths_or_sentences(corpus)
         globs = [include] if isinstance(include, str) else list(include or ())
         reading = TextOptions(
@@ -185,10 +185,10 @@ def evaluate(
                 sql=sql,
             )
             return score_held_out(lookup, _paths_or_sentences(sessions), options, reporter)
-        if any([session, item, time, no_header, sql]):
-            raise UsageError("session, item, time, no_header and sql need sessions; give that too")
+        if any([session, item, time, sql]):
+            raise UsageError("session, item, time and sql need sessions; give that too")
         embedder = Embedder(lookup, weighting, lowercase, tokenize)
-        loaded = load_set(set, reporter, parse_columns(listed) if listed else ())
+        loaded = load_set(set, reporter, parse_columns(listed) if listed else (), no_header)
         return score_set(embedder, loaded, restrict, method, include_inputs, reporter)
 
 

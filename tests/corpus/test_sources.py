@@ -16,8 +16,8 @@ from tests.support import topic_sentences
 from w2vcli.corpus.sources import Sentences
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
-from w2vcli.training.settings import make_settings
 
 SENTENCES = [[f"{word}é" for word in sentence] for sentence in topic_sentences(300)]
 LINES = [" ".join(sentence).encode() + b"\n" for sentence in SENTENCES]
@@ -26,9 +26,7 @@ BOM = b"\xef\xbb\xbf"
 
 
 def vectors_of(corpus, **reading):
-    vectors = run_job(
-        Job(corpus, make_settings(dim=8, epochs=1), TextOptions(**reading), threads=1)
-    )
+    vectors = run_job(Job(corpus, Choices(dim=8, epochs=1), TextOptions(**reading), threads=1))
     return vectors.words, vectors.matrix.tobytes()
 
 

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pytest
 
@@ -83,6 +84,9 @@ def test_a_log_in_order_of_time_but_for_one_row(late_row):
         "%a %b %d %H:%M:%S %Y",
         "%a %b %d %H:%M:%S +0000 %Y",
         "%d%b%Y:%H:%M:%S",
+        "%Y-%m-%d %H:%M:%S.000 -0800",
+        "%Y-%m-%d %H:%M:%S EST",
+        "%a %b %d %Y %H:%M:%S GMT+0100 (Central European Standard Time)",
     ],
 )
 def test_spellings_of_dates(spelling):
@@ -111,6 +115,9 @@ def test_spellings_of_dates(spelling):
         ("31012024", "1029024"),  # numbers, since one is no likely date
         ("240131", "240130"),
         ("10199", "10150"),
+        ("40601", "40520"),  # a spreadsheet's days
+        ("2024-01-31 09:00:00.000 -0800", "2024-01-31 10:00:00.000 +0100"),
+        ("1700000000", "0"),
         ("01/02/2024 10:00", "01/02/2024 09:00"),  # either date gives this order
         ("2024-01-02", "2024-01-01 23:00:00"),
     ],
@@ -128,6 +135,8 @@ def test_times_compare_by_value(later, earlier):
         ([("u", "a", "13/01/2024"), ("u", "b", "01/13/2024")], "'01/13/2024', which is no time"),
         ([("u", "a", "1"), ("u", "b", "inf")], "'inf', which is no time like '1'"),
         ([("u", "a", "31.01.2024"), ("u", "b", "31.01.25")], "'31.01.25', which is no time"),
+        ([("u", "a", "1700000001"), ("u", "b", "1700000000000")], "mixes units"),
+        ([("u", "a", "2024-06-01 10:30:00 UTC"), ("u", "b", "2024-06-01 12:00:00 BST")], "zone"),
         ([("u", "a", "noon")], "'at' of log has 'noon'"),
         ([("u", "a\nb", "1")], "cannot hold a tab"),
         ([("u\tv", "a", "1")], "cannot hold a tab"),
@@ -238,3 +247,74 @@ def test_embed_and_similarity_keep_ids_whole(capfd, monkeypatch):
         assert run(["similarity", "-i", "items.safetensors"]) == 0
     cosine = cup @ mug / np.linalg.norm(cup) / np.linalg.norm(mug)
     assert float(capfd.readouterr().out.split()[-1]) == pytest.approx(cosine, abs=1e-5)
+
+
+def test_a_counter_may_span_the_units_of_unix_time():
+    times = [10**12, 10**9, 10**10, 10**11]
+    assert sessions_of(write_log("log", [("u", time, time) for time in times])) == [
+        list(map(str, sorted(times)))
+    ]
+
+
+def test_one_rule_for_floats_holds_in_the_whole_log():
+    whole = write_log("whole", [("7", "2.0", 1), ("7", "3.0", 2), ("7.0", "2", "3.0")])
+    versions = write_log("versions", [("8", "2.0", 1), ("8", "2.1", 2)])
+    assert sessions_of(whole) == [["2", "3", "2"]]
+    assert sessions_of(whole, versions) == [["2.0", "3.0", "2"], ["2.0", "2.1"]]
+
+
+def test_padding_is_no_part_of_an_id():
+    rows = [("7  ", "tent   ", " 1"), ("7", "  red mug ", "2 "), ("7", "NULL   ", 3)]
+    assert sessions_of(write_log("log", rows)) == [["tent", "red mug"]]
+
+
+def test_binary_ids_stay_apart():
+    ids = "unhex(['61096263', '610A6263', '61006263', 'FFFE', '6162'][i + 1])"
+    duckdb.sql(f"SELECT 1 AS user, {ids} AS sku FROM range(5) t(i)").write_parquet("log")
+    assert sessions_of("log", time=None) == [
+        [r"a\x09bc", r"a\x0Abc", r"a\x00bc", r"\xFF\xFE", "ab"]
+    ]
+
+
+def test_several_columns_make_a_key_or_a_time(capfd):
+    Path("log").write_text(
+        "shop,user,sku,day,clock\n1,11,B,2024-01-02,0900\n1,11,A,2024-01-01,2300\n"
+        "11,1,D,2024-01-01,1000\n11,1,C,2024-01-01,0959\n1,1,E,2024-01-01,0000\n"
+    )
+    columns = "--session shop --session user --item sku --time day --time clock"
+    assert run(f"tokenize --corpus log {columns}".split()) == 0
+    assert sorted(capfd.readouterr().out.splitlines()) == ["A B", "C D", "E"]
+
+
+@pytest.mark.parametrize("by_user", [False, True])
+def test_a_log_that_is_newest_first_gives_the_same_sessions(by_user):
+    rows = sorted(random_log(), key=lambda row: (by_user and row[0], row[2]))
+    assert sessions_of(write_log("down", rows[::-1])) == sessions_of(write_log("up", rows))
+
+
+def test_empty_files_in_a_folder_are_passed_over():
+    Path("parts").mkdir()
+    for name in "_SUCCESS", "part-1.csv":
+        Path("parts", name).touch()
+    write_log("parts/part-0.csv", [("7", "11", 1), ("7", "12", 2)])
+    assert sessions_of("parts") == [["11", "12"]]
+
+
+def test_a_log_of_mostly_single_visits_trains():
+    bounces = [(f"b{user}", user % 20, 1) for user in range(20_000)]
+    pairs = [(user, item, item) for user in range(1000) for item in (user % 20, user % 20 ^ 1)]
+    vectors = w2vcli.train(write_log("log", bounces + pairs), **COLUMNS, dim=16, threads=1)
+    assert [vectors.recommend(str(item), top=1)[0].word for item in range(0, 20, 2)] == [
+        str(item + 1) for item in range(0, 20, 2)
+    ]
+    with pytest.raises(W2VError, match="no session of log has two items"):
+        w2vcli.train(write_log("log", bounces), **COLUMNS)
+
+
+def test_each_command_advises_only_options_that_it_has(capsys):
+    w2vcli.Vectors(["a"], np.ones((1, 2), np.float32)).save("vectors.bin")
+    Path("log.json").write_text('{"user": 1, "sku": "a"}\n')
+    assert run(["evaluate", "--sessions", "log.json"]) == 2
+    assert "'user', 'sku'\nadd --session COLUMN --item COLUMN" in capsys.readouterr().err
+    assert run(["embed", "--corpus", "log.json"]) == 2
+    assert "add --text COLUMN;" in capsys.readouterr().err

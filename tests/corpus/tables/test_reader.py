@@ -20,7 +20,8 @@ def rows_of(path, columns=("id", "text"), **options):
     """(id, text) for each row, or (text,) if only one column is named."""
     id, text = [None, *columns][-2:]
     batches = read_texts([str(path)], text, id, TableOptions(**options), SILENT)
-    return [row for one in batches for row in zip(*filter(None, [one.ids, one.texts]), strict=True)]
+    columns = [filter(None, [one.ids, map(bytes.decode, one.texts)]) for one in batches]
+    return [row for batch in columns for row in zip(*batch, strict=True)]
 
 
 def as_csv(rows=ROWS, header=("id", "text"), **dialect):
@@ -47,6 +48,12 @@ def as_json_lines(rows=ROWS):
         b"Report of 2024,\n\n" + as_csv(),
         as_csv(header=["ID", "Text"]),
         as_json_lines().replace(b"text", b"TEXT"),
+        as_csv(lineterminator="\r", quoting=csv.QUOTE_ALL),
+        as_csv(lineterminator="\r\r\n"),
+        as_csv(ROWS[:1]) + b" \t \n" + as_csv(ROWS[1:], lineterminator="\r\n"),
+        as_csv() + b",\n" * 50,
+        as_csv(doublequote=False, escapechar="\\"),
+        b"\xef\xbb\xbf" + as_json_lines(),
         b"sep=;\n" + as_csv(delimiter=";"),
         as_csv(ROWS[:1]) + as_csv(ROWS[1:]),
         as_csv(ROWS[:1]) + b"\xef\xbb\xbf" + as_csv(ROWS[1:]),
@@ -139,6 +146,9 @@ def test_other_encodings(tmp_path):
         (b"id,text,text\n", "more than one column 'text'"),
         (b"a,b\nid,text\n1,2\n", "no column 'text'; it has 'a', 'b'"),
         (b'[\n{"id": 1, "text": "a"}]', "one JSON array"),
+        (b"{'id': 1, 'text': 'a'}\n", "Python's dictionaries"),
+        (b'{\n  "id": 1,\n  "text": "a"\n}\n', "jq -c"),
+        (b"id,text\n1,a\ntext,id\nb,2\n", "a later header .* another order"),
         (b"", "has no rows"),
         (b'{"id": 1, "text": "a"}\n{"id": 2, oops}\n{"id": 3}\n', "row 2 is not one whole"),
         (b'{"id": 1, "text": ["a"]}\n', "holds lists"),
@@ -148,3 +158,66 @@ def test_bad_tables_are_named(tmp_path, data, message):
     (tmp_path / "table").write_bytes(data)
     with pytest.raises(W2VError, match=message):
         rows_of(tmp_path / "table")
+
+
+@pytest.mark.parametrize(
+    "cell", ['"' + "a b\n" * 12_000 + '"', "a b " * 12_000], ids=["lines", "line"]
+)
+@pytest.mark.parametrize("after", ["", "3,c\n"])
+def test_a_row_over_the_limit_is_an_error(cell, after, monkeypatch):
+    for module in "csv_files", "tidying":
+        monkeypatch.setattr(f"w2vcli.corpus.tables.{module}.MAX_ROW_BYTES", 16384)
+    monkeypatch.setattr("w2vcli.corpus.tables.tidying._BLOCK_BYTES", 1000)
+    Path("table").write_text(f"id,text\n1,a\n2,{cell}\n{after}")
+    with pytest.raises(W2VError, match=r"over \d+ MiB"):
+        rows_of("table")
+
+
+def test_half_an_emoji_is_a_replacement_character():
+    texts = ["cut \ud83d", "\ude00 cut", "whole 😀", "\\\ud83d", r"spelt \ud83d"]
+    Path("table").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    expected = ["cut \ufffd", "\ufffd cut", "whole 😀", "\\\ufffd", r"spelt \ud83d"]
+    assert rows_of("table", ["text"]) == [(text,) for text in expected]
+
+
+def test_a_json_key_may_first_come_late():
+    Path("table").write_text('{"text": "a"}\n' * 2000 + '{"text": "b", "id": 7}\n')
+    assert rows_of("table")[-1] == ("7", "b")
+
+
+def test_the_exact_name_wins():
+    table = duckdb.sql("SELECT {'a': 1, 'b': [2]} AS nested, 'upper' AS ID, 'lower' AS iq")
+    table.write_parquet("table")
+    Path("table").write_bytes(Path("table").read_bytes().replace(b"iq", b"id"))
+    Path("lines").write_text('{"ID": "upper", "id": "lower"}\n')
+    Path("cells").write_text("ID,id\nupper,lower\n")
+    for path in "table", "lines", "cells":
+        assert rows_of(path, ["ID"]) + rows_of(path, ["id"]) == [("upper",), ("lower",)]
+
+
+def test_long_parquet_texts_fit_in_the_memory_limit(monkeypatch):
+    monkeypatch.setattr("w2vcli.corpus.tables.database.MEMORY_LIMIT", "64MB")
+    query = "SELECT repeat(i || ' ', 1200) AS text FROM range(10000, 22000) t(i)"
+    duckdb.sql(query).write_parquet("table", row_group_size=2048)
+    assert [text[:5] for (text,) in rows_of("table", ["text"])] == list(
+        map(str, range(10000, 22000))
+    )
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", "::"])
+def test_columns_by_number(delimiter):
+    Path("table").write_text("3,up,a cat\n2,down,a dog\n".replace(",", delimiter))
+    assert rows_of("table", ["1", "3"], no_header=True) == [("3", "a cat"), ("2", "a dog")]
+    for column in "2", "3":  # the label 3 is no column's name
+        with pytest.raises(W2VError, match="add --no-header"):
+            rows_of("table", [column])
+
+
+def test_names_that_count_the_columns_are_names():
+    Path("table").write_text(",0,1\n0,a,b\n")
+    assert rows_of("table", ["0", "1"]) == [("a", "b")]
+
+
+def test_rows_may_have_rs_names():
+    Path("table").write_text('"id"\t"text"\n"1"\t7\t"a \\"b\\""\n"2"\t8\t"c"\n')
+    assert rows_of("table") == [("7", 'a "b"'), ("8", "c")]

@@ -30,8 +30,8 @@ def random_rows(rng, count, pieces):
 
 
 def as_words(rows):
-    """No token tells one kind of white space from another, and a NUL counts as one."""
-    return [(id, text.replace("\0", " ").split()) for id, text in rows]
+    """No token tells one kind of white space from another."""
+    return [(id, text.split()) for id, text in rows]
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -55,7 +55,7 @@ def test_json_lines(seed):
     rows = random_rows(random.Random(seed), 1500, PIECES)
     lines = [json.dumps({"id": int(id), "text": text}, ensure_ascii=seed % 2) for id, text in rows]
     Path("table").write_bytes(("\n" if seed < 2 else "\r\n").join(lines).encode())
-    assert rows_of("table") == [(id, text.replace("\0", " ")) for id, text in rows]
+    assert rows_of("table") == rows
 
 
 def test_a_file_that_is_cut_inside_quotes_is_refused_wherever_python_refuses_it():

@@ -75,10 +75,10 @@ def row_batches(
     paths: list[str], text: str, id: str | None, options: TableOptions, reporter: Reporter
 ) -> Iterator[Batch]:
     """Each row's column `text` is a text, and its column `id` names it."""
-    from w2vcli.corpus.tables.texts import read_texts
+    from w2vcli.corpus.tables import texts
 
-    for rows in read_texts(paths, text, id, options, reporter):
-        yield Batch(_as_lines(rows.texts), rows.source, rows.ids)
+    for rows in texts.read_texts(paths, text, id, options, reporter):
+        yield Batch(texts.as_lines(rows.texts), rows.source, rows.ids)
 
 
 def _as_lines(texts: list[str]) -> bytes:

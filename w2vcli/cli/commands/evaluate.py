@@ -142,8 +142,8 @@ def evaluate(
 
     names = sets or ([] if sessions else ["google"])
     allow_one_stdin(vectors, *names, *sessions or ())
-    if not sessions and any([session, item, time, no_header, sql]):
-        raise UsageError("--session, --item, --time, --no-header and --sql are for --sessions FILE")
+    if not sessions and any([session, item, time, sql]):
+        raise UsageError("--session, --item, --time and --sql are for --sessions FILE")
     if fail_under is not None and math.isnan(fail_under):
         raise UsageError("--fail-under must be a number from -1 to 1")
     if min_coverage is None:
@@ -154,7 +154,7 @@ def evaluate(
     require_vectors(vectors)
     records, failures = [], []
     with TerminalReporter(quiet) as reporter:
-        loaded = [load_set(name, reporter, chosen) for name in names]
+        loaded = [load_set(name, reporter, chosen, no_header) for name in names]
         reporter.clear()
         lookup = Lookup(open_vectors(vectors, quiet), ignore_case=ignore_case)
 

@@ -8,20 +8,27 @@ from w2vcli.corpus.tables.database import Database, open_database
 from w2vcli.corpus.tables.missing import report_missing
 from w2vcli.corpus.tables.options import TableOptions
 from w2vcli.corpus.tables.reader import open_tables, without_point_zero
-from w2vcli.corpus.text import SourceText, as_lines, split_into_blocks
+from w2vcli.corpus.text import SourceText, split_into_blocks
 from w2vcli.reporting import Reporter
 
 _BATCH_CHARACTERS = 1 << 20
 _MOST_BATCH_ROWS = 10_000
+_TEXT_END = b"\xff"  # no UTF-8 holds it
+_AS_LINES = bytes.maketrans(b"\n\r\0" + _TEXT_END, b"   \n")
 
 
 class Texts(NamedTuple):
     """Some rows of a table."""
 
     source: str
-    texts: list[str]
+    texts: list[bytes]  # UTF-8
     has_value: list[bool]  # false for a text that is empty, or a word such as NULL
     ids: list[str] | None
+
+
+def as_lines(texts: list[bytes]) -> bytes:
+    """Each text with spaces for its own line ends and NULs, and a newline after it."""
+    return _TEXT_END.join([*texts, b""]).translate(_AS_LINES)
 
 
 def read_texts(
@@ -37,7 +44,7 @@ def read_texts(
     # Each thread would hold thousands of texts, and one keeps ahead of the Python below.
     with open_database(threads=1) as database:
         for table in open_tables(database, paths, wanted, options, reporter):
-            values = [table.text(text), f"has_value({table.text(text)})"]
+            values = [f"encode({table.text(text)})", f"has_value({table.text(text)})"]
             if id is not None:
                 values.append(without_point_zero(database, table.id(id), table.source))
             for batch in _batches(database, f"SELECT {', '.join(values)} FROM {table.source}"):
@@ -45,7 +52,6 @@ def read_texts(
                 rows += len(batch)
                 missing += has_value.count(False)
                 reporter.progress("reading", rows, None, "rows")
-                texts = [one.replace("\0", " ") for one in texts]
                 yield Texts(table.name, texts, has_value, ids[0] if ids else None)
     report_missing(describe_sources(paths), rows, missing, [text], options, reporter)
 
@@ -56,8 +62,8 @@ def read_text_column(
     """A line for each row."""
     for source, texts, has_value, _ in read_texts(paths, column, None, options, reporter):
         if not all(has_value):
-            texts = [text if kept else "" for text, kept in zip(texts, has_value, strict=True)]
-        yield from split_into_blocks(as_lines(texts).encode(), source)
+            texts = [text if kept else b"" for text, kept in zip(texts, has_value, strict=True)]
+        yield from split_into_blocks(as_lines(texts), source)
 
 
 def _batches(database: Database, query: str) -> Iterator[list[tuple[Any, ...]]]:
