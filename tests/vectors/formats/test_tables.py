@@ -5,6 +5,9 @@ import csv
 import gzip
 import io
 import re
+import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -294,3 +297,14 @@ def test_a_first_row_that_may_be_headings_is_kept_with_a_warning():
 
 def test_words_in_a_last_column_with_no_heading():
     assert_loads(table([[*NAMED, ""], *([*row, word] for word, *row in body())]))
+
+
+@pytest.mark.skipif(not shutil.which("sed"), reason="needs sed")
+@pytest.mark.parametrize(("first", "rest"), [(":", " "), (",", " "), ("|", ","), (" ", ",")])
+def test_the_advice_for_a_word_joined_to_its_first_number_works(first, rest):
+    data = "".join(f"{word}{first}{rest.join(map(str, row))}\n" for word, *row in PLAIN).encode()
+    with pytest.raises(W2VError, match="end in their first number") as refusal:
+        read(data)
+    command = shlex.split(str(refusal.value).split("`")[1])
+    mended = subprocess.run(command, input=data, capture_output=True, check=True).stdout
+    assert_loads(mended, *random_vectors(8, 4))

@@ -84,7 +84,11 @@ def has_header(table: Table, in_section: bool) -> bool:
         return not in_section and not is_classic
     numbers = _columns_where(_wide(table.below), NUMBER.fullmatch)
     above_numbers = [cell for column, cell in enumerate(first) if column in numbers]
-    return bool(_named(first, _PAIR_NAMES)) or any(map(is_name, above_numbers))
+    return is_surely_header(first) or any(map(is_name, above_numbers))
+
+
+def is_surely_header(row: Row) -> bool:
+    return bool(_named(row, _PAIR_NAMES))
 
 
 def chosen_columns(name: str, header: Row, wanted: Sequence[str]) -> Columns:

@@ -15,6 +15,7 @@ from w2vcli.analysis.evaluation.columns import (
     chosen_columns,
     find_columns,
     has_header,
+    is_surely_header,
     parse_number,
 )
 from w2vcli.analysis.evaluation.lines import Line, content_lines, if_vectors
@@ -105,7 +106,7 @@ def parse_set(
         found = find_columns(name, header, rows, any(line.section for line in sample))
     # What stands in a section is no title, so it must fit.
     headings = [line for line in sample[: table.title_rows] if not line.section] + [top] * is_headed
-    for line in headings:
+    for line in headings[:-1] if names or is_surely_header(header) else headings:
         reporter.note(f"{name}: taking line {line.number} ({quote(line.text)}) as a heading")
     width = median_low(map(len, rows or [header]))
     if not columns and width > len(found.needed):

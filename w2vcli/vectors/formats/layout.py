@@ -26,7 +26,9 @@ _SHAPES = (
     re.compile(r"-*(?P<labels>[-nt]+)(?P<word>t)(?P<numbers>n+)"),
 )
 _ENDS_IN_NUMBER = re.compile(
-    r"(?!\d{1,3}(,\d{3})+$).+([,;]\s*[-+]?\d+|[\s,;:|=(\[\"][-+]?\d*\.\d+(e[-+]?\d+)?)", re.I
+    r"(?!\d{1,3}(,\d{3})+$).+"  # a word such as 1,000 does not
+    r"(?P<number>[,;]\s*[-+]?\d+|[\s,;:|=(\[\"][-+]?\d*\.\d+(e[-+]?\d+)?)",
+    re.I,
 )
 
 
@@ -169,7 +171,7 @@ def _rises(cells: Row) -> bool:
 def _other_content(layout: Layout, body: list[Row], headings: Row) -> str:
     """Why the table is not words and their vectors. To name its format would only misread it."""
     words = [" ".join(row[layout.word : layout.numbers.start] or row[-1:]) for row in body]
-    joined = list(filter(_ENDS_IN_NUMBER.fullmatch, words))
+    joined = list(filter(None, map(_ENDS_IN_NUMBER.fullmatch, words)))
     is_sure = len(body) > 2 or bool(headings) or not layout.is_plain
     are_numbers = all(map(NUMBER.fullmatch, words))
     if is_sure and are_numbers and 2 * len(list(filter(FRACTION.fullmatch, words))) > len(words):
@@ -181,9 +183,12 @@ def _other_content(layout: Layout, body: list[Row], headings: Row) -> str:
     if is_sure and layout.dim == 1 and all(re.fullmatch(r"[1-9]\d*", cell) for cell in counts):
         return "it seems to be a vocabulary of words and counts, not their vectors"
     if 2 * len(joined) > len(words):
+        word, gap = joined[0][0], joined[0]["number"][0]
+        command = f"sed 's/[{gap}]/{layout.delimiter}/'"
         return (
-            f"its words seem to end in their first number, as {quote(joined[0])} does; "
-            f"put {quote(layout.delimiter)} after each word, as between the other numbers"
+            f"its words seem to end in their first number, as {quote(word)} does; change that "
+            f"{quote(gap)} to {quote(layout.delimiter)} in each line"
+            + (f", as `{command}` does" if command.isprintable() else "")
         )
     if (
         any(map(is_name, headings[layout.numbers]))
