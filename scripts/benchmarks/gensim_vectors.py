@@ -26,9 +26,10 @@ elif job == "embed-npy":
         means = [vectors.get_mean_vector(line.split(), pre_normalize=False) for line in lines]
     np.save("out.npy", means)
 elif job == "evaluate":
-    from w2vcli.files.datasets import fetch_dataset
+    from gensim.test.utils import datapath
 
-    print(vectors.evaluate_word_analogies(fetch_dataset("google"), restrict_vocab=30_000)[0])
+    questions = datapath("questions-words.txt")  # the same file as our set `google`
+    print(vectors.evaluate_word_analogies(questions, restrict_vocab=30_000)[0])
 elif job == "cluster":
     from sklearn.cluster import KMeans
 

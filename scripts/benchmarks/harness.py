@@ -30,6 +30,12 @@ def python(module: str, *arguments: object) -> str:
     return command(sys.executable, "-m", f"benchmarks.{module}", *arguments)
 
 
+def gensim_python(module: str, *arguments: object) -> str:
+    """Like `python`, but in the environment that scripts/setup-gensim makes."""
+    interpreter = Path(sys.prefix, "gensim", "bin", "python")
+    return command(interpreter, "-m", f"benchmarks.{module}", *arguments)
+
+
 @dataclass
 class Run:
     """One program's way of doing a job: a shell command, run in the work folder.

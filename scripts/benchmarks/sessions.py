@@ -12,7 +12,7 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from benchmarks.harness import W2V, Bench, Run, command, print_line, python
+from benchmarks.harness import W2V, Bench, Run, command, gensim_python, print_line
 from w2vcli.analysis.evaluation.sessions import HISTORY, TOP
 from w2vcli.training.word2vec.sampling import STANDARD_SAMPLE
 
@@ -47,7 +47,7 @@ def runs(seed: int, sample: float, threads: int) -> list[Run]:
     train = command(W2V, "train", "--threads", threads, "--seed", seed)
     events = "--corpus train.csv --session session --item item"
     keywords = {"sg": 1, "sample": sample, "workers": threads, "seed": seed}
-    gensim = python("gensim_train", "train.txt", "items.bin", json.dumps(keywords))
+    gensim = gensim_python("gensim_train", "train.txt", "items.bin", json.dumps(keywords))
     return [
         Run("w2v events", f"{train} {events} -o items.safetensors", "items.safetensors"),
         Run("w2v --sg", f"{train} --corpus train.txt --sg -o items.bin", "items.bin"),

@@ -18,8 +18,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import typer
-from gensim.models import KeyedVectors
 
+from tests.gensim_bridge import KeyedVectors
 from tests.support import W2V, encode, plan_for, topic_purity, topic_sentences, write_lines
 from w2vcli.cli.app import build_app, run
 from w2vcli.files import datasets

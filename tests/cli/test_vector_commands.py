@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import typer
-from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.gensim_bridge import datapath
 from tests.support import W2V
 from tests.vectors.samples import MATRIX, WORDS, binary_file, random_vectors, text_file
 from tests.vectors.test_subwords import trained_model

@@ -13,9 +13,9 @@ import zlib
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 import w2vcli
+from tests.gensim_bridge import KeyedVectors
 from w2vcli.files import compressing as module
 from w2vcli.files.compressing import compressing
 from w2vcli.files.inputs import open_input

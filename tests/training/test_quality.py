@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.parsing.porter import PorterStemmer
-from gensim.test.utils import datapath
 from scipy.stats import spearmanr
 
 import w2vcli
+from tests.gensim_bridge import PorterStemmer, datapath
 from tests.support import encode, topic_purity
 from w2vcli.reporting import SILENT
 from w2vcli.training.settings import make_settings

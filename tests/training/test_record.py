@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models.fasttext import load_facebook_vectors
 from safetensors.numpy import load_file
 
 import w2vcli
+from tests.gensim_bridge import load_facebook_vectors
 from tests.support import topic_purity, topic_sentences, write_lines
 from w2vcli.cli.app import run
 

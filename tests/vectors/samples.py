@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from tests.gensim_bridge import KeyedVectors
+
 WORDS = ["king", "queen", "man", "woman", "café", "при"]
 MATRIX = np.array(
     [[1, 1, 0.25], [1, -1, 0.25], [0.125, 1, 0], [0.125, -1, 0], [0, 0.5, 2], [-1.5, 0, 1e-3]],
@@ -32,8 +34,6 @@ def random_vectors(count, dim, seed=0):
 
 
 def in_gensim(words, matrix):
-    from gensim.models import KeyedVectors
-
     vectors = KeyedVectors(matrix.shape[1])
     vectors.add_vectors(words, matrix)
     return vectors

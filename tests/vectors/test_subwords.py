@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models.fasttext import ft_ngram_hashes, load_facebook_vectors
-from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.gensim_bridge import datapath, ft_ngram_hashes, load_facebook_vectors
 from w2vcli.errors import W2VError
 from w2vcli.vectors import load_vectors
 from w2vcli.vectors.conversion import convert

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.harness import W2V, Bench, Row, Run, command, python
+from benchmarks.harness import W2V, Bench, Row, Run, command, gensim_python, python
 
 _W2V = command(W2V)
 
@@ -94,11 +94,11 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     for job, both in _SMALL_AND_LARGE.items():
         for size, arguments in zip(("small", "large"), both, strict=True):
-            gensim = f"{python('gensim_vectors', job)} {arguments.removeprefix('-i ')}"
+            gensim = f"{gensim_python('gensim_vectors', job)} {arguments.removeprefix('-i ')}"
             peers = [] if job in _WITHOUT_PEER else [Run("gensim", gensim)]
             yield row(f"{job}-{size}", f"{job} {arguments}", *peers)
     for size, texts in (("small", "few-sentences.txt"), ("large", "sentences.txt")):
-        gensim = Run("gensim", python("gensim_vectors", "embed-npy", "trained.bin", texts))
+        gensim = Run("gensim", gensim_python("gensim_vectors", "embed-npy", "trained.bin", texts))
         line = f"embed -i trained.bin --corpus {texts} --skip-unknown -o out.npy"
         yield row(f"embed-npy-{size}", line, gensim)
     for name, line in _OTHERS.items():

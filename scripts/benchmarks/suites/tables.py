@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.harness import W2V, Bench, Row, Run, command, python
+from benchmarks.harness import W2V, Bench, Row, Run, command, gensim_python, python
 
 EVENTS = {"small": 500_000, "large": 50_000_000}
 # Both trainers get these, whatever their defaults are.
@@ -34,6 +34,6 @@ def rows(bench: Bench) -> Iterator[Row]:
         reading = f"--corpus {log} --session session --item item --time time"
         runs = [
             Run("w2v", f"{train} {reading} {OPTIONS} -o items.bin"),
-            Run("pandas+gensim", python("pandas_events", log, "gensim-items.bin", keywords)),
+            Run("pandas+gensim", gensim_python("pandas_events", log, "gensim-items.bin", keywords)),
         ]
         yield Row(f"tables/events-{size}", runs, partial(make, log, "events", events))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from benchmarks.harness import W2V, Bench, Row, Run, command, python
+from benchmarks.harness import W2V, Bench, Row, Run, command, gensim_python, python
 
 RECIPES = {
     "default": "",
@@ -105,7 +105,7 @@ def gensim(bench: Bench, setup: Setup) -> Run:
         "alpha": 0.025 if setup.model == "sg" else 0.05,  # its default leaves CBOW undertrained
         "workers": bench.threads,
     }
-    train = python("gensim_train", f"{setup.shape}.txt", "gensim.bin", json.dumps(keywords))
+    train = gensim_python("gensim_train", f"{setup.shape}.txt", "gensim.bin", json.dumps(keywords))
     return Run("gensim", train, scored(setup, "gensim.bin"))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib.util import find_spec
 
-from benchmarks.harness import W2V, Bench, Row, Run, command, python
+from benchmarks.harness import W2V, Bench, Row, Run, command, gensim_python, python
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -21,7 +21,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         own = [file] if job == "convert" else ["-i", file]
         return [
             Run("w2v", f"{command(W2V, job, *own, *rest)} < {stdin}"),
-            Run("gensim", f"{python('gensim_vectors', job, file, *rest)} < {stdin}"),
+            Run("gensim", f"{gensim_python('gensim_vectors', job, file, *rest)} < {stdin}"),
         ]
 
     trained = bench.trained_vectors

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 from tests.analysis.evaluation.test_sets import contents
+from tests.gensim_bridge import datapath
 from tests.vectors.samples import MATRIX, WORDS, in_gensim
 from w2vcli.analysis.evaluation.matching import find_rows
 from w2vcli.analysis.evaluation.scores import Tally, score_analogies, score_similarity, spearman

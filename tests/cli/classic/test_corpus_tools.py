@@ -9,6 +9,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from tests.gensim_bridge import KeyedVectors
 from w2vcli.cli.app import run
 from w2vcli.cli.classic import TOOLS
 from w2vcli.cli.classic._decimals import format_rows
@@ -37,8 +38,6 @@ def test_numbers_print_as_printf_prints_them(numbers):
 
 
 def test_text_and_binary_hold_the_same_vectors_after_a_row_for_line_ends(capsys):
-    from gensim.models import KeyedVectors
-
     assert classic(f"{TRAIN} -output v.bin -debug 1") == 0
     assert capsys.readouterr() == (
         "Starting training using file corpus\nVocab size: 21\nWords in train file: 9000\n",

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.gensim_bridge import npmi_scorer
 from tests.support import W2V
 from w2vcli.cli.app import run
 from w2vcli.corpus.phrases import counting
@@ -102,8 +103,6 @@ def test_two_passes_join_three_words_and_save_their_scores(news, capsys):
 
 
 def test_npmi_scores_are_gensims():
-    from gensim.models.phrases import npmi_scorer
-
     together, first, second = np.array([[7, 90], [9, 400], [30, 100]])
     expected = [npmi_scorer(9, 30, 7, 0, 5, 5000), npmi_scorer(400, 100, 90, 0, 5, 5000)]
     assert Rule("npmi", 0.5).scores(together, first, second, 5000) == pytest.approx(expected)

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from gensim.test.utils import datapath
 
 import w2vcli
+from tests.gensim_bridge import datapath
 from tests.support import topic_purity
 
 

@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
-from gensim.models import KeyedVectors
-from gensim.test.utils import datapath
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from tests.gensim_bridge import KeyedVectors, datapath
 from tests.vectors.samples import MATRIX, WORDS, binary_file, text_file
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.vectors import Vectors, load_vectors

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models.fasttext import load_facebook_vectors
-from gensim.test.utils import datapath
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
+from tests.gensim_bridge import datapath, load_facebook_vectors
 from tests.vectors.samples import MATRIX, WORDS
 from tests.vectors.test_subwords import UNSEEN, trained_model
 from w2vcli.errors import UsageError, W2VError
