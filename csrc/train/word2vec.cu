@@ -14,6 +14,7 @@ typedef unsigned long long u64;
 constexpr u32 ALL_LANES = 0xFFFFFFFFu, STARTS_SENTENCE = 1u << 31, NO_WORD = 0xFFFFFFFFu;
 constexpr int QUADS = STRIDE / 4, SLICES = (QUADS + LANES - 1) / LANES;
 constexpr int SLOTS = 2 * WINDOW + 1;
+constexpr float STEEPEST_SLOPE = 0.25f; /* of the sigmoid */
 
 /* Targets are trained a block at a time: as many as leave their rows in registers. */
 constexpr int FITTING = STRIDE <= 384 ? 6 : STRIDE <= 768 ? 3 : 1;
@@ -35,13 +36,13 @@ struct NoiseColumn { /* as NOISE_COLUMN in sampling.py */
     u32 threshold, start[2], size[2];
 };
 
-struct WindowWeights { /* a column of `Context.by_size` in recipe.py */
+struct WindowWeights { /* a column of `Context.by_size` in context.py */
     float gain, window_return;
 };
 
 struct Table {
     float4 *rows;
-    const float *unseen_pulls; /* (rows) at a learning rate of 1; see `merged_share` */
+    int *holders; /* (rows) how many copies of each are being trained */
 };
 
 struct Row { /* this lane's columns */
@@ -52,8 +53,8 @@ struct Slot { /* a word in the window; as `ring_bytes` in kernel.py */
     float4 row[QUADS];
     float4 change[QUADS]; /* to the row, less the part that `close` adds */
     u32 word;
-    int position;
-    float unseen_pull, window_return, decay;
+    int position, holders;
+    float window_return, decay;
 };
 
 extern __shared__ Slot ring_on_chip[];
@@ -94,6 +95,12 @@ INLINE float partial_dot(const Row &first, const Row &second) {
         sums.x += a.x * b.x, sums.y += a.y * b.y, sums.z += a.z * b.z, sums.w += a.w * b.w;
     }
     return (sums.x + sums.y) + (sums.z + sums.w);
+}
+
+INLINE float squared_length(const Row &row) {
+    float sum = partial_dot(row, row);
+    for (int bit = 1; bit < LANES; bit *= 2) sum += __shfl_xor_sync(ALL_LANES, sum, bit);
+    return sum;
 }
 
 INLINE Row scaled(float scale, const Row &row) {
@@ -137,10 +144,16 @@ INLINE Row load_row(Table table, u32 word) {
     return row;
 }
 
-/* Warps that hold a row at once all correct the same error, and their sum would overshoot. So a
- * change is scaled by the rule of merging.py, for the pull that is expected of the others. */
-INLINE float merged_share(float pull) {
-    return pull < 0.01f ? 1.0f - 0.5f * pull : __fdividef(1.0f - __expf(-pull), pull);
+/* Copies of a row that are trained at once, in other warps or in one window, all correct the same
+ * error. So they are counted, which finds busy words and runs of one word alike. Returns how many
+ * there are with the new one. */
+INLINE int hold(Table table, u32 word) { return atomicAdd(table.holders + word, 1) + 1; }
+
+/* Ends a hold, and returns how much of the copy's change to add, so that all the copies together
+ * cannot overshoot (see merging.py). They are counted again, since the first of a run saw none. */
+INLINE float release(Table table, u32 word, int holders, float pull) {
+    holders = max(holders, atomicAdd(table.holders + word, -1));
+    return __fdividef(1.0f, max(holders * pull, 1.0f));
 }
 
 INLINE void add_row(Table table, u32 word, float share, const Row &change) {
@@ -176,9 +189,11 @@ INLINE void sum_scores(float (&scores)[SCORES]) {
 /* A block of targets, and what the window's inputs have changed in them. */
 struct Targets {
     u32 words[PLACES]; /* NO_WORD in a place that is not used */
-    float unseen_pulls[PLACES];
+    int holders[PLACES];
     bool has_centre; /* as target 0; all others are noise */
     Row rows[BLOCK], changes[BLOCK];
+    Row input_sum;
+    int input_count;
 
     template <typename T> static INLINE T of_target(const T (&places)[PLACES], int j) {
         return __shfl_sync(ALL_LANES, places[j / LANES], j % LANES);
@@ -186,11 +201,12 @@ struct Targets {
 
     /* A place that is not used loads row 0, which its gradient of 0 then leaves out. */
     INLINE void load(Table table) {
-        u32 loaded[PLACES], targets[BLOCK];
-        EACH(place, PLACES) loaded[place] = words[place] == NO_WORD ? 0 : words[place];
-        EACH(j, BLOCK) targets[j] = of_target(loaded, j);
-        EACH(place, PLACES) unseen_pulls[place] = table.unseen_pulls[loaded[place]];
+        u32 sources[PLACES], targets[BLOCK];
+        EACH(place, PLACES) sources[place] = words[place] == NO_WORD ? 0 : words[place];
+        EACH(j, BLOCK) targets[j] = of_target(sources, j);
         EACH(j, BLOCK) rows[j] = load_row(table, targets[j]), changes[j] = Row{};
+        input_sum = Row{}, input_count = 0;
+        EACH(place, PLACES) if (words[place] != NO_WORD) holders[place] = hold(table, words[place]);
     }
 
     /* One input against the block. The loss and the pairs are this lane's part. */
@@ -201,12 +217,14 @@ struct Targets {
         EACH(place, PLACES) {
             if (words[place] == NO_WORD) continue;
             float sign = has_centre && place == 0 && threadIdx.x == 0 ? 1.0f : -1.0f;
-            float margin = sign * scores[place], size = fabsf(margin), e = __expf(-size);
+            float margin = sign * (scores[place] - SCORE_SHIFT);
+            float size = fabsf(margin), e = __expf(-size);
             gradients[place] = sign * rate * __fdividef(margin < 0.0f ? 1.0f : e, 1.0f + e);
             loss += 0.5f * (size - margin) + __logf(1.0f + e);
             pairs++;
         }
         const Row before = input;
+        add_scaled(input_sum, 1.0f, before), input_count++;
         EACH(j, BLOCK) {
             float gradient = of_target(gradients, j);
             add_scaled(input, gradient, rows[j]);
@@ -215,8 +233,13 @@ struct Targets {
     }
 
     INLINE void store(Table table, float rate) const {
-        float shares[PLACES];
-        EACH(place, PLACES) shares[place] = merged_share(rate * unseen_pulls[place]);
+        /* The most that the inputs can have pulled a target, as in `stable_rate` of rows.h. */
+        const float pull = STEEPEST_SLOPE * rate * squared_length(input_sum) / input_count;
+        float shares[PLACES] = {};
+        EACH(place, PLACES) {
+            if (words[place] == NO_WORD) continue;
+            shares[place] = release(table, words[place], holders[place], pull);
+        }
         EACH(j, BLOCK) {
             u32 target = of_target(words, j);
             float share = of_target(shares, j);
@@ -260,7 +283,7 @@ struct Reader {
 
 /* Kept tokens are numbered through a task, and number n has slot n % SLOTS while it is open.
  *
- * CBOW is that of `Context` in recipe.py, and costs the same at any window. A word is open for just
+ * CBOW is that of `Context` in context.py, and costs the same at any window. A word is open for just
  * the windows that it is in, so their errors are what `error_sum` gains between `open` and `close`.
  */
 struct Warp {
@@ -269,6 +292,7 @@ struct Warp {
     u32 noise_columns;
     const WindowWeights *by_size;
     const float *decays; /* `Word2Vec.decays` in model.py */
+    float input_pull;    /* on one copy of an input row, at a learning rate of 1 */
     Slot *ring;
     float rate, loss;
     int pairs;
@@ -281,26 +305,29 @@ struct Warp {
     INLINE void open(u32 word, int position) {
         Slot &entering = slot(opened++);
         const Row row = load_row(inputs, word);
-        const float unseen_pull = inputs.unseen_pulls[word], decay = IS_CBOW ? decays[word] : 0.0f;
+        const float decay = IS_CBOW ? decays[word] : 0.0f;
+        const int holders = threadIdx.x == 0 ? hold(inputs, word) : 0;
         put(entering.row, row);
         put(entering.change, scaled(-1.0f, IS_CBOW ? error_sum : row));
         if (IS_CBOW) add_scaled(open_sum, 1.0f, row);
         __syncwarp();
         if (threadIdx.x == 0) {
             entering.word = word, entering.position = position;
-            entering.unseen_pull = unseen_pull, entering.decay = decay;
+            entering.holders = holders, entering.decay = decay;
         }
         __syncwarp();
     }
 
     INLINE void close() {
         const Slot &leaving = slot(closed);
+        const float pull = min(rate * input_pull, 1.0f); /* one copy at most closes the gap */
+        float share = threadIdx.x == 0 ? release(inputs, leaving.word, leaving.holders, pull) : 0;
         if (IS_CBOW) add_scaled(open_sum, -1.0f, get(leaving.row));
         if (closed++ > last_reached) return;
         Row change = get(leaving.change);
         if (IS_CBOW) add_scaled(change, leaving.window_return, error_sum);
         add_scaled(change, IS_CBOW ? -rate * leaving.decay : 1.0f, get(leaving.row));
-        add_row(inputs, leaving.word, merged_share(rate * leaving.unseen_pull), change);
+        add_row(inputs, leaving.word, __shfl_sync(ALL_LANES, share, 0), change);
     }
 
     /* Targets `done` and up of a centre. Target k is drawn with draw `draws + 2 * k` of the seed. */
@@ -414,10 +441,10 @@ struct Warp {
 extern "C" __global__ void __launch_bounds__(LANES)
     train(const Task *tasks, int task_count, const u32 *tokens, const u32 *keep,
           const NoiseColumn *noise, u32 noise_columns, const WindowWeights *by_size,
-          const float *decays, float4 *inputs, const float *input_pulls, float4 *targets,
-          const float *target_pulls, Slot *rings, int *claimed, double *totals) {
-    Warp warp = {{inputs, input_pulls}, {targets, target_pulls}, noise, noise_columns, by_size};
-    warp.decays = decays;
+          const float *decays, float input_pull, float4 *input_rows, int *input_holders,
+          float4 *target_rows, int *target_holders, Slot *rings, int *claimed, double *totals) {
+    const Table inputs = {input_rows, input_holders}, targets = {target_rows, target_holders};
+    Warp warp = {inputs, targets, noise, noise_columns, by_size, decays, input_pull};
     warp.ring = RING_ON_CHIP ? ring_on_chip : rings + (u64)blockIdx.x * SLOTS;
     for (;;) {
         int index = threadIdx.x == 0 ? atomicAdd(claimed, 1) : 0;

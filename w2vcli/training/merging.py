@@ -17,8 +17,8 @@ they know of each other:
   exp(-its own pull) of theirs (`exchange` in kernels.h).
 - Ranks add up their changes at once, in no order. So the sum gets the mean of that factor over
   every place in the order (`summed_share`).
-- A warp does not see the changes in flight, and there are very many. So its change gets the same
-  mean for endless workers, (1 - exp(-pull)) / pull (`merged_share` in word2vec.cu).
+- A warp knows only how many copies of the row are being trained. So its change gets that mean's
+  upper bound, min(1, 1 / the pull on all the copies) (`release` in word2vec.cu).
 
 The curvature differs with direction. A row is pulled along the rows that it is paired with, and
 those share one large component. Along that axis a few dozen pairs settle a row, and across it

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus.encoded import EncodedCorpus
-from w2vcli.training.settings import Settings
+from w2vcli.training.plan import Settings
 
 _POSITIONS_CONTEXT_WORDS = 6  # of a plain mean that pulls as hard
 

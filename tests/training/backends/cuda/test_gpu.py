@@ -9,16 +9,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support import encode, topic_purity, topic_sentences, write_lines
+from tests.support import encode, plan_for, topic_purity, topic_sentences, write_lines
 from tests.training.backends.cuda.emulator import emulate_gpu, needs_compiler
 from w2vcli.cli.app import run
 from w2vcli.errors import W2VError
 from w2vcli.reporting import SILENT
 from w2vcli.training.backends.cuda import gpu, kernel
+from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
+from w2vcli.training.planning import settle
 from w2vcli.training.schedule import Schedule
-from w2vcli.training.settings import make_settings
-from w2vcli.training.word2vec.model import Word2Vec, context_of
+from w2vcli.training.word2vec.context import context_of
+from w2vcli.training.word2vec.model import Word2Vec
 
 
 def draw(seed, index):
@@ -37,14 +39,16 @@ def noise_word(noise, bits):
 
 def train_targets(model, table, inputs, word, seed, draws, rate, block_size):
     """Trains rows against a centre and its noise. Returns their changes, and each pair's loss."""
-    negatives = range(model.weights.settings.negative)
+    plan = model.weights.plan
+    negatives = range(plan.negative)
+    shift = np.log(max(plan.negative / 5, 1)) if plan.model == "cbow" else 0
     noise = [noise_word(model.noise, draw(seed, draws + 2 + 2 * k)) for k in negatives]
     drawn, moved, losses = list(enumerate([word, *noise])), inputs.copy(), []
     for done in range(0, len(drawn), block_size):
         block = [(k, w) for k, w in drawn[done:][:block_size] if not k or w != word]
         rows, labels = [w for _, w in block], np.array([k == 0 for k, _ in block])
         targets = table[rows]
-        errors = labels - 1 / (1 + np.exp(-moved @ targets.T))
+        errors = labels - 1 / (1 + np.exp(shift - moved @ targets.T))
         losses += (-np.log1p(-abs(errors))).ravel().tolist()
         np.add.at(table, rows, rate * errors.T @ moved)
         moved += rate * errors @ targets
@@ -53,7 +57,7 @@ def train_targets(model, table, inputs, word, seed, draws, rate, block_size):
 
 def reference(model, tables, chunk, block_size):
     """Trains one chunk in float64, with the kernel's draws and no running sums."""
-    settings, losses = model.weights.settings, []
+    settings, losses = model.weights.plan, []
     gains, is_cbow = context_of(settings), settings.model == "cbow"
     start, stop, seed, first_rate, last_rate = chunk.item()
     origin = max(start - 16 * settings.window, 0)
@@ -114,11 +118,14 @@ def reference(model, tables, chunk, block_size):
 
 
 def small_model(**options):
-    """Lines of 1 to 30 words, and chunks whose windows reach into their neighbours."""
+    """Lines of 1 to 30 words, and chunks whose windows reach into their neighbours.
+
+    Its rate is so low that no change has to be damped.
+    """
     corpus = encode(topic_sentences(12, topics=3, words=5, lengths=(1, 30)))
-    model = Word2Vec(corpus, make_settings(**options), 1, SILENT)
-    model.schedule = Schedule(np.array([0, 1, 70, 150, len(corpus)]), 1, 7, 0.1)
-    dim = model.weights.settings.dim
+    model = Word2Vec(corpus, plan_for(corpus, **options), 1, SILENT)
+    model.schedule = Schedule(np.array([0, 1, 70, 150, len(corpus)]), 1, 7, 0.03)
+    dim = model.weights.plan.dim
     for seed, table in enumerate(model.weights.tables.values()):
         table[:, :dim] = np.random.default_rng(seed).normal(0, dim**-0.25, (len(table), dim))
     return model
@@ -147,10 +154,10 @@ def test_a_warp_trains_as_numpy_does(monkeypatch, options, block_size):
     assert loss.pairs == len(losses) > 100
     assert loss.total == pytest.approx(sum(losses), rel=1e-4)
     for name, table in model.weights.tables.items():
-        np.testing.assert_allclose(table, expected[name], atol=1e-4)
+        np.testing.assert_allclose(table, expected[name], atol=3e-5)
 
 
-JOB = Job(["text"], make_settings(model="sg", epochs=1), device="cuda")
+JOB = Job(["text"], Choices(model="sg", epochs=1), device="cuda")
 
 
 @needs_compiler
@@ -171,9 +178,19 @@ def test_crowded_rows_do_not_diverge(monkeypatch):
     emulate_gpu(monkeypatch, lanes=1)
     monkeypatch.setattr(gpu, "warp_count", lambda *_: 200)
     assert topic_purity(run_job(JOB)) == 1
-    monkeypatch.setattr(gpu, "STIFFNESS", 0)
+    uncounted = kernel.kernel_source().replace("holders * pull", "pull")
+    monkeypatch.setattr(kernel, "kernel_source", lambda: uncounted)
     with pytest.raises(W2VError, match="diverged"):
         run_job(JOB)
+
+
+@needs_compiler
+@pytest.mark.parametrize("model", ["sg", "cbow"])
+def test_a_window_far_wider_than_the_vocabulary_trains(monkeypatch, model):
+    write_lines("text", topic_sentences(20, topics=3, words=4, lengths=(900, 1000)))
+    emulate_gpu(monkeypatch, lanes=1)
+    choices = Choices(model=model, window=500, dim=16, sample=0, epochs=2)
+    assert topic_purity(run_job(replace(JOB, choices=choices))) == 1
 
 
 @needs_compiler
@@ -185,7 +202,7 @@ def test_no_more_warps_start_than_run_at_once(monkeypatch, chip_kb, warps, is_on
     cupy = emulate_gpu(monkeypatch, lanes=1, chip_bytes=chip_kb << 10)
     monkeypatch.setattr(gpu, "warp_count", lambda _, room: room)
     assert gpu.CudaBackend(cupy, model).width == 132 * warps
-    assert bool(kernel.compile_kernel(cupy, model.weights.settings).on_chip_bytes) == is_on_chip
+    assert bool(kernel.compile_kernel(cupy, model.weights.plan).on_chip_bytes) == is_on_chip
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
@@ -195,7 +212,8 @@ def test_no_more_warps_start_than_run_at_once(monkeypatch, chip_kb, warps, is_on
 )
 def test_nvcc_compiles_the_kernel(architecture, options, is_on_chip):
     Path("kernel.cu").write_text(kernel.kernel_source())
-    flags = [*kernel.kernel_options(make_settings(**options), is_on_chip), "-Werror=all-warnings"]
+    settings = settle(Choices(**options))
+    flags = [*kernel.kernel_options(settings, is_on_chip), "-Werror=all-warnings"]
     subprocess.run(["nvcc", "-cubin", f"-arch={architecture}", *flags, "kernel.cu"], check=True)
     assert Path("kernel.cubin").stat().st_size
 

@@ -13,17 +13,19 @@ from w2vcli.reporting import Reporter
 from w2vcli.system.extras import require_extra
 from w2vcli.training.backends.cuda import kernel
 from w2vcli.training.backends.cuda.corpus import DeviceCorpus
+from w2vcli.training.plan import Settings
 from w2vcli.training.protocols import Backend, Loss
 from w2vcli.training.schedule import Chunks
-from w2vcli.training.settings import Settings
-from w2vcli.training.word2vec.model import Word2Vec, context_of
+from w2vcli.training.word2vec.context import context_of
+from w2vcli.training.word2vec.model import Word2Vec
 
 # Warps do not see each other's unfinished changes, so a small job gets few of them.
 MOST_WARPS_A_PROCESSOR = 16
 WORDS_A_WARP = 16  # of the vocabulary
 CHUNKS_A_WARP = 16  # of the whole run
 
-STIFFNESS = 0.2  # the pull (see merging.py) of a pair at a learning rate of 1, where it is hardest
+# The pull (see merging.py) of a window's targets on one input, at a learning rate of 1.
+WINDOW_PULL = 1.2
 USABLE_MEMORY = 0.8  # of what is free: a launch needs some, and so may the kernel's own stack
 
 
@@ -64,7 +66,7 @@ class Gpu:
 class CudaBackend:
     def __init__(self, cupy: ModuleType, model: Word2Vec) -> None:
         assert model.noise is not None
-        settings, device = model.weights.settings, cupy.cuda.Device()
+        settings, device = model.weights.plan, cupy.cuda.Device()
         self._cupy, self._host_tables = cupy, model.weights.tables
         self._kernel = kernel.compile_kernel(cupy, settings)
 
@@ -91,15 +93,10 @@ class CudaBackend:
             # `asarray` would keep a second copy on the host, in pinned memory.
             self._tables[name] = cupy.empty(table.shape, table.dtype)
             self._tables[name].set(table)
-        # While a warp holds a row, the other warps pull on it unseen (see merging.py). This is that
-        # pull at a learning rate of 1. A target is held for one window, and an input for a ring.
-        traffic = model.traffic()
-        unseen_tokens = (warps - 1) / traffic.windows_per_token
-        held = {"input": 2 * settings.window + 1, "target": 1}
-        self._unseen_pulls = {
-            name: cupy.asarray((STIFFNESS * pairs * unseen_tokens * held[name]).astype(np.float32))
-            for name, pairs in traffic.pairs.items()
-        }
+        self._holders = {name: cupy.zeros(len(t), np.int32) for name, t in self._tables.items()}
+        # A word is an input to each window that it is in, but CBOW's words share one input.
+        windows = model.traffic().context_words if settings.model == "sg" else 1
+        self._input_pull = np.float32(WINDOW_PULL * windows)
 
     def train(self, chunks: Chunks) -> Loss:
         cupy, loss, pairs = self._cupy, 0.0, 0
@@ -108,8 +105,9 @@ class CudaBackend:
             arguments = (
                 *(cupy.asarray(tasks.view(np.uint8)), np.int32(len(tasks))),
                 *(self._corpus.tokens, self._keep, *self._noise, self._by_size, self._decays),
-                *(self._tables["input"], self._unseen_pulls["input"]),
-                *(self._tables["target"], self._unseen_pulls["target"]),
+                self._input_pull,
+                *(self._tables["input"], self._holders["input"]),
+                *(self._tables["target"], self._holders["target"]),
                 *(self._rings, claimed, totals),
             )
             grid = (min(self.width, len(tasks)),)

@@ -5,8 +5,9 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from w2vcli.training.kernels.tables import padded
-from w2vcli.training.settings import Settings
-from w2vcli.training.word2vec.model import context_of
+from w2vcli.training.plan import Settings
+from w2vcli.training.word2vec._cbow import score_shift
+from w2vcli.training.word2vec.context import context_of
 
 LANES = 32
 _MOST_ON_CHIP = 48 << 10  # bytes that a block may ask for on every GPU
@@ -53,11 +54,15 @@ def kernel_options(settings: Settings, is_ring_on_chip: bool) -> tuple[str, ...]
         "VARIES_RADIUS": context.varies_radius,
         "RING_ON_CHIP": is_ring_on_chip,
     }
+    floats = {
+        "NEIGHBOUR_GAIN": context.neighbour_gain,
+        "NEIGHBOUR_RETURN": context.neighbour_return,
+        "SCORE_SHIFT": score_shift(settings.negative) if settings.model == "cbow" else 0,
+    }
     return (
         "--std=c++17",
         *(f"-D{name}={int(value)}" for name, value in integers.items()),
-        f"-DNEIGHBOUR_GAIN={context.neighbour_gain:.8e}f",
-        f"-DNEIGHBOUR_RETURN={context.neighbour_return:.8e}f",
+        *(f"-D{name}={value:.8e}f" for name, value in floats.items()),
     )
 
 
