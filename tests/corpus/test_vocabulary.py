@@ -6,17 +6,17 @@ import pytest
 from tests.support import Recorder, topic_sentences, write_lines
 from w2vcli.corpus.vocabulary import read_vocabulary
 from w2vcli.errors import W2VError
+from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
-from w2vcli.training.settings import make_settings
 
 
 def test_a_saved_vocabulary_holds_the_counts_and_trains_alike():
     sentences = topic_sentences(200)
     corpus, options = [write_lines("text", sentences)], {"dim": 4, "max_vocab": 50}
-    first = run_job(Job(corpus, make_settings(**options), save_vocab="vocab", threads=1))
+    first = run_job(Job(corpus, Choices(**options), save_vocab="vocab", threads=1))
     counts = Counter(word for sentence in sentences for word in sentence).most_common(50)
     assert Path("vocab").read_text() == "".join(f"{word} {count}\n" for word, count in counts)
-    second = run_job(Job(corpus, make_settings(dim=4), read_vocab="vocab", threads=1))
+    second = run_job(Job(corpus, Choices(dim=4), read_vocab="vocab", threads=1))
     assert (second.words, second.matrix.tobytes()) == (first.words, first.matrix.tobytes())
 
 
