@@ -156,7 +156,13 @@ INLINE vec step_block(const Block *b, const int mode) {
         if (mode != ADD_TO_INPUT) scores[v] -= b->shift;
         losses += (vec)(is_pair & (ivec)logistic(scores + v, (bits & b->labels) != 0, b->rate));
     }
-    if (mode == ADD_TO_INPUT) update_inputs(b, (float *)scores);
+    if (mode == ADD_TO_INPUT) {
+        /* Such inputs change with every block. They are measured only now, while the sigmoids keep
+         * the processor waiting. */
+        const float rate = stable_rate(b->inputs, b->input_count, b->vecs * LANES, b->rate);
+        for (int v = 0; rate < b->rate && v < VECS(places); v++) scores[v] *= rate / b->rate;
+        update_inputs(b, (float *)scores);
+    }
     if (mode == ADD_TO_RESULT) update_results(b, (float *)scores);
     if (mode == REPLACE_INPUT) update_with_centres(b, (float *)scores);
     return losses;
@@ -173,8 +179,6 @@ INLINE vec step_blocks(const W2VPairs *s, const int mode, float *const *results,
             UNROLL for (int bit = 0; bit < W2V_BLOCK_TARGETS; bit++)
                 block.labels |= (s->labels[j + bit] & 1) << bit;
             block.rate = s->rate, block.shift = shift;
-            if (mode == ADD_TO_INPUT) /* then each block sees other inputs than the last */
-                block.rate = stable_rate(block.inputs, block.input_count, s->width, s->rate);
             losses += step_block(&block, mode);
         }
     }
