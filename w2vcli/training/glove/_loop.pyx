@@ -3,12 +3,12 @@
 cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
+from w2vcli.system._files cimport read_exactly
 from w2vcli.training.kernels._chunks cimport (
     Chunk,
     below,
     claim,
     next_random,
-    read_exactly,
     scratch,
 )
 from w2vcli.training.kernels._kernels cimport (

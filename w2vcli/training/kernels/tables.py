@@ -1,18 +1,15 @@
 """Weight tables, laid out as the kernels need them."""
 
-import mmap
-from contextlib import suppress
-
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import option
 from w2vcli.system.machine import require_memory
+from w2vcli.system.mapping import zeroed_pages
 from w2vcli.vectors.rows import blocks
 
 Table = NDArray[np.float32]
 
-_HUGE_PAGE = 2 << 20
 _BLOCK_VALUES = 1 << 19
 
 
@@ -23,17 +20,7 @@ def padded(dim: int) -> int:
 
 def zero_table(rows: int, dim: int) -> Table:
     """(rows, padded(dim)), on huge pages where there are any: rows are visited at random."""
-    size = 4 * rows * padded(dim)
-    alignment = _HUGE_PAGE if size >= _HUGE_PAGE else mmap.PAGESIZE
-    try:
-        memory = mmap.mmap(-1, size + 2 * alignment, flags=mmap.MAP_PRIVATE)
-    except OSError as error:
-        raise MemoryError from error
-    with suppress(AttributeError, OSError):
-        memory.madvise(mmap.MADV_HUGEPAGE)
-    raw = np.frombuffer(memory, np.uint8)
-    skip = -raw.ctypes.data % alignment
-    return raw[skip : skip + size].view(np.float32).reshape(rows, padded(dim))
+    return zeroed_pages(4 * rows * padded(dim)).view(np.float32).reshape(rows, padded(dim))
 
 
 def allocate_tables(dim: int, **rows: int) -> dict[str, Table]:
