@@ -7,16 +7,16 @@
 
 #include <stdint.h>
 
-/* A step works through blocks of at most this many inputs and targets, one after another. */
-#define W2V_BLOCK_INPUTS 10
-#define W2V_BLOCK_TARGETS 6
+/* A step works through tiles of at most this many inputs and targets, one after another. */
+#define W2V_TILE_INPUTS 10
+#define W2V_TILE_TARGETS 6
 /* This many of CBOW's windows share their negatives. On wiki100, 8 lose a point of analogies. */
 #define W2V_GROUP 4
 
 /* While a step updates target j it prefetches target j + W2V_LOOKAHEAD. So `targets` and `labels`
  * must have W2V_OVERRUN more entries than the step uses. */
 #define W2V_LOOKAHEAD 18
-#define W2V_OVERRUN (W2V_LOOKAHEAD + W2V_BLOCK_TARGETS)
+#define W2V_OVERRUN (W2V_LOOKAHEAD + W2V_TILE_TARGETS)
 
 typedef struct {
     float *const *inputs;   /* (input_count) rows */
@@ -85,7 +85,7 @@ typedef struct {
     float (*step_pairs)(const W2VPairs *step);
 
     /* The same, but each hidden vector is replaced by its change, which is its error times the rate.
-     * The paths are one block, and the centre words are in that of the last five negatives. */
+     * The paths are one tile, and the centre words are in that of the last five negatives. */
     float (*step_hidden)(const W2VHidden *step);
 
     void (*window_sums)(const W2VWindowSums *sums);

@@ -5,7 +5,7 @@
 
 #include "rows.h" /* before those that build on it */
 
-#include "blocks.h"
+#include "tiles.h"
 #include "means.h"
 #include "window_sums.h"
 

@@ -57,7 +57,7 @@ static TARGET float step_hidden(const W2VHidden *s) {
     const float rate = stable_rate(s->hidden, s->count, s->width, s->rate);
     if (!s->negatives) return sum_lanes(step_paths(s, s->hidden, rate));
 
-    /* The last block, that of the centre words, replaces the hidden vectors. Where there are more
+    /* The last tile, that of the centre words, replaces the hidden vectors. Where there are more
      * targets than it holds, their errors wait in the spare rows until then. */
     const int nodes = s->path_ends[s->count - 1], last = least(s->negatives, CENTRE);
     const int early = s->negatives - last, uses_spares = nodes || early;
@@ -68,16 +68,16 @@ static TARGET float step_hidden(const W2VHidden *s) {
             .input_count = s->count, .target_count = early, .width = s->width, .rate = rate,
         };
         losses = step_paths(s, s->spares, rate); /* which clears them, where there are no paths */
-        losses += step_blocks(&noise, ADD_TO_RESULT, s->spares, s->shift);
+        losses += step_tiles(&noise, ADD_TO_RESULT, s->spares, s->shift);
     }
     float *const *negatives = s->targets + nodes + early;
-    const Block block = {
+    const Tile tile = {
         .inputs = s->hidden, .targets = negatives, .centres = negatives + last, .decays = s->decays,
         .input_count = s->count, .target_count = last, .labels = 1 << CENTRE, .vecs = VECS(s->width),
         .rate = rate, .shift = s->shift,
     };
-    losses += step_block(&block, REPLACE_INPUT);
+    losses += step_tile(&tile, REPLACE_INPUT);
     for (int w = 0; uses_spares && w < s->count; w++)
-        for (long k = 0; k < block.vecs; k++) ROW(s->hidden[w])[k] += ROW(s->spares[w])[k];
+        for (long k = 0; k < tile.vecs; k++) ROW(s->hidden[w])[k] += ROW(s->spares[w])[k];
     return sum_lanes(losses);
 }

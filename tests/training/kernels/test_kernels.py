@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import expm
 
-from w2vcli.training.kernels._kernels import BLOCK_INPUTS, BLOCK_TARGETS, available_kernels
+from w2vcli.training.kernels._kernels import TILE_INPUTS, TILE_TARGETS, available_kernels
 from w2vcli.training.kernels.tables import zero_table
 
 pytestmark = pytest.mark.parametrize("simd", available_kernels())
@@ -32,10 +32,10 @@ def stable_rate(inputs, rate):
 
 def reference_step(table, inputs, targets, labels, rate):
     loss = 0
-    for i in range(0, len(inputs), BLOCK_INPUTS):
-        for j in range(0, len(targets), BLOCK_TARGETS):
-            ins, outs = inputs[i : i + BLOCK_INPUTS], targets[j : j + BLOCK_TARGETS]
-            x, y, truth = table[ins], table[outs], np.array(labels[j : j + BLOCK_TARGETS])
+    for i in range(0, len(inputs), TILE_INPUTS):
+        for j in range(0, len(targets), TILE_TARGETS):
+            ins, outs = inputs[i : i + TILE_INPUTS], targets[j : j + TILE_TARGETS]
+            x, y, truth = table[ins], table[outs], np.array(labels[j : j + TILE_TARGETS])
             loss += log_loss(x, y, truth)
             gradient = stable_rate(x, rate) * (truth - (1 + np.tanh(x @ y.T / 2)) / 2)
             # Each target is read as it is changed, and over six inputs are updated in two parts.

@@ -24,7 +24,7 @@ from w2vcli.reporting import SILENT
 from w2vcli.system import machine
 from w2vcli.training import schedule
 from w2vcli.training.job import Job, run_job
-from w2vcli.training.kernels._kernels import BLOCK_TARGETS, GROUP, available_kernels
+from w2vcli.training.kernels._kernels import GROUP, TILE_TARGETS, available_kernels
 from w2vcli.training.recipe import DEFAULT, RECIPES, Context
 from w2vcli.training.settings import make_settings
 from w2vcli.training.word2vec import hot_rows
@@ -122,14 +122,14 @@ class Reference:
 
         They are a list of (places, target row, label, decay).
         """
-        spacing, last = 1 + self.settings.hs, BLOCK_TARGETS - 1
+        spacing, last = 1 + self.settings.hs, TILE_TARGETS - 1
         shift = np.log(max(self.settings.negative, 5) / 5)
         for places, noise in self.groups():
             words = dict(zip(places, self.words[places], strict=True))
             yield places, 0, [([p], *step, 0) for p in places for step in self.path(words[p])]
             negatives = [(places, row, 0, 0) for row in noise]
-            for first in range(0, len(noise) - last, BLOCK_TARGETS):
-                yield places, shift, negatives[:-last][first : first + BLOCK_TARGETS]
+            for first in range(0, len(noise) - last, TILE_TARGETS):
+                yield places, shift, negatives[:-last][first : first + TILE_TARGETS]
             if negatives:
                 centres = [([p], spacing * words[p], 1, self.decays[words[p]]) for p in places]
                 yield places, shift, centres + negatives[-last:]

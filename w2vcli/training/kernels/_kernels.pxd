@@ -3,8 +3,8 @@ from libc.stdint cimport uint32_t
 
 cdef extern from "train/kernels.h" nogil:
     enum:
-        W2V_BLOCK_INPUTS
-        W2V_BLOCK_TARGETS
+        W2V_TILE_INPUTS
+        W2V_TILE_TARGETS
         W2V_GROUP
         W2V_OVERRUN
 

@@ -3,8 +3,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-BLOCK_INPUTS: int
-BLOCK_TARGETS: int
+TILE_INPUTS: int
+TILE_TARGETS: int
 GROUP: int
 
 class Kernels:

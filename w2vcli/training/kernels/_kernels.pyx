@@ -7,8 +7,8 @@ cdef extern from "train/kernels.h" nogil:
     unsigned long w2v_flush_denormals()
     void w2v_restore_denormals(unsigned long mode)
 
-BLOCK_INPUTS = W2V_BLOCK_INPUTS
-BLOCK_TARGETS = W2V_BLOCK_TARGETS
+TILE_INPUTS = W2V_TILE_INPUTS
+TILE_TARGETS = W2V_TILE_TARGETS
 GROUP = W2V_GROUP
 
 cdef enum:
