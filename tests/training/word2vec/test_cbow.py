@@ -1,4 +1,4 @@
-"""CBOW's native loop against plain numpy, which is given the loop's random choices."""
+"""CBOW's native loop against plain numpy, which is given the loop's random draws."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from tests.support import encode, topic_purity, topic_sentences, write_lines
+import w2vcli
+from tests.support import encode, plan_for, topic_purity, topic_sentences
 from tests.training.kernels.test_kernels import (
     DIMS,
     log_loss,
@@ -23,26 +24,17 @@ from w2vcli.errors import W2VError
 from w2vcli.reporting import SILENT
 from w2vcli.system import machine
 from w2vcli.training import schedule
-from w2vcli.training.job import Job, run_job
 from w2vcli.training.kernels._kernels import GROUP, TILE_TARGETS, available_kernels
-from w2vcli.training.recipe import DEFAULT, RECIPES, Context
-from w2vcli.training.settings import make_settings
 from w2vcli.training.word2vec import hot_rows
 from w2vcli.training.word2vec._batches import CbowBatches
-from w2vcli.training.word2vec.model import Word2Vec, context_of
+from w2vcli.training.word2vec.context import Context, context_of
+from w2vcli.training.word2vec.model import Word2Vec
 
 every_build = pytest.mark.parametrize("simd", available_kernels())
 OPTIONS = {"dim": 21, "epochs": 1, "alpha": 0.05, "sample": 0}
 
 
-@pytest.fixture(autouse=True)
-def whole_pieces(monkeypatch):
-    """A recipe that does not cut short runs finer: the loop tells only its last piece's choices."""
-    recipe = replace(DEFAULT, least_piece_tokens=schedule.CHUNK_TOKENS)
-    monkeypatch.setitem(RECIPES, "whole pieces", recipe)
-
-
-class Choices(NamedTuple):
+class Draws(NamedTuple):
     words: list[int]
     sentences: list[int]
     own: range
@@ -50,43 +42,45 @@ class Choices(NamedTuple):
     noise: list[int]
 
 
-def new_model(lengths=(70, 2, 1, 40, 7), words=WORDS, threads=1, **options):
+def new_model(lengths=(70, 2, 1, 40, 7), words=WORDS, tuned=None, **options):
     """With random tables, so that every part of a step has an effect."""
     rng = np.random.default_rng(0)
     lines = [[words[word] for word in rng.integers(len(words), size=size)] for size in lengths]
-    chosen = replace(make_settings(**OPTIONS | options), recipe="whole pieces")
-    model = Word2Vec(encode(lines), chosen, threads, SILENT)
-    dim = model.weights.settings.dim
+    corpus = encode(lines)
+    # Short runs are not cut finer, since the loop tells only its last piece's draws.
+    plan = plan_for(corpus, {"fewest_pieces": 1e-9, **(tuned or {})}, **OPTIONS | options)
+    model = Word2Vec(corpus, plan, 1, SILENT)
+    dim = model.weights.plan.dim
     for table in model.weights.tables.values():
         table[:, :dim] = rng.normal(0, dim**-0.5, (len(table), dim))
     return model
 
 
 def exact_tables(model):
-    dim = model.weights.settings.dim
+    dim = model.weights.plan.dim
     return [table[:, :dim].astype(float) for table in model.weights.tables.values()]
 
 
-def train_chunk(model, chunk=0):
-    """Returns the loss, the pairs, the rate and the random choices."""
-    loop, chunks = model.loop(), model.schedule.epoch(0)[chunk : chunk + 1]
+def train_chunk(model, chunk=0, threads=1):
+    """Returns the loss, the pairs, the rate and the random draws."""
+    loop, chunks = model.loop(threads), model.schedule.epoch(0)[chunk : chunk + 1]
     thread = loop.start()
     loop.train(thread, chunks, np.zeros(16, np.int64))
     rate = (chunks["first_rate"][0] + chunks["last_rate"][0]) / 2
-    return *loop.finish(thread), rate, Choices(*loop.last_choices(thread))
+    return *loop.finish(thread), rate, Draws(*loop.last_draws(thread))
 
 
 class Reference:
     """One piece's training, in float64 and with a matrix for each sum."""
 
-    def __init__(self, model, choices):
-        self.model, self.choices = model, choices
-        self.settings, self.context = model.weights.settings, context_of(model.weights.settings)
-        window, left = window_matrices(choices.sentences, choices.radius)
-        is_own = np.isin(np.arange(len(window)), choices.own)
+    def __init__(self, model, draws):
+        self.model, self.draws = model, draws
+        self.plan, self.context = model.weights.plan, context_of(model.weights.plan)
+        window, left = window_matrices(draws.sentences, draws.radius)
+        is_own = np.isin(np.arange(len(window)), draws.own)
         span = np.flatnonzero(is_own | window[is_own].any(axis=0))
         self.window, self.left = window[np.ix_(span, span)], left[np.ix_(span, span)]
-        self.words, self.sizes = np.array(choices.words, int)[span], self.window.sum(axis=1)
+        self.words, self.sizes = np.array(draws.words, int)[span], self.window.sum(axis=1)
         self.centres = np.flatnonzero(is_own[span] & (self.sizes > 0))
         self.gains, self.returns = self.context.by_size(self.sizes.clip(1))
         self.decays = model.decays()
@@ -103,27 +97,27 @@ class Reference:
 
     def path(self, word):
         """Rows of the target table, and their labels."""
-        if not self.settings.hs:
+        if not self.plan.hs:
             return []
-        has_words, (starts, paths) = int(self.settings.negative > 0), self.model.huffman
+        has_words, (starts, paths) = int(self.plan.negative > 0), self.model.huffman
         steps = paths[starts[word] : starts[word + 1]].tolist()
         return [((1 + has_words) * (step >> 1) + has_words, step & 1) for step in steps]
 
     def groups(self):
         """The places of each group's centres, which are far apart, and its negatives' rows."""
-        size, negative = GROUP, self.settings.negative
+        size, negative = GROUP, self.plan.negative
         count = -(-len(self.centres) // size)
         order = [place for first in range(count) for place in self.centres[first::count]]
-        noise = np.array(self.choices.noise, int) * (1 + self.settings.hs)
+        noise = np.array(self.draws.noise, int) * (1 + self.plan.hs)
         return [(order[n * size :][:size], noise[n * negative :][:negative]) for n in range(count)]
 
-    def blocks(self):
+    def tiles(self):
         """(group, shift, pairs), where the pairs are all scored before any of them is trained.
 
         They are a list of (places, target row, label, decay).
         """
-        spacing, last = 1 + self.settings.hs, TILE_TARGETS - 1
-        shift = np.log(max(self.settings.negative, 5) / 5)
+        spacing, last = 1 + self.plan.hs, TILE_TARGETS - 1
+        shift = np.log(max(self.plan.negative, 5) / 5)
         for places, noise in self.groups():
             words = dict(zip(places, self.words[places], strict=True))
             yield places, 0, [([p], *step, 0) for p in places for step in self.path(words[p])]
@@ -138,17 +132,17 @@ class Reference:
         hidden = self.hidden(inputs)
         return sum(
             log_loss(hidden[places], targets[row], label, shift)
-            for _, shift, block in self.blocks()
-            for places, row, label, _ in block
+            for _, shift, tile in self.tiles()
+            for places, row, label, _ in tile
         )
 
     def train(self, inputs, targets, rate):
         """Returns the loss and the pairs."""
         hidden, loss, pairs = self.hidden(inputs), 0, 0
         errors = np.zeros_like(hidden)
-        for group, shift, block in self.blocks():
-            scores = [hidden[places] @ targets[row] - shift for places, row, _, _ in block]
-            for (places, row, label, decay), score in zip(block, scores, strict=True):
+        for group, shift, tile in self.tiles():
+            scores = [hidden[places] @ targets[row] - shift for places, row, _, _ in tile]
+            for (places, row, label, decay), score in zip(tile, scores, strict=True):
                 loss += (np.logaddexp(0, score) - label * score).sum()
                 gradients = stable_rate(hidden[group], rate) * (label - sigmoid(score))
                 errors[places] += np.outer(gradients, targets[row])
@@ -191,10 +185,10 @@ def sigmoid(scores):
     return (1 + np.tanh(scores / 2)) / 2
 
 
-def check_against_reference(model, chunk=0):
+def check_against_reference(model, chunk=0, threads=1):
     expected = exact_tables(model)
-    loss, pairs, rate, choices = train_chunk(model, chunk)
-    expected_loss, expected_pairs = Reference(model, choices).train(*expected, rate)
+    loss, pairs, rate, draws = train_chunk(model, chunk, threads)
+    expected_loss, expected_pairs = Reference(model, draws).train(*expected, rate)
     assert (loss, pairs) == (pytest.approx(expected_loss, rel=1e-3), expected_pairs)
     for table, wanted in zip(model.weights.tables.values(), expected, strict=True):
         assert_allclose(table[:, : wanted.shape[1]], wanted, rtol=1e-3, atol=1e-4)
@@ -260,11 +254,13 @@ def test_an_epoch_shrinks_a_words_own_rows_by_the_root_of_its_count(
     monkeypatch, options, is_batched
 ):
     """With no gains there is nothing to learn, and only the weight decay is left."""
-    context = Context(0, 0, 0, 0, varies_radius=False, weight_decay=0.15)
+    context = Context(0, 0, 0, 0, varies_radius=False)
     monkeypatch.setattr("w2vcli.training.word2vec.model.context_of", lambda _: context)
-    model = new_model([900], [*WORDS[:30], *WORDS[:1] * 20], alpha=0.01, **options)
+    model = new_model(
+        [900], [*WORDS[:30], *WORDS[:1] * 20], {"weight_decay": 0.15}, alpha=0.01, **options
+    )
     before = exact_tables(model)
-    loop = CbowBatches(model.loop(), 2, 2, 1, 2, False) if is_batched else model.loop()
+    loop = CbowBatches(model.loop(1), 2, 2, 1, 2, False) if is_batched else model.loop(1)
     loop.run(model.schedule.epoch(0), np.zeros(16, np.int64))
     kept = np.exp(-0.01 / 2 * 0.3 * np.sqrt(model.corpus.vocabulary.counts))  # twice, when so small
     for old, new in zip(before, exact_tables(model), strict=True):
@@ -275,7 +271,7 @@ def test_an_epoch_shrinks_a_words_own_rows_by_the_root_of_its_count(
 def test_a_long_huffman_path_fits():
     model = new_model(hs=True, negative=2, words=WORDS[:40])
     counts = 2 ** np.arange(len(model.corpus.vocabulary))[::-1]
-    model = Word2Vec(replace(model.corpus, old_counts=counts), model.weights.settings, 1, SILENT)
+    model = Word2Vec(replace(model.corpus, old_counts=counts), model.weights.plan, 1, SILENT)
     assert model.sampler.longest_path > 30
     assert check_against_reference(model)
 
@@ -288,10 +284,12 @@ def test_a_step_descends_the_gradient(monkeypatch, simd, options):
     context = Context(0.3, 0, 0.3, 0, 0.7, 0.7, varies_radius=False)
     for module in ("w2vcli.training.word2vec.model", __name__):
         monkeypatch.setattr(f"{module}.context_of", lambda _: context)
-    model = new_model([9, 1, 4], WORDS[:8], dim=5, window=3, alpha=5e-4, **options)
+    model = new_model(
+        [9, 1, 4], WORDS[:8], {"weight_decay": 0}, dim=5, window=3, alpha=5e-4, **options
+    )
     before = exact_tables(model)
-    _, _, rate, choices = train_chunk(model)
-    reference = Reference(model, choices)
+    _, _, rate, draws = train_chunk(model)
+    reference = Reference(model, draws)
     for old, new in zip(before, exact_tables(model), strict=True):
         expected = slopes(lambda: reference.loss(*before), old)
         assert_allclose((old - new) / rate, expected, rtol=0.02, atol=0.02)
@@ -299,7 +297,7 @@ def test_a_step_descends_the_gradient(monkeypatch, simd, options):
 
 def test_a_thread_with_hot_rows_that_runs_alone_trains_as_one_without(monkeypatch):
     monkeypatch.setattr(hot_rows, "FEWEST_EXCHANGES", 1e-3)
-    assert check_against_reference(new_model(threads=4))
+    assert check_against_reference(new_model(), threads=4)
 
 
 @pytest.mark.parametrize("options", [{}, {"subwords": True}], ids=str)
@@ -308,8 +306,8 @@ def test_batches_of_one_chunk_and_one_shard_train_as_the_plain_loop(monkeypatch,
     monkeypatch.setattr(Word2Vec, "decays", lambda model: np.zeros(len(model.keep), np.float32))
     plain, batched = (new_model([1500, 30, 700], **options) for _ in range(2))
     chunks = plain.schedule.epoch(0)
-    expected = plain.loop().run(chunks, np.zeros(16, np.int64))
-    batches = CbowBatches(batched.loop(), 1, 1, 1, 1, False)
+    expected = plain.loop(1).run(chunks, np.zeros(16, np.int64))
+    batches = CbowBatches(batched.loop(1), 1, 1, 1, 1, False)
     assert batches.run(chunks, np.zeros(16, np.int64)) == pytest.approx(expected, rel=1e-5)
     for table, wanted in zip(exact_tables(batched), exact_tables(plain), strict=True):
         assert_allclose(table, wanted, atol=1e-4)
@@ -320,7 +318,7 @@ def test_batches_of_one_chunk_and_one_shard_train_as_the_plain_loop(monkeypatch,
 def test_each_token_is_a_centre_once(monkeypatch, most_chunks, batch, shards):
     monkeypatch.setattr(schedule, "MAX_CHUNKS", most_chunks)
     model = new_model([3000, 1, 1100, 5])
-    loop, pieces = model.loop(), model.schedule.bounds[1] // schedule.CHUNK_TOKENS
+    loop, pieces = model.loop(1), model.schedule.bounds[1] // schedule.CHUNK_TOKENS
     if batch:
         loop = CbowBatches(loop, batch, shards, pieces, 2, False)
     _, pairs = loop.run(model.schedule.epoch(0), np.zeros(16, np.int64))
@@ -332,13 +330,13 @@ def test_each_token_is_a_centre_once(monkeypatch, most_chunks, batch, shards):
 def test_a_word_that_is_a_third_of_the_text_does_not_upset_training(common, options):
     rng = np.random.default_rng(0)
     lines = topic_sentences(2000, topics=40, words=20)
-    lines = [rng.permutation(line + [common] * 5) for line in lines]
-    chosen = make_settings(dim=32, epochs=5, sample=0, **options)
-    assert topic_purity(run_job(Job([write_lines("text", lines)], chosen, threads=1))) > 0.95
+    lines = [rng.permutation(line + [common] * 5).tolist() for line in lines]
+    vectors = w2vcli.train(lines, dim=32, epochs=5, sample=0, threads=1, **options)
+    assert topic_purity(vectors) > 0.95
 
 
 def test_buffers_that_would_not_fit_are_refused(monkeypatch):
-    model = new_model([30_000], window=10_000, dim=1_000, threads=8)
+    model = new_model([30_000], window=10_000, dim=1_000)
     monkeypatch.setattr(machine, "usable_memory", lambda: 400_000_000)
     with pytest.raises(W2VError, match=r"--window 10000 needs 0\.7 GB of memory.*--threads"):
-        model.loop()
+        model.loop(threads=8)

@@ -6,13 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.support import encode
+from tests.support import encode, plan_for
 from tests.training.kernels.test_kernels import reference_step
-from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.reporting import SILENT
 from w2vcli.training.backends.cpu import CpuBackend
 from w2vcli.training.kernels._kernels import available_kernels
-from w2vcli.training.settings import make_settings
 from w2vcli.training.word2vec import hot_rows
 from w2vcli.training.word2vec.model import Word2Vec
 from w2vcli.training.word2vec.subwords import SubwordParts
@@ -21,13 +19,14 @@ WORDS = [f"{a}{b}{c}" for a in "bdfgk" for b in "aeiou" for c in ("m", "n", "st"
 Window = namedtuple("Window", "words targets labels rate")  # each word is a list of rows
 
 
-def model_and_reference(threads=1, dim=21, **options):
+def model_and_reference(dim=21, **options):
     """An untrained model, its one chunk, and the tables and loss that training it should give."""
     rng = np.random.default_rng(0)
     lines = [rng.permutation(WORDS)[:size].tolist() for size in (90, 2, 1, 40, 7)]
     lines[-1] += lines[-1][-1:] * 3
-    chosen = make_settings(model="sg", dim=dim, epochs=1, alpha=0.05, sample=4e-3, **options)
-    model = Word2Vec(encode(lines), chosen, threads, SILENT)
+    corpus = encode(lines)
+    plan = plan_for(corpus, model="sg", dim=dim, epochs=1, alpha=0.05, sample=4e-3, **options)
+    model = Word2Vec(corpus, plan, 1, SILENT)
     inputs, targets = model.weights.tables.values()
     targets[:, :dim] = rng.normal(0, dim**-0.5, (len(targets), dim))
     table = np.concatenate([inputs, targets]).astype(float)
@@ -35,7 +34,7 @@ def model_and_reference(threads=1, dim=21, **options):
     ((start, stop, seed, first_rate, last_rate),) = chunks.tolist()
 
     def parts(word):
-        if not chosen.subwords:
+        if not plan.subwords:
             return [word]
         return model.parts.rows[slice(*model.parts.starts[word : word + 2])]
 
@@ -62,8 +61,8 @@ def skip_gram_step(table, window):
     return loss
 
 
-def trained(model, chunks):
-    with CpuBackend(model, 1) as backend:
+def trained(model, chunks, threads=1):
+    with CpuBackend(model.loop(threads), 1) as backend:
         loss = backend.train(chunks).total
     return np.concatenate(list(model.weights.tables.values())), loss
 
@@ -93,13 +92,14 @@ def test_subwords_get_their_words_changes():
 
 def test_a_thread_with_hot_rows_that_runs_alone_trains_as_one_without(monkeypatch):
     monkeypatch.setattr(hot_rows, "FEWEST_EXCHANGES", 1e-3)
-    model, chunks, alone, _ = model_and_reference(threads=4)
-    assert_allclose(trained(model, chunks)[0], alone, atol=1e-4)
+    model, chunks, alone, _ = model_and_reference()
+    assert_allclose(trained(model, chunks, threads=4)[0], alone, atol=1e-4)
 
 
 @pytest.mark.parametrize("word", ["banana", "=" * 1400, "ab" * 40, "".join(WORDS)])
 def test_no_word_moves_further_than_its_change_or_spreads_it_over_many_rows(word):
-    parts = SubwordParts(Vocabulary(word.encode() + b"\n", np.array([5])), make_settings())
+    corpus = encode([[word] * 5])
+    parts = SubwordParts(corpus.vocabulary, plan_for(corpus, subwords=True, buckets=2_000_000))
     moved = np.zeros(parts.rows.max() + 1)
     np.add.at(moved, parts.rows, parts.shares[0])
     assert moved[parts.rows].mean() <= 1 + 1e-6

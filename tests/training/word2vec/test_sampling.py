@@ -12,10 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import w2vcli
-from tests.support import encode
+from tests.support import encode, plan_for
 from w2vcli.reporting import SILENT
 from w2vcli.training.schedule import MAX_CHUNKS, Schedule, chunk_bounds
-from w2vcli.training.settings import make_settings
 from w2vcli.training.word2vec._windows import NOISE_USES, WindowSampler
 from w2vcli.training.word2vec.huffman import huffman_paths
 from w2vcli.training.word2vec.model import Word2Vec
@@ -190,7 +189,7 @@ def test_a_fasttext_model_has_its_nodes_where_fasttext_looks_for_them():
 
 def test_an_ordered_window_holds_only_the_words_before_its_centre():
     corpus = encode([[f"w{place}" for place in range(9)]] * 20)
-    settings = replace(make_settings(model="sg", window=3, sample=0), is_ordered=True)
-    found = Word2Vec(corpus, settings, 1, SILENT).sampler.examples(0, len(corpus), 0)
+    plan = replace(plan_for(corpus, model="sg", window=3, sample=0), is_ordered=True)
+    found = Word2Vec(corpus, plan, 1, SILENT).sampler.examples(0, len(corpus), 0)
     assert len(found) == 8 * 20
     assert {centre - word for words, centre, *_ in found for word in words} == {1, 2, 3}

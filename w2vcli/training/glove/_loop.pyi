@@ -4,7 +4,6 @@ from numpy.typing import NDArray
 from w2vcli.training.kernels._kernels import Kernels
 
 class GloveLoop:
-    batch: int
     def __init__(
         self,
         kernels: Kernels,

@@ -42,8 +42,6 @@ cdef class GloveLoop:
     cdef float[:, ::1] records  # see model.py
     cdef int cell_file, tile_cells, dim, stride
 
-    batch = 1  # chunks that must be given together
-
     def __init__(self, Kernels kernels, records, int dim, int cell_file, int tile_cells):
         self.kernels, self.records, self.dim = kernels.calls, records, dim
         self.stride = (records.shape[1] - 16) // 2

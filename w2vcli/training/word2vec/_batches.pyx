@@ -74,8 +74,7 @@ cdef void sort_by_shard(
 @cython.final
 cdef class CbowBatches:
     cdef CbowLoop loop
-    cdef readonly int batch  # chunks
-    cdef int shards, pieces, owners, spins
+    cdef int batch_chunks, shards, pieces, owners, spins
     cdef Span *spans
     cdef Dealt *dealt
     cdef list buffers
@@ -87,19 +86,21 @@ cdef class CbowBatches:
     def __dealloc__(self):
         w2v_progress_destroy(&self.progress)
 
-    def __init__(self, CbowLoop loop, int batch, int shards, int pieces, int owners, may_spin):
+    def __init__(
+        self, CbowLoop loop, int batch_chunks, int shards, int pieces, int owners, may_spin
+    ):
         """`loop` has no hot rows. Chunks of several `pieces` go through the phases that often."""
-        loop.serve_batches(batch)
-        self.loop, self.batch, self.shards = loop, batch, min(shards, MOST_SHARDS)
+        loop.serve_batches(batch_chunks)
+        self.loop, self.batch_chunks, self.shards = loop, batch_chunks, min(shards, MOST_SHARDS)
         self.pieces, self.spins = pieces, SPINS * may_spin
-        self.owners = min(owners, batch)  # each goes through all of a batch's words
+        self.owners = min(owners, batch_chunks)  # each goes through all of a batch's words
         self.buffers = owner = []
-        self.spans = <Span *>scratch(owner, batch * sizeof(Span))
-        self.dealt = <Dealt *>scratch(owner, batch * sizeof(Dealt))
+        self.spans = <Span *>scratch(owner, batch_chunks * sizeof(Span))
+        self.dealt = <Dealt *>scratch(owner, batch_chunks * sizeof(Dealt))
         cdef size_t size = loop.sampler.piece_tokens * sizeof(uint32_t)
         cdef size_t groups = groups_of(loop.sampler.piece_tokens)
         cdef int index
-        for index in range(batch):
+        for index in range(batch_chunks):
             loop.sampler.allocate_words(&self.dealt[index].piece, owner)
             loop.allocate_span(&self.spans[index], owner)
             self.dealt[index].centres.items = <uint32_t *>scratch(owner, size)
@@ -113,7 +114,7 @@ cdef class CbowBatches:
     def run(self, const Chunk[::1] chunks, int64_t[::1] counter):
         """Does tasks claimed from `counter` until none is left. Returns (loss, pairs)."""
         cdef Thread thread = self.loop.start()
-        cdef int64_t[5] phases = [0, self.batch, self.shards, self.batch, self.owners]
+        cdef int64_t[5] phases = [0, self.batch_chunks, self.shards, self.batch_chunks, self.owners]
         cdef int phase, count
         for phase in range(4):
             phases[phase + 1] += phases[phase]  # now where each phase's tasks start in a batch's
@@ -124,13 +125,13 @@ cdef class CbowBatches:
                 while True:
                     ticket = claim(&counter[0])
                     turn, task = ticket // phases[4], ticket % phases[4]
-                    first = turn // self.pieces * self.batch
+                    first = turn // self.pieces * self.batch_chunks
                     if first >= chunks.shape[0]:
                         break
                     batch_ticket, phase = ticket - task, 0
                     while task >= phases[phase + 1]:
                         phase += 1
-                    count = min(self.batch, chunks.shape[0] - first)
+                    count = min(self.batch_chunks, chunks.shape[0] - first)
                     w2v_wait_for(
                         &self.progress, &counter[DONE], batch_ticket + phases[phase], self.spins
                     )

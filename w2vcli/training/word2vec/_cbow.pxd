@@ -3,6 +3,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from w2vcli.training.kernels._kernels cimport W2V_GROUP
 from w2vcli.training.word2vec._distinct cimport DistinctWords, InputRows, Visit
 from w2vcli.training.word2vec._loop cimport ThreadState, Word2VecLoop
+from w2vcli.training.word2vec._repeats cimport Repeats
 from w2vcli.training.word2vec._windows cimport Piece
 
 
@@ -27,6 +28,7 @@ cdef struct Centre:
 cdef struct Scratch:
     Span span
     Visit visit
+    Repeats repeats
     float **inputs  # (words) with the next four, the arguments of the running sums
     float **outputs
     float *window_gains
@@ -39,7 +41,6 @@ cdef struct Scratch:
     int *path_ends  # (windows) where each one's Huffman path ends, within its group
     float **spares  # (group) rows for the step
     float *sums  # for the step
-    float *repeats  # (slots) how often the words of each slot are in the span
 
 
 cdef inline int groups_of(int windows) noexcept nogil:
@@ -51,7 +52,7 @@ cdef class CbowLoop(Word2VecLoop):
     cdef float neighbour_gain, neighbour_return
     cdef float shift  # see `score_shift`
     cdef bint varies_radius
-    cdef bint is_batched  # then the batch holds the spans, and a thread has none
+    cdef int batch_spans  # 0 outside batches, where each thread has a span of its own
     cdef int most_words
     cdef const float[::1] decays  # by word, at a rate of 1
     cdef InputRows input_rows  # None for plain words outside a batch, whose rows are used in place

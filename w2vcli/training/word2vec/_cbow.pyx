@@ -8,13 +8,18 @@
 
 from libc.math cimport sqrt
 from libc.stdint cimport int64_t, uint32_t, uint64_t
-from libc.string cimport memset
 
 from w2vcli.training.kernels._chunks cimport below, next_random, scratch
 from w2vcli.training.kernels._curvature cimport dot
 from w2vcli.training.kernels._kernels cimport W2V_GROUP, W2VHidden, W2VWindowSums
-from w2vcli.training.word2vec._distinct cimport DistinctWords, InputRows, Visit, repeat_share
+from w2vcli.training.word2vec._distinct cimport DistinctWords, InputRows, Visit
 from w2vcli.training.word2vec._loop cimport TableView, Thread, ThreadState, Word2VecLoop, row_at
+from w2vcli.training.word2vec._repeats cimport (
+    allocate_repeats,
+    count_changes,
+    repeat_share,
+    reset_repeats,
+)
 from w2vcli.training.word2vec._windows cimport Piece
 
 import math
@@ -25,7 +30,6 @@ USUAL_NEGATIVES = 5
 
 cdef enum:
     ERROR_PAIRS = 16  # of a span, on which its curvature is measured
-    WORD_SLOTS = 1 << 12  # in which a span's repeats are counted; its words seldom share one
 
 
 def score_shift(negative):
@@ -58,7 +62,7 @@ cdef class CbowLoop(Word2VecLoop):
             self.sampler.piece_tokens + 2 * self.sampler.window, self.sampler.corpus_tokens
         )
         if self.most_parts:
-            self.input_rows = InputRows(self, decays, self.most_words, 1)
+            self.input_rows = InputRows(self, decays, self.most_words)
         self.decays = decays
         sizes = np.arange(2 * self.sampler.window + 1).clip(1)
         self.window_gains, self.window_returns = context.by_size(sizes).astype(np.float32)
@@ -67,16 +71,16 @@ cdef class CbowLoop(Word2VecLoop):
         self.varies_radius = context.varies_radius
         self.shift = score_shift(self.sampler.negative)
 
-    def serve_batches(self, batch):
-        """Leaves the phases to `CbowBatches`, which brings `batch` spans' changes at once."""
-        self.is_batched = True
-        self.input_rows = InputRows(self, self.decays, self.most_words, batch)
+    def serve_batches(self, spans):
+        """Leaves the phases to `CbowBatches`, which brings so many spans' changes at once."""
+        self.batch_spans = spans
+        self.input_rows = InputRows(self, self.decays, self.most_words)
 
     cdef void *allocate(self, list owner) except NULL:
         cdef Scratch *own = <Scratch *>scratch(owner, sizeof(Scratch))
         cdef size_t words = self.most_words, windows = self.sampler.piece_tokens
         cdef size_t row_bytes = self.stride * sizeof(float)
-        if not self.is_batched:
+        if not self.batch_spans:
             self.allocate_span(&own.span, owner)
         if self.input_rows is not None:
             self.input_rows.allocate_visit(&own.visit, owner)
@@ -97,7 +101,7 @@ cdef class CbowLoop(Word2VecLoop):
             own.spares[index] = spares + index * self.stride
         cdef size_t nodes = W2V_GROUP * self.sampler.longest_path + 16
         own.sums = <float *>scratch(owner, nodes * 16 * sizeof(float))
-        own.repeats = <float *>scratch(owner, WORD_SLOTS * sizeof(float))
+        allocate_repeats(&own.repeats, max(self.batch_spans, 1), self.most_parts, owner)
         return own
 
     cdef int allocate_span(self, Span *span, list owner) except -1:
@@ -133,7 +137,7 @@ cdef class CbowLoop(Word2VecLoop):
         else:
             self.train_inputs(state, span, rate)
 
-    def last_choices(self, Thread thread):
+    def last_draws(self, Thread thread):
         """For tests, of the thread's last piece: (words, sentences, own places, radius, noise)."""
         cdef Piece piece = thread.state.piece
         cdef int groups = groups_of(piece.window_count)
@@ -237,22 +241,25 @@ cdef class CbowLoop(Word2VecLoop):
             first += step.count
 
     cdef void train_inputs(self, ThreadState *state, const Span *span, float rate) noexcept nogil:
-        """As `form_changes` and then `add_changes`, in one pass. It needs plain words."""
+        """As `form_changes` and then `add_changes`, in one pass over the rows where they lie.
+
+        It needs plain words, whose training would take a third longer the other way.
+        """
         cdef Scratch *own = <Scratch *>state.own
         own.inputs, own.outputs = own.outputs, own.inputs  # from the errors, to the input rows
+        reset_repeats(&own.repeats, self.measure_stiffness(span) / rate)
         cdef Scratch sums = own[0]
         cdef const uint32_t *words = span.words
         cdef const int *sizes = span.sizes
         cdef const float *decays = &self.decays[0]
         cdef const float *window_returns = &self.window_returns[0]
         cdef float neighbour_return = self.neighbour_return
-        cdef float share, pull = self.measure_stiffness(span) / rate
+        cdef float share
         cdef int64_t place, count = span.count
-        memset(sums.repeats, 0, WORD_SLOTS * sizeof(float))
         for place in range(count):
-            sums.repeats[words[place] % WORD_SLOTS] += 1
+            count_changes(sums.repeats, words[place], 1)
         for place in range(count):
-            share = repeat_share(pull, sums.repeats[words[place] % WORD_SLOTS])
+            share = repeat_share(sums.repeats, words[place])
             sums.window_gains[place] = window_returns[sizes[place]] * share
             sums.neighbour_gains[place] = neighbour_return * share
             sums.keeps[place] = 1 - rate * decays[words[place]] * share
@@ -302,16 +309,18 @@ cdef class CbowLoop(Word2VecLoop):
         self, ThreadState *state, const Span *spans, int count, float rate, int owner, int owners
     ) noexcept nogil:
         """Adds the spans' changes to those input rows that fall to `owner`."""
-        cdef Visit *visit = &(<Scratch *>state.own).visit
+        cdef Scratch *own = <Scratch *>state.own
         cdef float pull = 0
         cdef int index
-        self.input_rows.forget_repeats(visit)
         for index in range(count):
             pull += spans[index].stiffness / (rate * count)
-            self.input_rows.count_repeats(visit, &spans[index].distinct)
+        reset_repeats(&own.repeats, pull)
+        for index in range(count):
+            self.input_rows.count_repeats(own.repeats, &spans[index].distinct)
         for index in range(count):
             self.input_rows.add_changes(
-                visit, state.input_table, &spans[index].distinct, rate, pull, owner, owners
+                &own.visit, state.input_table, &spans[index].distinct, rate, own.repeats,
+                owner, owners,
             )
 
     cdef void sum_windows(

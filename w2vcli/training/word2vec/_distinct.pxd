@@ -2,6 +2,7 @@ from libc.stdint cimport int64_t, uint32_t
 
 from w2vcli.training.kernels._kernels cimport W2VKernels
 from w2vcli.training.word2vec._loop cimport TableView
+from w2vcli.training.word2vec._repeats cimport Repeats
 
 
 cdef struct DistinctWords:
@@ -21,25 +22,14 @@ cdef struct Visit:
     float **rows  # the rows about to be visited, word after word
     float *shares  # of the change, for each of those
     int64_t *starts  # where each word's start
-    float *repeats  # (row slots) how many changes the rows of each slot are about to get
     float *zeros  # a row
-
-
-cdef inline float repeat_share(float pull, float repeats) noexcept nogil:
-    """The share of each change to a row that gets `repeats` at once, none having seen the others.
-
-    This is the rule of merging.py, (1 - exp(-pull)) / pull, in a form that is quicker to work out.
-    `pull` is that of one repeat.
-    """
-    cdef float one = 1  # a plain 1 would make the arithmetic double
-    return one / (one + <float>0.5 * pull * max(repeats - one, <float>0))
 
 
 cdef class InputRows:
     cdef const W2VKernels *kernels
     cdef int dim, stride, most_words
     cdef int64_t most_rows  # of a span
-    cdef uint32_t word_slots, row_slots  # powers of two; a slot is the low bits of a number
+    cdef uint32_t word_slots  # a power of two; a slot is the low bits of a number
     cdef const int64_t[::1] part_starts  # with the next two, as in `Word2VecLoop`
     cdef const uint32_t[::1] parts
     cdef const float[::1] word_shares
@@ -52,9 +42,8 @@ cdef class InputRows:
     ) noexcept nogil
     cdef void list_rows(self, DistinctWords *distinct) noexcept nogil
     cdef void gather(self, Visit *visit, TableView table, DistinctWords *distinct) noexcept nogil
-    cdef void forget_repeats(self, Visit *visit) noexcept nogil
-    cdef void count_repeats(self, Visit *visit, const DistinctWords *distinct) noexcept nogil
+    cdef void count_repeats(self, Repeats repeats, const DistinctWords *distinct) noexcept nogil
     cdef void add_changes(
-        self, Visit *visit, TableView table, const DistinctWords *distinct, float rate, float pull,
-        int owner, int owners,
+        self, Visit *visit, TableView table, const DistinctWords *distinct, float rate,
+        Repeats repeats, int owner, int owners,
     ) noexcept nogil

@@ -10,14 +10,12 @@ from libc.string cimport memcpy, memset
 
 from w2vcli.training.kernels._chunks cimport below, prefetch, scratch
 from w2vcli.training.word2vec._loop cimport TableView, Word2VecLoop, row_at
+from w2vcli.training.word2vec._repeats cimport Repeats, count_changes, repeat_share
 
 import numpy as np
 
 cdef enum:
     ROWS_AHEAD = 32  # how far on the row to prefetch is
-    # The repeats of a chunk's rows are counted in this many slots, which rows then seldom share.
-    WORD_ROW_SLOTS = 1 << 12
-    SUBWORD_ROW_SLOTS = 1 << 15
 
 
 cdef inline bint is_owned(uint32_t row, int owner, int owners) noexcept nogil:
@@ -33,14 +31,13 @@ cdef inline void end_rows(Visit *visit, int64_t count) noexcept nogil:
 
 @cython.final
 cdef class InputRows:
-    def __init__(self, Word2VecLoop loop, decays, most_words, batch):
-        """`most_words` is of a span, and `batch` is the spans whose changes come at once."""
+    def __init__(self, Word2VecLoop loop, decays, most_words):
+        """`most_words` is of a span."""
         self.kernels, self.dim, self.stride = loop.kernels, loop.dim, loop.stride
         self.part_starts, self.parts = loop.part_starts, loop.parts
         self.word_shares, self.decays = loop.word_shares, decays
         self.most_words = self.most_rows = most_words
         self.word_slots = 2 << most_words.bit_length()
-        self.row_slots = batch * (SUBWORD_ROW_SLOTS if loop.most_parts else WORD_ROW_SLOTS)
         if loop.most_parts:
             self.most_rows = np.sort(np.diff(loop.part_starts))[::-1][:most_words].sum()
 
@@ -61,7 +58,6 @@ cdef class InputRows:
         visit.rows = <float **>scratch(owner, rows * sizeof(float *))
         visit.shares = <float *>scratch(owner, rows * sizeof(float))
         visit.starts = <int64_t *>scratch(owner, (self.most_words + 1) * sizeof(int64_t))
-        visit.repeats = <float *>scratch(owner, self.row_slots * sizeof(float))
         visit.zeros = <float *>scratch(owner, self.stride * sizeof(float))
         return 0
 
@@ -122,28 +118,23 @@ cdef class InputRows:
                 mean, mean,
             )
 
-    cdef void forget_repeats(self, Visit *visit) noexcept nogil:
-        memset(visit.repeats, 0, self.row_slots * sizeof(float))
-
-    cdef void count_repeats(self, Visit *visit, const DistinctWords *distinct) noexcept nogil:
+    cdef void count_repeats(self, Repeats repeats, const DistinctWords *distinct) noexcept nogil:
         cdef DistinctWords own = distinct[0]
-        cdef float *repeats = visit.repeats
-        cdef uint32_t mask = self.row_slots - 1
         cdef int64_t index, part
         cdef float changes
         for index in range(own.count):
             changes = own.occurrences[index] * own.shares[index]
             for part in range(own.starts[index], own.starts[index + 1]):
-                repeats[own.rows[part] & mask] += changes
+                count_changes(repeats, own.rows[part], changes)
 
     cdef void add_changes(
-        self, Visit *visit, TableView table, const DistinctWords *distinct, float rate, float pull,
-        int owner, int owners,
+        self, Visit *visit, TableView table, const DistinctWords *distinct, float rate,
+        Repeats repeats, int owner, int owners,
     ) noexcept nogil:
         """Adds the words' changes to those of their rows that fall to `owner`."""
         cdef DistinctWords own = distinct[0]
         cdef Visit chosen = visit[0]
-        cdef uint32_t row, mask = self.row_slots - 1
+        cdef uint32_t row
         cdef int64_t index, part, first, count = 0, stride = self.stride
         cdef float share
         for index in range(own.count):
@@ -151,7 +142,7 @@ cdef class InputRows:
             for part in range(own.starts[index], own.starts[index + 1]):
                 row = own.rows[part]
                 chosen.rows[count] = row_at(&table, row * stride)
-                chosen.shares[count] = share * repeat_share(pull, chosen.repeats[row & mask])
+                chosen.shares[count] = share * repeat_share(repeats, row)
                 count += is_owned(row, owner, owners)  # a branch would be mispredicted
             chosen.starts[index + 1] = count
         end_rows(visit, count)

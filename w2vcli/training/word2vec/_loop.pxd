@@ -51,7 +51,8 @@ cdef class Word2VecLoop:
     cdef const W2VKernels *kernels
     cdef WindowSampler sampler
     cdef SharedTable input_table, target_table
-    cdef int dim, stride, windows_per_exchange
+    cdef int dim, stride
+    cdef readonly int windows_per_exchange
     # With subwords, word w is the mean of the input rows parts[part_starts[w]:part_starts[w + 1]].
     cdef const int64_t[::1] part_starts
     cdef const uint32_t[::1] parts

@@ -8,7 +8,7 @@ from w2vcli.training.word2vec.hot_rows import HotRows
 class Thread: ...
 
 class Word2VecLoop:
-    batch: int
+    windows_per_exchange: int
     def __init__(
         self,
         kernels: Kernels,

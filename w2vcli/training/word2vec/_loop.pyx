@@ -42,8 +42,6 @@ cdef class SharedTable:
 cdef class Word2VecLoop:
     """A model's loop fills in `allocate` and `train_piece`."""
 
-    batch = 1  # chunks that must be given together
-
     def __init__(self, Kernels kernels, sampler, input_table, target_table, dim, subwords, hot):
         self.kernels, self.sampler = kernels.calls, sampler
         self.input_table = SharedTable(input_table, hot.input)
