@@ -11,9 +11,8 @@ from scipy.stats import spearmanr
 
 import w2vcli
 from tests.gensim_bridge import PorterStemmer, datapath
-from tests.support import encode, topic_purity
+from tests.support import encode, plan_for, topic_purity
 from w2vcli.reporting import SILENT
-from w2vcli.training.settings import make_settings
 from w2vcli.training.word2vec.model import Word2Vec
 
 WIKIPEDIA = datapath("head500.noblanks.cor")  # 250 articles, stemmed
@@ -33,11 +32,6 @@ def noisy_sessions(tmp_path_factory):
     path = tmp_path_factory.mktemp("sessions") / "noisy.txt"
     np.savetxt(path, names[5 * groups + skewed(5, shape)], fmt="%s")
     return str(path)
-
-
-@pytest.fixture(autouse=True)
-def hot_rows_as_in_a_long_run(monkeypatch):
-    monkeypatch.setattr("w2vcli.training.word2vec.hot_rows.FEWEST_EXCHANGES", 256)
 
 
 FLOORS = [
@@ -62,8 +56,10 @@ def test_noisy_sessions_on_any_number_of_threads(noisy_sessions, options, floor,
 @pytest.mark.parametrize(("options", "floor"), FLOORS[:5], ids=str)
 def test_noisy_sessions_on_threads_that_all_run_at_once(noisy_sessions, options, floor):
     """On a few cores most threads wait. Taking turns, they are as stale as on a core each."""
-    model = Word2Vec(encode(noisy_sessions), make_settings(dim=32, **options), 16, SILENT)
-    loop = model.loop()
+    corpus = encode(noisy_sessions)
+    model = Word2Vec(corpus, plan_for(corpus, dim=32, **options), 16, SILENT)
+    loop = model.loop(threads=16)
+    assert loop.windows_per_exchange  # or no row would be hot, and so none stale
     threads = [loop.start() for _ in range(16)]
     chunks = np.concatenate([model.schedule.epoch(epoch) for epoch in range(model.schedule.epochs)])
     for turn in range(len(chunks)):
