@@ -10,6 +10,6 @@ class GloveLoop:
         records: NDArray[np.float32],
         dim: int,
         cell_file: int,
-        tile_cells: int,
+        deck_cells: int,
     ) -> None: ...
     def run(self, chunks: NDArray[np.void], counter: NDArray[np.int64]) -> tuple[float, int]: ...

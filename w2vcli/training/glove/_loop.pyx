@@ -31,7 +31,7 @@ cdef struct Cell:
 
 
 cdef struct Worker:
-    Cell *cells  # (tile_cells)
+    Cell *cells  # (deck_cells)
     double loss
     int64_t pairs
 
@@ -40,17 +40,17 @@ cdef struct Worker:
 cdef class GloveLoop:
     cdef const W2VKernels *kernels
     cdef float[:, ::1] records  # see model.py
-    cdef int cell_file, tile_cells, dim, stride
+    cdef int cell_file, deck_cells, dim, stride
 
-    def __init__(self, Kernels kernels, records, int dim, int cell_file, int tile_cells):
+    def __init__(self, Kernels kernels, records, int dim, int cell_file, int deck_cells):
         self.kernels, self.records, self.dim = kernels.calls, records, dim
         self.stride = (records.shape[1] - 16) // 2
-        self.cell_file, self.tile_cells = cell_file, tile_cells
+        self.cell_file, self.deck_cells = cell_file, deck_cells
 
     def run(self, const Chunk[::1] chunks, int64_t[::1] counter):
         """Trains chunks claimed from `counter` until none is left. Returns (loss, pairs)."""
         owner = []
-        cdef Worker worker = Worker(<Cell *>scratch(owner, self.tile_cells * sizeof(Cell)), 0, 0)
+        cdef Worker worker = Worker(<Cell *>scratch(owner, self.deck_cells * sizeof(Cell)), 0, 0)
         cdef int64_t index
         cdef unsigned long mode = flush_denormals()
         try:
@@ -70,7 +70,7 @@ cdef class GloveLoop:
         cdef int64_t start = chunk.start
         cdef int index, other, size
         while start < chunk.stop:
-            size = min(self.tile_cells, chunk.stop - start)
+            size = min(self.deck_cells, chunk.stop - start)
             read_exactly(self.cell_file, cells, size * sizeof(Cell), start * sizeof(Cell))
             for index in range(1, size):
                 other = below(next_random(&random), index + 1)

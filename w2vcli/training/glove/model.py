@@ -26,9 +26,9 @@ from w2vcli.vectors import Vectors
 # As `Cell` in _loop.pyx.
 CELL = np.dtype([("row", "u4"), ("column", "u4"), ("log_count", "f4"), ("weight", "f4")])
 
-# Cells are shuffled only within a tile: this many in a row, which share few enough words to stay
-# in cache. The order of the tiles is shuffled as well.
-TILE_CELLS = 8192
+# Cells are shuffled only within a deck: this many in a row, which share few enough words to stay
+# in cache. The order of the decks is shuffled as well.
+DECK_CELLS = 8192
 _WEIGHT_EXPONENT = 0.75  # the paper's
 _CHANCE_SHARE = 0.99  # a run must end below this share of the loss of zero vectors
 
@@ -70,12 +70,12 @@ class Glove:
             pairs += int(uses.sum(dtype=float))
         self.chance_loss = _CHANCE_SHARE * untrained_loss / pairs
         self.loss_limit = float(largest) ** 2  # twice the worst cell's loss before training
-        bounds = chunk_bounds(self._cells.size // CELL.itemsize, TILE_CELLS)
+        bounds = chunk_bounds(self._cells.size // CELL.itemsize, DECK_CELLS)
         self.schedule = Schedule(bounds, plan.epochs, plan.seed, plan.alpha)
 
     def loop(self, threads: int) -> GloveLoop:
         records, dim = self.weights.tables["records"], self.weights.plan.dim
-        return GloveLoop(chosen_kernels(), records, dim, self._cells.fileno(), TILE_CELLS)
+        return GloveLoop(chosen_kernels(), records, dim, self._cells.fileno(), DECK_CELLS)
 
     @staticmethod
     def word_tables(weights: Weights, counts: NDArray[np.int64]) -> tuple[Table, Table]:
