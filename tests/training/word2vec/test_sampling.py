@@ -18,7 +18,7 @@ from w2vcli.training.schedule import MAX_CHUNKS, Schedule, chunk_bounds
 from w2vcli.training.word2vec._windows import NOISE_USES, WindowSampler
 from w2vcli.training.word2vec.huffman import huffman_paths
 from w2vcli.training.word2vec.model import Word2Vec
-from w2vcli.training.word2vec.sampling import keep_thresholds, noise_table, sample_threshold
+from w2vcli.training.word2vec.sampling import keep_thresholds, noise_table
 
 falling_counts = st.lists(st.integers(1, 10**12) | st.integers(1, 6), min_size=2, max_size=60).map(
     lambda counts: np.array(sorted(counts, reverse=True))
@@ -86,10 +86,11 @@ def test_words_are_kept_at_the_classic_rate(sample):
 
 
 def test_the_default_threshold_spares_a_small_vocabulary():
-    assert sample_threshold(None, np.ones(50_000)) == 1e-4
-    assert sample_threshold(0, np.ones(50)) == 0
-    even = np.full(50, 1000)
-    assert (keep_thresholds(even, sample_threshold(None, even)) == 2**32 - 1).all()
+    many, few = (encode([[f"w{word}" for word in range(size)] * 5]) for size in (20_000, 50))
+    assert plan_for(many, model="sg").sample == 1e-4
+    assert plan_for(few, model="sg", sample=0).sample == 0
+    kept = keep_thresholds(few.vocabulary.counts, plan_for(few, model="sg").sample)
+    assert (kept == 2**32 - 1).all()
 
 
 def test_a_long_line_is_trained_whole_with_an_evenly_drawn_radius():
