@@ -30,7 +30,7 @@ class EncodedCorpus:
     context_counts: NDArray[np.int64]  # how often each word shares a line with another token
     lone_counts: NDArray[np.int64]  # and how often it does not
     # In an update, about how often each word occurred in the text of the old vectors.
-    old_counts: NDArray[np.int64] | None = None
+    parent_counts: NDArray[np.int64] | None = None
 
     def __len__(self) -> int:
         return self.file.size // 4

@@ -40,18 +40,20 @@ class Recipe:
     noise: float = math.inf
     least_rate: float = 0.0
     most_rate: float = math.inf
-    update_rate_share: float = 1.0
+    update_rate_share: float = 0.5  # the tables are trained already
 
     initial_spread: float = 4.0  # over dim; the wider it is, the sooner learning starts
     drops_lone_words: bool = True  # one that is always alone on its line has nothing to learn from
     # An update also draws negatives from this many of its parent's first words.
     parent_negatives: int = 1_000_000
-    # An update's row keeps `(n + a) / (n + a + b * N)` of its change, if its word occurs n times in
-    # the new text and N times in the parent's. Training takes a row only part of the way in its
-    # first few uses, so that it needs less holding back: hence a.
-    settling_count: float = 5.0  # a
-    parent_weight: float = 0.3  # b
-    trained_length: float = 1.7  # of a table's rows, for a parent that has only vectors
+    # An update's row keeps `(n + a) / (n + a + N)` of its change, if its word occurs n times in the
+    # new text and N times in the parent's. Training takes a row only part of the way in its first
+    # few uses, so that it needs less holding back: hence a.
+    settling_count: float = 20.0  # a
+    most_movement: float = 0.5  # so that what was built on the parent's vectors still works
+    # For a parent that has only vectors: the length of a table's rows, and of what they share.
+    trained_length: float = 2.5
+    trained_offset: float = 1.7
 
     # CBOW's hidden vector is `window_gain / n**gain_exponent` times the sum of the n other input
     # rows of the window, plus `neighbour_gain` times the first half of the row before and the
@@ -99,7 +101,6 @@ CBOW = Recipe(
     noise=13,
     least_rate=0.04,
     most_rate=0.15,
-    update_rate_share=0.4,
     window_gain=0.36,
     gain_exponent=0.75,
     window_return=1.95,
@@ -112,18 +113,18 @@ CBOW = Recipe(
     length_exponent=0.1,
 )
 SUBWORD_CBOW = replace(CBOW, rate=0.1, most_rate=0.12, input_share=1.0, length_exponent=0.0)
-PLAIN_CBOW = Recipe(rate=0.08, noise=5.4, least_rate=0.05, most_rate=0.15, update_rate_share=0.8)
-SKIP_GRAM = Recipe(rate=0.055, noise=5.4, least_rate=0.015, update_rate_share=0.55)
+PLAIN_CBOW = Recipe(rate=0.08, noise=5.4, least_rate=0.05, most_rate=0.15)
+SKIP_GRAM = Recipe(rate=0.055, noise=5.4, least_rate=0.015)
 SUBWORD_SKIP_GRAM = replace(SKIP_GRAM, rate=0.035)
 
 # Hierarchical softmax takes about twice as many steps a word.
-CBOW_HS = Recipe(negative=0, rate=0.04, noise=1.5, least_rate=0.04, update_rate_share=0.65)
-SKIP_GRAM_HS = Recipe(negative=0, rate=0.0275, noise=2.7, least_rate=0.01, update_rate_share=0.55)
+CBOW_HS = Recipe(negative=0, rate=0.04, noise=1.5, least_rate=0.04)
+SKIP_GRAM_HS = Recipe(negative=0, rate=0.0275, noise=2.7, least_rate=0.01)
 SUBWORD_SKIP_GRAM_HS = replace(SKIP_GRAM_HS, rate=0.0175)
 
 # The paper's window and epochs. At word2vec's, GloVe cannot tell 30 items apart.
 GLOVE = Recipe(
-    window=15, fewest_epochs=15, rate=0.1, most_boost=1.0, parent_negatives=0, trained_length=2.0
+    window=15, fewest_epochs=15, rate=0.1, most_boost=1.0, parent_negatives=0, trained_length=2.0, trained_offset=0.0
 )
 
 # Skip-gram on an event log. The other models take its minimum count and its epochs.
@@ -138,7 +139,6 @@ ITEMS = Recipe(
     most_epochs=20,
     rate=0.04,
     most_boost=1.0,
-    update_rate_share=0.55,
 )
 
 # The C tool's, for `w2v classic word2vec`.

@@ -10,6 +10,7 @@ from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
 from w2vcli.training.glove._loop import GloveLoop
 from w2vcli.training.glove.cooccurrence import Band, map_bands
+from w2vcli.training.glove.update import ParentCounts
 from w2vcli.training.kernels.simd import chosen_kernels
 from w2vcli.training.kernels.tables import (
     Table,
@@ -54,13 +55,17 @@ class Glove:
         # Each vector's bias starts at 0, and AdaGrad's sums of squares at 1.
         records[:, 2 * stride : 2 * stride + 8] = [0, 1, 1, 0] * 2
         self.weights = Weights(plan, corpus.vocabulary, corpus.tokens_read, tables)
+        parent = None
         if start:
-            for half, rows in zip(_halves(self.weights), (start.input, start.target), strict=True):
-                fill_table(half, rows)
+            assert corpus.parent_counts is not None
+            words, contexts = _halves(self.weights)
+            fill_table(words, start.input)
+            fill_table(contexts, start.target)
+            parent = ParentCounts(words, contexts, corpus.parent_counts, plan.window)
 
         self._cells = ScratchFile()
         largest, untrained_loss, pairs = 1.0, 0.0, 0
-        to_cells = partial(_cells, plan.x_max)
+        to_cells = partial(_cells, plan.x_max, parent)
         for cells in map_bands(to_cells, corpus, plan.window, threads, reporter):
             self._cells.append(cells)
             largest = np.abs(cells["log_count"]).max(initial=largest)
@@ -100,10 +105,14 @@ def _halves(weights: Weights) -> tuple[Table, Table]:
     return records[:, :dim], records[:, padded(dim) :][:, :dim]
 
 
-def _cells(x_max: float, band: Band) -> NDArray[np.void]:
+def _cells(x_max: float, parent: ParentCounts | None, band: Band) -> NDArray[np.void]:
     cells = np.empty(len(band.counts), CELL)
     cells["row"], cells["column"] = band.rows, band.columns
-    cells["log_count"] = logs = np.log(band.counts, dtype=np.float32)
+    if parent:
+        counts, cells["log_count"] = parent.targets(band)
+        logs = np.log(counts, dtype=np.float32)
+    else:
+        cells["log_count"] = logs = np.log(band.counts, dtype=np.float32)
     # min(count / x_max, 1) ** _WEIGHT_EXPONENT, from the logarithms that are at hand.
     log_ratios = np.minimum(logs - np.float32(np.log(x_max)), 0)
     cells["weight"] = np.exp(_WEIGHT_EXPONENT * log_ratios)

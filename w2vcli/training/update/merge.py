@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.training.kernels.tables import Table, row_blocks
+from w2vcli.training.kernels.tables import Table, mean_row, row_blocks
 from w2vcli.training.protocols import Model, Weights, fill_table
+from w2vcli.training.recipe import Recipe
 from w2vcli.training.update.movement import movements
 from w2vcli.training.update.ngrams import with_subwords
 from w2vcli.training.update.overlap import Overlap
@@ -29,9 +30,8 @@ def merge(
     plan, parent, counts = weights.plan, overlap.parent, overlap.total_counts
     start = starting_tables(overlap, plan)
     inputs, targets = model.word_tables(weights, counts)
-    shares = movements(plan.recipe, overlap.vocabulary.counts, overlap.parent_counts)
-    _hold_back(inputs, start.input, shares)
-    _hold_back(targets, start.target, shares)
+    _hold_back(inputs, start.input, overlap, plan.recipe)
+    _hold_back(targets, start.target, overlap, plan.recipe)
 
     tables = None
     if old := kept_tables(parent, plan):
@@ -59,10 +59,15 @@ def _output_rows(targets: Table, weights: Weights, overlap: Overlap) -> Table:
     return _with_rows(old, targets, overlap, np.ones(len(targets), bool))
 
 
-def _hold_back(table: Table, start: Rows, shares: NDArray[np.float32]) -> None:
+def _hold_back(table: Table, start: Rows, overlap: Overlap, recipe: Recipe) -> None:
+    """New words were trained among the known ones, so they go back as those do on average."""
+    shares = movements(recipe, overlap.vocabulary.counts, overlap.parent_counts)
+    known = (overlap.is_in_text & ~overlap.is_new).astype(float)
+    trained_mean = mean_row(table, known)
     for block in row_blocks(table):
         before = take(start, block)
         table[block] = before + shares[block, None] * (table[block] - before)
+    table[overlap.is_new] += mean_row(table, known) - trained_mean
 
 
 def _align(vectors: Table, overlap: Overlap) -> None:

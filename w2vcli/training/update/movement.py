@@ -14,4 +14,5 @@ def movements(
     So it keeps the share of that way which the new text is of all its text.
     """
     new = counts + recipe.settling_count
-    return np.asarray(new / (new + recipe.parent_weight * parent_counts), np.float32)
+    shares = np.minimum(new / (new + parent_counts), recipe.most_movement)
+    return np.where(parent_counts > 0, shares, 1).astype(np.float32)

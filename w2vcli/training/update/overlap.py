@@ -57,5 +57,5 @@ def with_parent_words(corpus: EncodedCorpus, parent: Parent, most: int) -> Encod
         ),
         context_counts=np.append(corpus.context_counts, zeros),
         lone_counts=np.append(corpus.lone_counts, zeros),
-        old_counts=np.append(overlap.parent_counts, parent.counts[absent]),
+        parent_counts=np.append(overlap.parent_counts, parent.counts[absent]),
     )

@@ -46,28 +46,37 @@ def starting_tables(overlap: Overlap, plan: Plan) -> Start:
 
 
 def _guess_tables(parent: Parent, plan: Plan) -> TrainedTables:
-    """Both are the vectors, centred and at the length that training gives."""
-    vectors = parent.vectors
-    first = take(vectors.rows, slice(0, ANCHORS))
+    """Both are the vectors, centred and at the length that training gives, and then moved apart.
+
+    Trained tables lie apart, since that is how they give a random pair its low score. They would
+    otherwise have to learn that first, and rare words would be bent by it in every update.
+    """
+    vectors, recipe = parent.vectors, plan.recipe
+    first = take(vectors.rows, slice(0, ANCHORS)).astype(np.float64)
     mean = first.mean(axis=0) * are_enough(first)
-    length = lengths(first - mean).mean()
+    centred = first - mean
+    length = lengths(centred).mean()
     if length <= _ROUNDING * lengths(first).mean():
         raise W2VError(
             f"{parent.name} gives every word one vector; leave out {option('init_from')}"
         )
-    gains = (plan.recipe.trained_length / length) / plan.recipe.length_gains(parent.counts)
-    guess = LazyRows(
-        (len(vectors), vectors.dim),
-        lambda rows: ((take(vectors.rows, rows) - mean) * gains[rows]).astype(np.float32),
-    )
+    gains = (recipe.trained_length / length) / recipe.length_gains(parent.counts)
+    least_used_axis = np.linalg.eigh(centred.T @ centred).eigenvectors[:, 0]
+
+    def guess(offset: float) -> Rows:
+        def rows_of(words: Indices) -> Floats:
+            scaled = (take(vectors.rows, words) - mean) * gains[words]
+            return np.asarray(scaled + offset * least_used_axis, np.float32)
+
+        return LazyRows((len(vectors), vectors.dim), rows_of)
+
     if plan.subwords:  # the vectors are the input table as it is, since n-grams make them up
         assert vectors.subwords
         outputs = vectors.subwords.all_output_rows()
-        has_targets = outputs is not None and vectors.subwords.training.loss == "ns"
-        return TrainedTables(
-            vectors.rows, outputs if outputs is not None and has_targets else guess
-        )
-    return TrainedTables(guess, guess)
+        if outputs is not None and vectors.subwords.training.loss == "ns":
+            return TrainedTables(vectors.rows, outputs)
+        return TrainedTables(vectors.rows, guess(0))
+    return TrainedTables(guess(recipe.trained_offset), guess(-recipe.trained_offset))
 
 
 def _for_update(table: Rows, overlap: Overlap, anchors: Indices) -> Rows:

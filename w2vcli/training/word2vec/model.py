@@ -64,8 +64,8 @@ class Word2Vec(Word2VecResult):
         self.weights = Weights(plan, vocabulary, corpus.tokens_read, tables)
 
         self.keep = keep_thresholds(counts, plan.sample)
-        if corpus.old_counts is not None:
-            counts = counts + corpus.old_counts
+        if corpus.parent_counts is not None:
+            counts = counts + corpus.parent_counts
         self._total_counts = counts  # in an update, of the parent's text too
         self.huffman = huffman_paths(counts) if plan.hs else None
         if recipe.drops_lone_words:
