@@ -124,7 +124,13 @@ SUBWORD_SKIP_GRAM_HS = replace(SKIP_GRAM_HS, rate=0.0175)
 
 # The paper's window and epochs. At word2vec's, GloVe cannot tell 30 items apart.
 GLOVE = Recipe(
-    window=15, fewest_epochs=15, rate=0.1, most_boost=1.0, parent_negatives=0, trained_length=2.0, trained_offset=0.0
+    window=15,
+    fewest_epochs=15,
+    rate=0.1,
+    most_boost=1.0,
+    parent_negatives=0,
+    trained_length=2.0,
+    trained_offset=0.0,
 )
 
 # Skip-gram on an event log. The other models take its minimum count and its epochs.
