@@ -24,7 +24,10 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          # The last is the default. The first is for gensim, which the tests compare with.
+          python-version: |
+            3.13
+            3.15
       - run: python -m pip install "cibuildwheel>=4.4,<5"
       - run: python -m cibuildwheel --output-dir dist
       - uses: actions/upload-artifact@v4
@@ -39,7 +42,11 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: pipx run build --sdist
+      - uses: actions/setup-python@v6
+        with:
+          python-version-file: .python-version
+      - run: python -m pip install build
+      - run: python -m build --sdist
       - name: Check that the tag is the package's version
         if: github.event_name == 'push'
         run: ls "dist/w2vcli-${GITHUB_REF_NAME#v}.tar.gz"

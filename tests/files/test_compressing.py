@@ -7,12 +7,12 @@ import lzma
 import random
 import shutil
 import subprocess
-import sys
 import threading
 import zlib
 
 import numpy as np
 import pytest
+from compression import zstd
 
 import w2vcli
 from tests.gensim_bridge import KeyedVectors
@@ -20,11 +20,6 @@ from w2vcli.files import compressing as module
 from w2vcli.files.compressing import compressing
 from w2vcli.files.inputs import open_input
 from w2vcli.files.outputs import COMPRESSED_ENDINGS, open_output
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 PIECE = 1000
 LIBRARIES = {".gz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}

@@ -22,8 +22,6 @@ from w2vcli.vectors.search import product_threads
 from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import pack_words
 
-pytestmark = pytest.mark.filterwarnings("ignore:Call to deprecated `init_sims`")
-
 
 def assert_same_answers(ours, theirs):
     assert [word for word, _ in ours] == [word for word, _ in theirs]

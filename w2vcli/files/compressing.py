@@ -7,7 +7,6 @@ a stream of its own.
 
 import io
 import struct
-import sys
 import threading
 from collections import deque
 from collections.abc import Iterator
@@ -15,16 +14,12 @@ from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any, NamedTuple, cast
 
+from compression import zstd
 from isal import isal_zlib
 from xopen import xopen
 
 from w2vcli.system.machine import usable_memory
 from w2vcli.system.threads import thread_count, thread_pool
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _STEP_BYTES = 1 << 17  # xz, the slowest, compresses so many in a tenth of a second
 _MAX_THREADS = 32

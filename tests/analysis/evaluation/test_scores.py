@@ -17,8 +17,6 @@ from w2vcli.vectors import Vectors
 from w2vcli.vectors.queries import Lookup
 from w2vcli.words import unpack_words
 
-pytestmark = pytest.mark.filterwarnings("ignore:Call to deprecated `init_sims`")
-
 
 def typed(text):
     return parse_set("s", text.encode())
