@@ -116,7 +116,7 @@ class Alignment:
 
     def _places_of(self, target_rows: Indices) -> Indices:
         """Where rows of the target stand among the shared words, or -1."""
-        places = np.full(len(self._target), -1)
+        places: Indices = np.full(len(self._target), -1)
         places[self._target_rows] = np.arange(self.shared)
         return places[target_rows]
 
@@ -175,7 +175,7 @@ def _against_chance(distances: Floats, by_chance: Floats) -> Floats:
     if by_chance.max() < _ROUNDING:
         raise W2VError("the control equals the target, so it shows nothing of chance")
     usual, spread = _by_band(by_chance, np.median), _spread(by_chance).clip(_ROUNDING)
-    bar = max(((by_chance - usual) / spread).max(), 1)
+    bar = ((by_chance - usual) / spread).max(initial=1)
     return np.asarray((distances - usual) / spread / bar, np.float32)
 
 

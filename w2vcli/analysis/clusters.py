@@ -50,7 +50,7 @@ def cluster_words(
             break
     first_words = np.unique(labels, return_index=True)[1]
     new_numbers = np.argsort(np.argsort(first_words))  # each class's rank by its first word
-    return np.take(new_numbers, labels)
+    return np.asarray(new_numbers[labels], np.int64)
 
 
 def _first_centres(

@@ -2,15 +2,13 @@
 
 import tempfile
 import weakref
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
 from w2vcli.system.files import read_at
-
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 class ScratchFile:
@@ -55,5 +53,7 @@ class ScratchFile:
         """Threads may call this at once."""
         return read_at(self.fileno(), offset, size)
 
-    def read_array(self, offset: int, count: int, dtype: type[Scalar]) -> NDArray[Scalar]:
+    def read_array[Scalar: np.generic](
+        self, offset: int, count: int, dtype: type[Scalar]
+    ) -> NDArray[Scalar]:
         return np.frombuffer(self.read(offset, count * np.dtype(dtype).itemsize), dtype, count)

@@ -2,14 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from typing import TypeVar
 
 from w2vcli.errors import UsageError
 
-Build = TypeVar("Build")
 
-
-def choose_build(available: Mapping[str, Build]) -> Build:
+def choose_build[Build](available: Mapping[str, Build]) -> Build:
     """The first, which is the fastest that this CPU can run, unless $W2V_SIMD names another."""
     name = os.environ.get("W2V_SIMD") or next(iter(available))
     if name not in available:

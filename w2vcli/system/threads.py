@@ -4,15 +4,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from w2vcli.errors import UsageError, option
 from w2vcli.system.machine import usable_cpus
 
 MAX_THREADS = 1024
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def thread_count(requested: int | None) -> int:
@@ -49,13 +46,15 @@ def thread_pool(threads: int) -> Executor:
 class _OwnThread(Executor):
     """Runs each task at once, in the thread that submits it."""
 
-    def submit(self, work: Callable[..., Result], /, *args: Any, **named: Any) -> Future[Result]:
+    def submit[Result](
+        self, work: Callable[..., Result], /, *args: Any, **named: Any
+    ) -> Future[Result]:
         future: Future[Result] = Future()
         future.set_result(work(*args, **named))
         return future
 
 
-def map_in_order(
+def map_in_order[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
     """Like `map`, on threads, holding only a few items at once."""

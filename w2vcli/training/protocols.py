@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,10 +107,7 @@ class Backend(Protocol):
         """Brings the model's tables up to date with all that has been trained."""
 
 
-Trainable = TypeVar("Trainable", bound=Model)
-
-
-class Hardware(Protocol[Trainable]):
+class Hardware[Trainable: Model](Protocol):
     """What a job runs on: this machine's CPUs, a GPU, or a cluster."""
 
     threads: int  # for the work that this process does on its CPUs

@@ -89,7 +89,7 @@ class Recipe:
     def length_gains(self, counts: "NDArray[np.int64]") -> "NDArray[np.float32]":
         """A column of what the vectors are multiplied by at the end."""
         relative_counts = counts.clip(1)[:, None] / counts.mean()
-        return (relative_counts**-self.length_exponent).astype("float32")  # type: ignore[no-any-return]
+        return (relative_counts**-self.length_exponent).astype("float32")
 
 
 # With positions, after Mikolov et al. 2018. Their learned weights for each position come out, on

@@ -15,7 +15,7 @@ from w2vcli.vectors.queries import Lookup, Neighbour
 from w2vcli.vectors.ranking import Question
 from w2vcli.vectors.recommendations import Recommender
 from w2vcli.vectors.record import Record
-from w2vcli.vectors.rows import Floats, Indices, LazyRows, Result, in_memory
+from w2vcli.vectors.rows import Floats, Indices, LazyRows, in_memory
 from w2vcli.vectors.search import Method
 from w2vcli.vectors.subword_tables import Subwords
 from w2vcli.vectors.word_index import WordIndex
@@ -170,7 +170,7 @@ class Vectors(Embeddings):
         return kept_with(self, ignore_case, lambda: Lookup(self, ignore_case=ignore_case))
 
 
-def kept_with(vectors: Vectors, key: Hashable, make: Callable[[], Result]) -> Result:
+def kept_with[Result](vectors: Vectors, key: Hashable, make: Callable[[], Result]) -> Result:
     """What `make` gives, which is made once and lives as long as `vectors`. Indexes are slow."""
     kept: dict[Hashable, Result] = vars(vectors).setdefault("_kept", {})
     if key not in kept:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,6 @@ from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, finite_rows, take
 from w2vcli.vectors.table_names import BUCKET_ROWS, MATRIX
 from w2vcli.words import quote
-
-Model = TypeVar("Model", bound=Embeddings)
 
 REPAIR = "`w2v convert --repair` keeps the sound rows"
 
@@ -43,7 +41,7 @@ def require_finite(vectors: Embeddings, name: str) -> None:
         raise DamagedVectorError(f"{name}: {damage.message}\n{REPAIR}")
 
 
-def without_damage(vectors: Model, found: list[Damage]) -> Model:
+def without_damage[Model: Embeddings](vectors: Model, found: list[Damage]) -> Model:
     """Leaves out each word that is damaged in any table, and each damaged bucket of n-grams."""
     is_sound = np.ones(len(vectors), bool)
     for table, finite, message in found:
@@ -58,7 +56,7 @@ def without_damage(vectors: Model, found: list[Damage]) -> Model:
     return vectors if is_sound.all() else vectors.select(np.flatnonzero(is_sound))
 
 
-def checked_on_use(vectors: Model, name: str) -> Model:
+def checked_on_use[Model: Embeddings](vectors: Model, name: str) -> Model:
     """The model `name`, with tables that fail when a damaged row is read. A query reads few."""
 
     def checked(table: str, rows: Rows) -> Rows:

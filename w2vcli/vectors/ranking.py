@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +14,7 @@ _QUERIES_AT_ONCE = 1024
 _ANSWERS_AT_ONCE = 1 << 20
 
 Term = int | str  # a row, or an unseen word whose vector comes from its subwords
-Ranking: TypeAlias = tuple[list[int], list[float]]  # rows and their scores, best first
+type Ranking = tuple[list[int], list[float]]  # rows and their scores, best first
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +10,8 @@ from numpy.typing import NDArray
 from w2vcli.system.machine import require_memory, usable_cpus
 from w2vcli.vectors._arithmetic import add_rows, measure
 
-Floats: TypeAlias = NDArray[np.float32]
-Indices: TypeAlias = NDArray[np.int64]
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+type Floats = NDArray[np.float32]
+type Indices = NDArray[np.int64]
 
 MAX_THREADS = 16  # these jobs are bound by memory, so more threads gain nothing
 BLOCK_VALUES = 1 << 17  # half a megabyte, which stays in a core's cache
@@ -42,7 +39,7 @@ class LazyRows:
         return matrix
 
 
-Rows: TypeAlias = Floats | LazyRows
+type Rows = Floats | LazyRows
 
 
 def take(rows: Rows, which: slice | Indices) -> Floats:
@@ -146,7 +143,9 @@ def finite_rows(rows: Rows) -> NDArray[np.bool_]:
     return np.concatenate([np.isfinite(run) for run in all_lengths(rows)])
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_threads[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """`map` on every CPU, in order, and never more than a few items ahead of its reader."""
     items = iter(items)
     first = list(islice(items, 2))

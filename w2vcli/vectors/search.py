@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,6 @@ from w2vcli.vectors.rows import (
     MAX_THREADS,
     Floats,
     Indices,
-    Item,
-    Result,
     Rows,
     blocks,
     in_threads,
@@ -28,7 +26,7 @@ from w2vcli.vectors.rows import (
     unit,
 )
 
-Method: TypeAlias = Literal["add", "mul"]
+type Method = Literal["add", "mul"]
 
 _FEW_VECTORS = 4  # a search for so few is bound by memory, so BLAS would gain nothing
 _PRODUCTS = 1 << 18  # dot products held at a time, few enough to stay in the CPU's cache
@@ -75,7 +73,7 @@ def product_threads(by_blas: bool = True) -> int:
     return 1 if by_blas and _blas_has_threads() else min(usable_cpus(), MAX_THREADS)
 
 
-def map_products(
+def map_products[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], by_blas: bool = True
 ) -> Iterator[Result]:
     """`map` for work that multiplies matrices: on every CPU, unless BLAS uses them already."""

@@ -202,4 +202,4 @@ def _ranks(values: ArrayLike) -> NDArray[np.float64]:
     values = np.asarray(values)
     distinct, counts = np.unique(values, return_counts=True)
     ranks: NDArray[np.float64] = np.cumsum(counts) - (counts - 1) / 2
-    return ranks[distinct.searchsorted(values)]
+    return np.asarray(ranks[distinct.searchsorted(values)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,8 @@ from w2vcli.vectors.order import evenly_spaced, is_sorted_by_word
 from w2vcli.vectors.queries import Lookup, Question, Term
 from w2vcli.vectors.rows import unit
 
-Projection: TypeAlias = Literal["pca", "tsne"]
-Points: TypeAlias = NDArray[np.float64]  # words x 2
+type Projection = Literal["pca", "tsne"]
+type Points = NDArray[np.float64]  # words x 2
 
 MAX_WORDS = 5_000
 _FEWEST_FOR_TSNE = 5

@@ -32,7 +32,7 @@ class Batch(NamedTuple):
         ends = np.flatnonzero(np.frombuffer(self.lines, np.uint8) == ord("\n")) + 1
         start = 0
         for first in range(0, len(ends), most):
-            stop = ends[first : first + most][-1]
+            stop = int(ends[first : first + most][-1])
             ids = self.ids and self.ids[first : first + most]
             yield Batch(self.lines[start:stop], self.source, ids)
             start = stop

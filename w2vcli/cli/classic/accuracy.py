@@ -42,7 +42,7 @@ def compute_accuracy(arguments: Sequence[str]) -> None:
     right = np.bincount(sections[is_right], minlength=len(names) + 1)
     so_far = np.cumsum([right, asked], axis=1).T
     for number, name in enumerate(names, 1):
-        own = right[number], max(asked[number], 1)
+        own = int(right[number]), max(int(asked[number]), 1)
         total, semantic = so_far[number], so_far[min(number, SEMANTIC_SECTIONS)]
         print(f"{shown(name)}:\nACCURACY TOP1: {_percent(*own)}  ({own[0]} / {own[1]})")
         print(

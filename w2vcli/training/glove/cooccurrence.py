@@ -6,7 +6,7 @@ so they are the same however the corpus is cut and whatever the thread count.
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,6 @@ BAND_ROWS = 256
 _LEAST_BANDS = 256  # so that frequent words, too, spread over the threads
 _ONE = 16 * 720_720  # a count of 1; it divides exactly by any distance up to 16
 
-Result = TypeVar("Result")
 _Sums = tuple[NDArray[np.uint64], NDArray[np.uint64]]  # as `Segment.count` returns them
 
 
@@ -34,7 +33,7 @@ class Band(NamedTuple):
     counts: NDArray[np.float64]
 
 
-def map_bands(
+def map_bands[Result](
     function: Callable[[Band], Result],
     corpus: EncodedCorpus,
     window: int,

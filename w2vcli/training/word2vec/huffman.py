@@ -16,7 +16,7 @@ def huffman_paths(counts: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray
     step_into = _build_tree(counts[by_count])
     root = 2 * words - 2
     levels = []  # from the leaves up: the words that have not reached the root, and their steps
-    climbing, nodes = by_count, np.arange(words, dtype=np.int32)[::-1]
+    climbing, nodes = by_count, np.arange(words, dtype=np.uint32)[::-1]
     lengths = np.zeros(words, np.int64)
     while len(climbing):
         steps = step_into[nodes]

@@ -133,7 +133,7 @@ class _SharedTable:
     def exchange(self, world: World, tiers: int) -> None:
         """Brings the rows of the first `tiers` tiers to the same values on every rank."""
         axis, along, across = self._partners.measure(world)
-        for block in row_blocks(self._table, self._tier_ends[:tiers][-1]):
+        for block in row_blocks(self._table, int(self._tier_ends[:tiers][-1])):
             rows, agreed = self._rows[block], self._agreed[block]
             changes = np.empty((len(rows), agreed.shape[1] + 1), np.float32)
             pack_changes(self._table, rows, agreed, changes)
