@@ -6,7 +6,7 @@ docs/formats.md states the grammar. What a column means is left to each caller.
 import csv
 import io
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -48,13 +48,13 @@ class Table:
 
 def find_table(
     lines: Sequence[str],
-    fits: Callable[[Row], int] = lambda row: len(row) > 1,
+    fits: Callable[[Row], float] = lambda row: len(row) > 1,
     fallbacks: Sequence[str] = (),
     wanted: Sequence[str] = (),
     no_header: bool = False,
     across_lines: bool = False,
 ) -> Table:
-    """Reads `lines` with the delimiter that gives the `wanted` names, or most rows of one width.
+    """Reads `lines` with the delimiter that gives the `wanted` names, or most lines one width.
 
     `fits` says whether, or how well, a row could be one of the caller's. `fallbacks` are delimiters
     that any text is full of, such as `SPACES`, so their rows count for half.
@@ -62,19 +62,26 @@ def find_table(
     scored = []
     for delimiter in (*DELIMITERS, *fallbacks):
         if across_lines:
-            split = _rows_across_lines(lines, delimiter)
+            split = _csv_rows(lines, delimiter, padded=True, strict=False)
         else:
-            split = ((line, split_line(line, delimiter)) for line in lines)
-        sample = [(line, list(map(str.strip, row))) for line, row in islice(split, SAMPLE_ROWS)]
-        widths = Counter({1: 0})
-        for _, row in reversed(sample):  # a tie goes to the later rows, since titles come first
-            widths[len(row)] += any(row) and fits(row)
-        ((width, count),) = widths.most_common(1)
+            split = ((at + 1, split_line(line, delimiter)) for at, line in enumerate(lines))
+        sample, spans, start = [], [], 0
+        for end, row in islice(split, SAMPLE_ROWS):
+            sample.append((lines[start], list(map(str.strip, row))))
+            # The same lines vote for each delimiter, since a wrong one makes many rows of a cell.
+            spans.append(len(range(start, min(end, SAMPLE_ROWS))))
+            start = end
+        widths = defaultdict(float, {1: 0})
+        # A tie goes to the later rows, since titles come first.
+        for (_, row), span in zip(reversed(sample), reversed(spans), strict=True):
+            widths[len(row)] += any(row) and span * fits(row)
+        width = max(widths, key=widths.__getitem__)
         table = _table(delimiter, sample, width, wanted, no_header)
         names = sum(bool(columns_named(table.first, name)) for name in wanted)
-        votes = count / 2 if delimiter in fallbacks else count
-        is_one_column = not count and delimiter == ","
-        scored.append(((names, votes, is_one_column), table))
+        cuts_header = len(table.first) > 1 or width == 1
+        votes = widths[width] / 2 if delimiter in fallbacks else widths[width]
+        is_one_column = width == 1 and delimiter == ","
+        scored.append(((names * cuts_header, votes, is_one_column), table))
     return max(scored, key=lambda pair: pair[0])[1]
 
 
@@ -86,7 +93,10 @@ def find_text_table(head: str, wanted: Sequence[str] = (), no_header: bool = Fal
     lines = io.StringIO(head.removeprefix("\ufeff"), newline="").readlines()
     limit = csv.field_size_limit(len(head) + csv.field_size_limit())
     try:
-        return find_table(lines, wanted=wanted, no_header=no_header, across_lines=True)
+        # Any text passes for one column, so such rows count for half.
+        return find_table(
+            lines, lambda row: min(len(row), 2), (), wanted, no_header, across_lines=True
+        )
     finally:
         csv.field_size_limit(limit)
 
@@ -145,14 +155,6 @@ def _quoted_cells(line: str, delimiter: str) -> Row | None:
         with suppress(csv.Error):
             return next(_csv_rows([spelling], delimiter, padded, strict=True))[1]
     return None
-
-
-def _rows_across_lines(lines: Sequence[str], delimiter: str) -> Iterator[tuple[str, Row]]:
-    """Each row, with its first line."""
-    start = 0
-    for end, row in _csv_rows(lines, delimiter, padded=True, strict=False):
-        yield lines[start], row
-        start = end
 
 
 def _csv_rows(

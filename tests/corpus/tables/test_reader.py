@@ -97,6 +97,11 @@ def test_a_text_that_is_its_columns_name_is_no_header():
     assert rows_of("table", ["word"]) == [("a",), ("word",)]
 
 
+def test_a_single_column_may_hold_other_delimiters():
+    Path("table").write_text("text\na;b\nc;d\n")
+    assert rows_of("table", ["text"]) == [("a;b",), ("c;d",)]
+
+
 def test_names_are_neither_sql_nor_patterns(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     column = "x\"'); SELECT 1 --"

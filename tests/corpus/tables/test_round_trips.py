@@ -47,7 +47,26 @@ def test_csv(seed):
             quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
         )
         writer.writerows(row[::order] for row in [("id", "text"), *rows])
-    assert as_words(rows_of("table")) == as_words(rows)
+    sql = rng.choice([None, "FROM corpus"])
+    assert as_words(rows_of("table", sql=sql)) == as_words(rows)
+
+
+@pytest.mark.parametrize("sql", [None, "FROM corpus"])
+@pytest.mark.parametrize("seed", range(18))
+def test_a_cell_whose_lines_look_like_another_table(seed, sql):
+    rng = random.Random(seed)
+    delimiter, inner = rng.sample(",;\t|", 2)
+    names = [["text"], ["id", "text"], ["id", "text", "more"]][seed % 3]
+    texts = [
+        "\n".join(f"{line}.{inner}some words" for line in range(rng.choice([1, 9, 150])))
+        for _ in range(8)
+    ]
+    with open("table", "w", newline="") as file:
+        writer = csv.DictWriter(file, names, restval="x", delimiter=delimiter)
+        writer.writeheader()
+        writer.writerows({"text": text} for text in texts)
+    found = rows_of("table", ["text"], sql=sql)
+    assert [text.split() for (text,) in found] == [text.split() for text in texts]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -13,6 +13,8 @@ from w2vcli.errors import UsageError, option
 from w2vcli.files import delimited
 from w2vcli.words import decode, quote
 
+_NO_DELIMITER = "\x1f"  # for one column, whose cells may then hold any usual delimiter
+
 
 def find_header(head: bytes, wanted: Sequence[str], no_header: bool, name: str) -> delimited.Table:
     """How the table is written. Its `first` row names the columns, and has the `wanted` ones."""
@@ -34,10 +36,9 @@ def find_header(head: bytes, wanted: Sequence[str], no_header: bool, name: str) 
 
 def _may_be_a_place(column: str, names: list[str]) -> bool:
     """A first row of data may hold a small number. Names that count from 0 or 1 are no data."""
-    places = [str(number) for number in range(len(names) + 1)]
+    is_place = column in map(str, range(len(names) + 1))
     numbers = [name for name in names if name.isdecimal()]
-    are_counted = numbers in (places[: len(numbers)], places[1 : len(numbers) + 1])
-    return column in places and not (are_counted and len(numbers) >= min(2, len(names)))
+    return is_place and len(names) > 1 and not delimited.counts_up(numbers)
 
 
 def csv_table(
@@ -48,7 +49,8 @@ def csv_table(
     wanted: Sequence[str],
     no_header: bool,
 ) -> Table:
-    names, delimiter = header.first, header.delimiter
+    names = header.first
+    delimiter = header.delimiter if len(names) > 1 else _NO_DELIMITER
     cells = [f"c{position}" for position in range(len(names))]
     has_quotes = holds(link, b'"')
     # Threads would have to guess where rows start, and a line break in quotes misleads them.
@@ -62,7 +64,7 @@ def csv_table(
     tests = ["true"]
     if len(names) > 1 and not no_header:
         positions = [find_column(names, column, name) for column in wanted]
-        tests.append(_is_no_header(names, positions or range(len(names)), name))
+        tests.append(_is_no_header(names, positions or range(len(names))))
     if _ends_in_empty_row(link, delimiter * (len(names) - 1)):
         tests.append(f"coalesce({', '.join(cells)}) IS NOT NULL")
     values = [f"trim({cell})" for cell in cells] if header.is_padded else cells
@@ -70,7 +72,7 @@ def csv_table(
     return Table(name, f"({rows} WHERE {' AND '.join(tests)})", names, ["VARCHAR"] * len(names))
 
 
-def _is_no_header(names: list[str], positions: Sequence[int], name: str) -> str:
+def _is_no_header(names: list[str], positions: Sequence[int]) -> str:
     """SQL that leaves out the repeated headers of joined files, and fails if one has moved."""
     # One text may be its column's name by chance, so at least two cells must be.
     compared = sorted({*positions})
@@ -82,8 +84,8 @@ def _is_no_header(names: list[str], positions: Sequence[int], name: str) -> str:
     are_in_header = " AND ".join(f"contains({all_names}, {cell})" for cell in cells)
     found = f"[{', '.join(f'trim({cell})' for cell in cells)}]"
     failure = (
-        f"a later header of {name} has the columns in another order, as when different files are "
-        "joined; give each as a file of its own"
+        "a later header has the columns in another order, as when different files are joined; "
+        "give each as a file of its own"
     )
     return f"""CASE
         WHEN NOT ({are_in_header}) THEN true
