@@ -154,6 +154,7 @@ def evaluate(
     time: str | Sequence[str] | None = None,
     no_header: bool = False,
     sql: str | None = None,
+    encoding: str = "utf-8",
     columns: Sequence[str | int] = (),
     restrict: int | None = None,
     method: Method = "add",
@@ -178,6 +179,7 @@ def evaluate(
             options = TextOptions(
                 lowercase,
                 splitting,
+                encoding,
                 session=session,
                 item=item,
                 time=time,

@@ -131,6 +131,7 @@ def test_times_compare_by_value(later, earlier):
     [
         ([("u", "a", "02/01/2024"), ("u", "b", "01/02/2024")], "ambiguous.*'01/02/2024'"),
         ([("u", "a", "2012024"), ("u", "b", "1022024")], "ambiguous.*'1022024'"),
+        ([("u", "a", "24.01.31"), ("u", "b", "24.02.01")], "ambiguous.*'24.01.31'"),
         ([("u", "a", "310124"), ("u", "b", "010224")], "ambiguous.*'010224'"),
         ([("u", "a", "13/01/2024"), ("u", "b", "01/13/2024")], "'01/13/2024', which is no time"),
         ([("u", "a", "1"), ("u", "b", "inf")], "'inf', which is no time like '1'"),
@@ -290,6 +291,14 @@ def test_several_columns_make_a_key_or_a_time(capfd):
 def test_a_log_that_is_newest_first_gives_the_same_sessions(by_user):
     rows = sorted(random_log(), key=lambda row: (by_user and row[0], row[2]))
     assert sessions_of(write_log("down", rows[::-1])) == sessions_of(write_log("up", rows))
+
+
+def test_baskets_that_are_newest_first_give_the_same_sessions():
+    rng = random.Random(0)
+    rows = [(time, sku, time) for time in range(50) for sku in rng.sample(range(99), 4)]
+    down = sessions_of(write_log("down", rows[::-1]), reporter=(recorder := Recorder()))
+    assert down == sessions_of(write_log("up", rows))
+    assert "newest first" in recorder.notes[0]
 
 
 def test_empty_files_in_a_folder_are_passed_over():

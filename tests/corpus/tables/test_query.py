@@ -1,3 +1,4 @@
+import csv
 import gzip
 import re
 import socket
@@ -8,7 +9,7 @@ import duckdb
 import pytest
 
 import w2vcli
-from tests.corpus.tables.test_events import COLUMNS, random_log, sessions_of, write_log
+from tests.corpus.tables.test_events import random_log, sessions_of, write_log
 from tests.corpus.tables.test_reader import rows_of
 from tests.docs.pages import examples, run_shell
 from w2vcli.cli.app import run
@@ -103,36 +104,45 @@ def test_a_query_has_no_network():
             server.accept()
 
 
+def follow_advice(times, capsys, sql=None, column="time"):
+    """Pastes the query that the first run's message gives into a shell, and runs with that."""
+    rows = [("u", item, time) for item, time in zip("baxyz", times, strict=False)]
+    with open("log", "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("user", "sku", column), *rows])
+    command = ["tokenize", "--corpus", "log", "--session", "user", "--item", "sku"]
+    command += ["--time", column]
+    assert run([*command, "--sql", sql] if sql else command) == 1
+    advice = re.search(r"--sql ['\"]SELECT.*['\"]", capsys.readouterr().err)[0]
+    shell = subprocess.run(["sh", "-c", f'printf "%s\\0" {advice}'], capture_output=True, text=True)
+    assert run([*command, *shell.stdout.split("\0")[:-1]]) == 0
+    return capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     "times",
     [
         ["2", "1", "NULL", "", "NULL"],
-        ["01/02/2024 10:00", "02/01/2024 10:00"],
-        ["1022024", "2012024"],
-        ["1700000001", "1700000000000"],
-        ["2024-06-01 12:00:00 BST", "2024-06-01 10:30:00 UTC"],
+        ["01/02/2024 10:00", "02/01/2024", "NULL"],
+        ["01/02/2024 1:00\N{NARROW NO-BREAK SPACE}PM", "02/01/2024 1:00 PM"],
+        ["1022024.0", "2012024.0", "nan"],
+        ["1700000001", "1700000000000", "NULL"],
+        ["2024-06-01 12:00:00 BST", "2024-06-01 10:30:00 UTC", ""],
     ],
 )
-@pytest.mark.parametrize("column", ["time", 'it\'s "$HOME" `x` {0} \\', "when!'"])
-def test_the_query_that_a_message_gives_works_as_printed(times, column, capsys, monkeypatch):
-    monkeypatch.setitem(COLUMNS, "time", column)
-    write_log("log", [("u", item, time) for item, time in zip("baxyz", times, strict=False)])
-    command = [
-        "tokenize",
-        "--corpus",
-        "log",
-        "--session",
-        "user",
-        "--item",
-        "sku",
-        "--time",
-        column,
-    ]
-    assert run(command) == 1
-    advice = re.search("--sql .*", capsys.readouterr().err)[0]
-    shell = subprocess.run(["sh", "-c", f'printf "%s\\0" {advice}'], capture_output=True, text=True)
-    assert run([*command, *shell.stdout.split("\0")[:-1]]) == 0
-    assert capsys.readouterr().out == "a b\n"
+def test_the_query_that_a_message_gives_works_as_printed(times, capsys):
+    assert follow_advice(times, capsys) == "a b\n"
+
+
+@pytest.mark.parametrize("times", [["2", "1", "", "", ""], ["01/02/2024", "02/01/2024"]])
+@pytest.mark.parametrize("column", ['it\'s "$HOME" `x` {0} \\', "when!'"])
+def test_the_advice_quotes_any_name(times, column, capsys):
+    assert follow_advice(times, capsys, column=column) == "a b\n"
+
+
+@pytest.mark.parametrize("times", [["2", "1", "", "", ""], ["01/02/2024", "02/01/2024"]])
+def test_the_advice_builds_on_the_users_own_query(times, capsys):
+    sql = "SELECT * REPLACE (sku || '1' AS sku) FROM corpus; -- renamed"
+    assert follow_advice(times, capsys, sql) == "a1 b1\n"
 
 
 def test_python_has_the_same_keywords():

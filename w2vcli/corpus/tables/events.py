@@ -51,7 +51,7 @@ def read_events(
             database.run(load, "loading", reporter)
         database.reading = name
         count = _choose_events(database, name, roles, options, reporter)
-        order = _sort_keys(database, name, roles, reporter)
+        order = _sort_keys(database, name, roles, options, reporter)
         # Through a file, the rows reach us many times faster than as Python's objects.
         sorted_path = os.path.join(database.folder, "sorted")
         database.run(
@@ -90,10 +90,10 @@ def _choose_events(
 
 
 def _sort_keys(
-    database: Database, name: str, roles: dict[str, str], reporter: Reporter
+    database: Database, name: str, roles: dict[str, str], options: TableOptions, reporter: Reporter
 ) -> list[str]:
     times = [
-        TimeColumn(database, role, column, name)
+        TimeColumn(database, role, column, name, options)
         for role, column in roles.items()
         if role.startswith("time")
     ]
@@ -106,7 +106,10 @@ def _sort_keys(
         return ["session", *keys, "hash(position)"]
     if not keys or _never_go_back(database, keys):  # then the sort is much quicker without them
         return ["session", "position"]
-    return ["session", *keys, "position DESC" if _is_newest_first(database, keys) else "position"]
+    if _is_newest_first(database, keys):
+        reporter.note(f"{name} is newest first, so rows of one time are read from the bottom up")
+        return ["session", *keys, "position DESC"]
+    return ["session", *keys, "position"]
 
 
 def _moment(keys: list[str]) -> str:
@@ -121,15 +124,17 @@ def _never_go_back(database: Database, keys: list[str]) -> bool:
 
 
 def _is_newest_first(database: Database, keys: list[str]) -> bool:
-    """In such a log, the lower of two rows with one time came first."""
-    ((falls, rises),) = database.rows(f"""
-        SELECT count(*) FILTER (moment < previous), count(*) FILTER (moment > previous) FROM (
-            SELECT {_moment(keys)} AS moment,
-                lag(moment) OVER (PARTITION BY session ORDER BY position) AS previous
-            FROM (FROM events LIMIT {_SAMPLE_ROWS})
-        )
-    """)
-    return bool(falls > _FALLS_PER_RISE * rises)
+    """Whether times nearly always fall, down the whole log or else within each session."""
+    for rows in "ORDER BY position", "PARTITION BY session ORDER BY position":
+        ((falls, rises),) = database.rows(f"""
+            SELECT count(*) FILTER (moment < previous), count(*) FILTER (moment > previous) FROM (
+                SELECT {_moment(keys)} AS moment, lag(moment) OVER ({rows}) AS previous
+                FROM (FROM events LIMIT {_SAMPLE_ROWS})
+            )
+        """)
+        if falls > _FALLS_PER_RISE * rises:
+            return True
+    return False
 
 
 def _count_breaks(path: str) -> int:

@@ -45,8 +45,5 @@ def report_missing(
     if missing == rows:
         raise W2VError(f"{loss}, so there is nothing to read; check the columns")
     condition = " AND ".join(f"has_value({identifier(column)})" for column in columns)
-    if options.sql:
-        fix = f"keep only those with {condition} in {option('sql')}"
-    else:
-        fix = f"add {option('sql', f'SELECT * FROM corpus WHERE {condition}')}"
+    fix = options.advise_query(condition=condition)
     raise W2VError(f"{loss}\nto read only the other rows, {fix}")

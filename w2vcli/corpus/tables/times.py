@@ -3,11 +3,10 @@
 A *reading* is SQL that gives a value to sort by, or NULL where `time` is not spelt that way.
 """
 
-from collections.abc import Iterator
-
 from w2vcli.corpus.tables.database import Database
+from w2vcli.corpus.tables.options import TableOptions
 from w2vcli.corpus.tables.sql import identifier, literal
-from w2vcli.errors import W2VError, option
+from w2vcli.errors import W2VError
 from w2vcli.words import quote
 
 # A double would round nanoseconds, so whole numbers come first.
@@ -26,17 +25,14 @@ END"""
 _NANOSECONDS = r"regexp_extract(time, '\.\d{6}(\d{1,3})', 1)"
 _FINE_ISO = f"({_ISO})::HUGEINT * 1000 + rpad({_NANOSECONDS}, 3, '0')::INTEGER"
 # Browsers and Java put a narrow space before AM and PM, and JavaScript names the zone in brackets.
-_PLAIN_TIME = "replace(split_part(time, ' (', 1), '\N{NARROW NO-BREAK SPACE}', ' ')"
+_PLAIN_TIME = "replace(split_part({}, ' (', 1), '\N{NARROW NO-BREAK SPACE}', ' ')"
 
 _DATES = [
-    *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
     *(
-        mark.join(parts)
-        for mark in "-/"
-        for year in ("%Y", "%y")
-        for parts in (("%d", "%m", year), ("%m", "%d", year))
+        mark.join(f"%{part}" for part in order)
+        for mark in "-/."
+        for order in ("Ymd", "dmY", "mdY", "dmy", "mdy", "ymd")
     ),
-    *("%y-%m-%d", "%y/%m/%d", "%d.%m.%Y", "%d.%m.%y"),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y", "%a, %d %b %Y"),
     *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%a %b %d %Y"),
 ]
@@ -67,20 +63,22 @@ _DIGIT_DATES = {
     14: ["%d%m%Y%H%M%S", "%m%d%Y%H%M%S"],
     6: ["%d%m%y", "%m%d%y", "%y%m%d"],
 }
+_NEAR_YEARS = range(1900, 2050)
+_ANY_YEARS = range(1000, 10_000)  # %Y would take 24 for the year 24
 _UNIX_SECONDS = (5e8, 4e9)  # the years 1985 to 2096
-
-# Each reading of a date, with the SQL that a user could write for it; {} stands for the column.
-Readings = dict[str, str]
 
 
 class TimeColumn:
     """The column `role` of `events`, which the user's table `name` calls `column`."""
 
-    def __init__(self, database: Database, role: str, column: str, name: str) -> None:
-        self._database, self._column = database, identifier(column)
+    def __init__(
+        self, database: Database, role: str, column: str, name: str, options: TableOptions
+    ) -> None:
+        self._database, self._column, self._options = database, identifier(column), options
         self._place = f"the column {quote(column)} of {name}"
         self._times = f"(SELECT {role} AS time FROM events)"
         self._first = self._find("true") or ""
+        self._misfit: str | None = None  # the earliest found of the times unlike the first
         self.role = role
 
     def sort_key(self) -> str:
@@ -88,23 +86,21 @@ class TimeColumn:
         return f"read_{self.role}({self.role})"
 
     def _reading(self) -> str:
-        if dates := self._digit_dates():
-            return self._agreed(dates)
-        misfit, dates = None, {}
+        if self._first.isdigit() and (date := self._digit_date()):
+            return date
         for reading in filter(self._fits_first, (_WHOLE_NUMBER, _NUMBER, _ISO)):
-            if (misfit := self._find(f"{reading} IS NULL")) is None:
+            if self._fits_all(reading):
                 return self._checked_iso() if reading == _ISO else self._checked_number(reading)
-        for reading, format in self._dates_like_first():
-            if (unread := self._find(f"{reading} IS NULL")) is None:
-                dates[reading] = format
-            misfit = misfit or unread
-        if dates:
-            return self._agreed(dates)
+        is_plain = self._first.isascii() and "(" not in self._first
+        if date := self._date("{}" if is_plain else _PLAIN_TIME, _SPELLINGS, _ANY_YEARS):
+            return date
         fault = f"{quote(self._first)}, which is no number or date"
-        if misfit:
-            fault = f"{quote(misfit)}, which is no time like {quote(self._first)}"
-        fix = self._replacing(f"strptime({self._column}, ['%d.%m.%Y %H:%M', '%Y-%m-%d'])")
-        raise W2VError(f"{self._place} has {fault}\ngive its own formats, as in {fix}")
+        if self._misfit:
+            fault = f"{quote(self._misfit)}, which is no time like {quote(self._first)}"
+        fix = self._replacing(f"try_strptime({self._column}, ['FORMAT'])")
+        raise W2VError(
+            f"{self._place} has {fault}\n{fix}, with its own formats, such as '%d.%m.%Y %H:%M'"
+        )
 
     def _checked_number(self, reading: str) -> str:
         """Refuses Unix times in two units, such as seconds and milliseconds."""
@@ -119,7 +115,7 @@ class TimeColumn:
         fix = self._replacing(seconds.format(f"greatest({self._column}::DOUBLE, {least:.0f})"))
         raise W2VError(
             f"{self._place} mixes units of time, as in {low} and {high}\n"
-            f"to read all as seconds, add {fix}"
+            f"to read all as seconds, {fix}"
         )
 
     def _checked_iso(self) -> str:
@@ -131,57 +127,64 @@ class TimeColumn:
                 fix = self._replacing(f"replace({self._column}, ' {zone}', '+01:00')")
                 raise W2VError(
                     f"{self._place} has {quote(zoned)} beside {quote(other)}, and a zone's short "
-                    f"name may stand for several\ngive its own offset, as in {fix}"
+                    f"name may stand for several\nif {zone} is an hour ahead of UTC, {fix}"
                 )
         return _FINE_ISO if self._find(f"strlen(time) > 26 AND {_NANOSECONDS} <> ''") else _ISO
 
-    def _agreed(self, dates: Readings) -> str:
-        """Any of the readings will do if they all put the times in one order, as in one day."""
-        reading, *others = dates
-        for other in others:
-            if rows := self._database.rows(f"""
-                SELECT time FROM (SELECT DISTINCT time FROM {self._times})
-                QUALIFY rank() OVER (ORDER BY {reading}) <> rank() OVER (ORDER BY {other})
-                ORDER BY time LIMIT 1
-            """):
-                fix = self._replacing(dates[reading].format(self._column))
-                raise W2VError(
-                    f"{self._place} is ambiguous: no row tells which part of {quote(rows[0][0])} "
-                    f"is the day\nsay where it is, as %d, in {fix}"
-                )
-        return reading
-
-    def _digit_dates(self) -> Readings:
+    def _digit_date(self) -> str | None:
         """If every time is a date such as 31012024. Counters seldom all are."""
         width = len(self._first) + len(self._first) % 2  # a spreadsheet drops the 0 of 01022024
-        if not self._first.isdigit() or width not in _DIGIT_DATES:
-            return {}
-        dates = {}
-        for format in _DIGIT_DATES[width]:
-            parsed = f"strptime(lpad({{}}::VARCHAR, {width}, '0'), '{format}')"
-            reading = f"try_{parsed.format('time')}"
-            is_date = f"strlen(time) IN ({width - 1}, {width}) AND year({reading})"
-            if not self._find(f"({is_date} BETWEEN 1900 AND 2049) IS NOT true"):
-                dates[reading] = parsed
-        # A spreadsheet's own numbers for days have five digits.
-        return dates if dates and self._find("strlen(time) > 5") else {}
+        # Its own numbers for days have five digits.
+        if width not in _DIGIT_DATES or not self._find("strlen(time) > 5"):
+            return None
+        spellings = [[format] for format in _DIGIT_DATES[width]]
+        date = self._date(f"printf('%0{width}d', try_cast({{}} AS BIGINT))", spellings, _NEAR_YEARS)
+        self._misfit = None  # a number that is no date is still a time
+        return None if date and self._find(f"strlen(time) < {width - 1}") else date
 
-    def _dates_like_first(self) -> Iterator[tuple[str, str]]:
-        is_plain = self._first.isascii() and "(" not in self._first
+    def _date(self, text: str, spellings: list[list[str]], years: range) -> str | None:
+        """A reading of `text`, in which {} is the time. All that fit must give one order."""
 
         def reading(formats: list[str]) -> str:
-            date = f"epoch_us(try_strptime({'time' if is_plain else _PLAIN_TIME}, {formats}))"
-            # %Y would take 24 for the year 24.
-            return f"if({date} > epoch_us(TIMESTAMP '1000-01-01'), {date}, NULL)"
+            date = f"try_strptime({text.format('time')}, {formats})"
+            first, last = (f"TIMESTAMP '{year}-01-01'" for year in (years.start, years.stop))
+            moment = f"epoch_us({date})"
+            return f"if({moment} BETWEEN epoch_us({first}) AND epoch_us({last}), {moment}, NULL)"
 
-        for formats in _SPELLINGS:
-            if self._fits_first(reading(formats)):
-                # A format that fails is slow, so the likeliest goes first.
-                formats = sorted(formats, key=lambda one: not self._fits_first(reading([one])))
-                yield reading(formats), f"strptime({{}}, '{formats[0]}')"
+        # A format that fails is slow, so the likeliest goes first.
+        likely = [
+            sorted(formats, key=lambda format: not self._fits_first(reading([format])))
+            for formats in spellings
+            if self._fits_first(reading(formats))
+        ]
+        fitting = [formats for formats in likely if self._fits_all(reading(formats))]
+        for other in fitting[1:]:
+            if time := self._first_out_of_step(reading(fitting[0]), reading(other)):
+                used = [one for one in fitting[0] if self._find(f"{reading([one])} IS NOT NULL")]
+                fix = self._replacing(f"strptime({text.format(self._column)}, {used})")
+                raise W2VError(
+                    f"{self._place} is ambiguous: no row tells which part of {quote(time)} is the "
+                    f"day\n{fix}, with %d where the day is"
+                )
+        return reading(fitting[0]) if fitting else None
+
+    def _first_out_of_step(self, reading: str, other: str) -> str | None:
+        rows = self._database.rows(f"""
+            SELECT time FROM (SELECT DISTINCT time FROM {self._times})
+            QUALIFY rank() OVER (ORDER BY {reading}) <> rank() OVER (ORDER BY {other})
+            ORDER BY time LIMIT 1
+        """)
+        return str(rows[0][0]) if rows else None
 
     def _replacing(self, value: str) -> str:
-        return option("sql", f"SELECT * REPLACE ({value} AS {self._column}) FROM corpus")
+        """Advice to read the column as `value`. Rows with no time are still counted."""
+        value = f"if(has_value({self._column}), {value}, NULL)"
+        return self._options.advise_query(f"* REPLACE ({value} AS {self._column})")
+
+    def _fits_all(self, reading: str) -> bool:
+        misfit = self._find(f"{reading} IS NULL")
+        self._misfit = self._misfit or misfit
+        return misfit is None
 
     def _find(self, condition: str) -> str | None:
         return self._database.first("time", self._times, condition)
