@@ -5,9 +5,11 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from types import FrameType
 from typing import Any
+
+from w2vcli.errors import W2VError
 
 # Open MPI's mpiexec kills its ranks just after any of the first three, but only passes on SIGUSR1.
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
@@ -58,7 +60,10 @@ def closed_pipe_as_signal() -> Iterator[None]:
         try:
             yield
         finally:
-            sys.stdout.flush()
+            # What could not be written is still buffered, and its error must not hide the first.
+            is_explained = isinstance(sys.exception(), W2VError)
+            with suppress(OSError) if is_explained else nullcontext():
+                sys.stdout.flush()
     except BrokenPipeError:
         raise Signalled(signal.SIGPIPE) from None
 
