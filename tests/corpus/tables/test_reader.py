@@ -201,7 +201,7 @@ def test_the_exact_name_wins():
 
 
 def test_long_parquet_texts_fit_in_the_memory_limit(monkeypatch):
-    monkeypatch.setattr("w2vcli.corpus.tables.database.MEMORY_LIMIT", "64MB")
+    monkeypatch.setattr("w2vcli.corpus.tables.database.MEMORY_LIMIT", 64 * 10**6)
     query = "SELECT repeat(i || ' ', 1200) AS text FROM range(10000, 22000) t(i)"
     duckdb.sql(query).write_parquet("table", row_group_size=2048)
     assert [text[:5] for (text,) in rows_of("table", ["text"])] == list(

@@ -71,6 +71,27 @@ def test_the_extra_is_named(tables, monkeypatch, capsys):
     assert ".[tables]" in capsys.readouterr().err
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces `ulimit -v`")
+@pytest.mark.parametrize(("spare_mb", "status"), [(600, 1), (1200, 0)])
+def test_a_limit_on_address_space_gives_one_line_or_the_rows(spare_mb, status, tmp_path):
+    (folder := tmp_path / "scratch").mkdir()
+    Path("log").write_text("user,item\n7,a\n7,b\n")
+    program = f"""
+import resource, sys, duckdb, numpy
+from w2vcli.cli.app import run
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, [used + ({spare_mb} << 20)] * 2)
+sys.exit(run("tokenize --corpus log --session user --item item --threads 1".split()))
+"""
+    environment = os.environ | {"TMPDIR": str(folder)}
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, env=environment
+    )
+    assert (done.returncode, done.stdout) == (status, "" if status else "a b\n")
+    assert done.stderr.count("\n") == done.stderr.count("ulimit -v") == status
+    assert not list(folder.iterdir())
+
+
 def test_a_signal_leaves_no_working_files(tmp_path):
     (folder := tmp_path / "scratch").mkdir()
     command = [W2V, "tokenize", "--corpus", "-", "--text", "body"]

@@ -15,14 +15,16 @@ from w2vcli.corpus.tables.sql import literal, literals
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import input_name
 from w2vcli.reporting import Reporter
+from w2vcli.system.address_space import spare_address_space
 from w2vcli.system.extras import require_extra
 from w2vcli.system.threads import thread_count, thread_pool
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-MEMORY_LIMIT = "1GB"  # what does not fit goes to the database's folder
+MEMORY_LIMIT = 10**9  # what does not fit goes to the database's folder
 _MOST_THREADS = 8  # each needs its share of that memory
+_THREAD_ADDRESS_SPACE = 1 << 30  # with one, a small log maps 700 MB of stacks and arenas
 
 
 class Database:
@@ -83,7 +85,12 @@ class Database:
 def open_database(threads: int | None) -> Iterator[Database]:
     """Within the block, DuckDB's errors become ours."""
     duckdb = require_extra("duckdb", "tables", "reading a table")
-    threads = min(thread_count(threads), _MOST_THREADS)
+    # DuckDB must meet its own limit before the system's, at which a thread aborts the process.
+    room = spare_address_space()
+    threads = min(thread_count(threads), _MOST_THREADS, room // _THREAD_ADDRESS_SPACE)
+    if not threads:
+        lacking = (_THREAD_ADDRESS_SPACE - room) // 1024 + 1
+        raise W2VError(f"too little memory to read a table; raise `ulimit -v` by over {lacking}")
     with tempfile.TemporaryDirectory(prefix="w2v-") as folder:
         settings = {
             "autoinstall_known_extensions": False,
@@ -91,7 +98,7 @@ def open_database(threads: int | None) -> Iterator[Database]:
             "python_enable_replacements": False,
             "disabled_optimizers": "in_clause",  # it makes a join, which loses the rows' order
             "enable_external_file_cache": False,
-            "memory_limit": MEMORY_LIMIT,
+            "memory_limit": f"{min(MEMORY_LIMIT, room // 4)}B",
             "temp_directory": os.path.join(folder, "spill"),
             "threads": threads,
         }
