@@ -18,7 +18,7 @@ def convert(
         typer.Option(
             "--from",
             metavar="FORMAT",
-            help="binary, text, glove, csv, fasttext or safetensors.",
+            help="binary, text, glove, csv, fasttext, safetensors or parquet.",
             rich_help_panel="Input",
             show_default="from the content",
         ),
@@ -28,7 +28,7 @@ def convert(
         typer.Option(
             "--to",
             metavar="FORMAT",
-            help="binary, text, glove, fasttext, safetensors or projector.",
+            help="binary, text, glove, fasttext, safetensors, parquet or projector.",
             rich_help_panel="Output",
             show_default="from the ending",
         ),

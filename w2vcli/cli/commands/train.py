@@ -62,7 +62,7 @@ def train(
         str | None,
         _option(
             "Output",
-            "binary, text, glove, fasttext, safetensors or projector.",
+            "binary, text, glove, fasttext, safetensors, parquet or projector.",
             default="by the ending",
             metavar="NAME",
         ),

@@ -62,8 +62,9 @@ def recognise(reader: VectorReader) -> str:
         _refuse_impostors(reader, head)
     if not layout:
         raise reader.error(
-            "it is not a vector file: w2v reads word2vec binary, fastText, safetensors, and UTF-8 "
-            "tables of a word and its plain numbers, each in a cell of its own and nothing else"
+            "it is not a vector file: w2v reads word2vec binary, fastText, safetensors, Parquet, "
+            "and UTF-8 tables of a word and its plain numbers, each in a cell of its own "
+            "and nothing else"
         )
     if layout.doubt:
         raise reader.error(layout.doubt)

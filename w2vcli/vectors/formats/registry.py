@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from w2vcli.files.inputs import StrPath
 from w2vcli.vectors.embeddings import Embeddings
-from w2vcli.vectors.formats import binary, fasttext, projector, safetensors, tables, text
+from w2vcli.vectors.formats import binary, fasttext, parquet, projector, safetensors, tables, text
 from w2vcli.vectors.formats.reader import VectorReader
 from w2vcli.vectors.formats.writer import VectorWriter
 
@@ -63,6 +63,13 @@ FORMATS = {
         endings=(".safetensors",),
         keeps_record=True,
         dtypes=("float32", "float16"),
+    ),
+    "parquet": Format(
+        parquet.read,
+        parquet.write,
+        has_signature=parquet.has_signature,
+        endings=(".parquet",),
+        check_words=parquet.check_words,
     ),
     "projector": Format(
         write=projector.write,

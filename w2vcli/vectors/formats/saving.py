@@ -12,7 +12,7 @@ from w2vcli.vectors.formats.registry import ENDINGS, FORMATS, WRITERS
 from w2vcli.vectors.formats.writer import VectorWriter
 
 # Whoever asks for one of these expects that format, and not binary under its name.
-_OTHER_FORMATS = (".csv", ".json", ".jsonl", ".npy", ".npz", ".parquet", ".pkl", ".pt", ".zip")
+_OTHER_FORMATS = (".csv", ".json", ".jsonl", ".npy", ".npz", ".pkl", ".pt", ".zip")
 
 
 def output_format(path: StrPath, requested: str | None, subwords: bool = False) -> str:
