@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from w2vcli.analysis.evaluation.columns import parse_columns
 from w2vcli.analysis.evaluation.records import score_set
-from w2vcli.analysis.evaluation.sessions import score_held_out
+from w2vcli.analysis.evaluation.sessions import Offering, score_held_out
 from w2vcli.analysis.evaluation.sets import load_set
 from w2vcli.analysis.texts.embedder import Embedder, Weighting
 from w2vcli.corpus.sources import Sentences
@@ -20,7 +20,7 @@ from w2vcli.reporting import Epoch, Reporter
 from w2vcli.training.choices import DECLARATIONS, Choices
 from w2vcli.training.job import Job, run_job
 from w2vcli.vectors import Vectors, load_vectors
-from w2vcli.vectors.core import kept_with
+from w2vcli.vectors.core import kept_with, rows_among
 from w2vcli.vectors.queries import Lookup, Neighbour, UnknownWordError
 from w2vcli.vectors.rows import Floats
 from w2vcli.vectors.search import Method
@@ -158,6 +158,8 @@ def evaluate(
     columns: Sequence[str | int] = (),
     restrict: int | None = None,
     method: Method = "add",
+    top: int = 10,
+    among: Iterable[str] | None = None,
     include_inputs: bool = False,
     weighting: Weighting = "mean",
     lowercase: bool = False,
@@ -186,9 +188,11 @@ def evaluate(
                 no_header=no_header,
                 sql=sql,
             )
-            return score_held_out(lookup, _paths_or_sentences(sessions), options, reporter)
-        if any([session, item, time, sql]):
-            raise UsageError("session, item, time and sql need sessions; give that too")
+            offering = Offering(top, rows_among(lookup, among), include_inputs)
+            held_out = _paths_or_sentences(sessions)
+            return score_held_out(lookup, held_out, options, offering, reporter)
+        if any([session, item, time, sql, top != 10, among is not None]):
+            raise UsageError("session, item, time, sql, top and among need sessions; give that too")
         embedder = Embedder(lookup, weighting, lowercase, tokenize)
         loaded = load_set(set, reporter, parse_columns(listed) if listed else (), no_header)
         return score_set(embedder, loaded, restrict, method, include_inputs, reporter)

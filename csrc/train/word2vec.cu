@@ -349,7 +349,7 @@ struct Warp {
     INLINE void train_skip_gram(int centre, u64 seed, u64 draws) {
         const int radius = draw_radius(seed, draws);
         const int first = max(centre - radius, closed);
-        const int last = IS_ORDERED ? centre : min(centre + radius, opened - 1);
+        const int last = min(centre + radius, opened - 1);
         if (first == last) return;
         for (int done = 0; done <= NEGATIVE; done += BLOCK) {
             Targets block = load_targets(centre, done, seed, draws);

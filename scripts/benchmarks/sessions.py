@@ -12,8 +12,8 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from benchmarks.counting import HISTORY, TOP
 from benchmarks.harness import W2V, Bench, Run, command, gensim_python, print_line
-from w2vcli.analysis.evaluation.sessions import HISTORY, TOP
 from w2vcli.training.word2vec.sampling import STANDARD_SAMPLE
 
 COUNTS_WINDOW = 3

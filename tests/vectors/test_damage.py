@@ -28,7 +28,8 @@ TABLES = [
 def model():
     model = w2vcli.train(topic_sentences(300), subwords=True, buckets=500, dim=8, threads=1)
     tables = TrainedTables(2 * model.matrix, 3 * model.matrix)
-    return model.with_record(replace(model.record, tables=tables))
+    settings = model.record.settings | {"model": "sg", "subwords": False}  # so that it recommends
+    return model.with_record(replace(model.record, tables=tables, settings=settings))
 
 
 def save_damaged(model, table, rows=5, value=np.nan):

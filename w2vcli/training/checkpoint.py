@@ -24,6 +24,8 @@ from w2vcli.training.trainer import Position
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import safetensors
 from w2vcli.vectors.formats.tensors import CHECKPOINT_KEY, WORDS, read_tensors, write_tensors
+from w2vcli.vectors.pairs import NAMES as PAIR_NAMES
+from w2vcli.vectors.pairs import Pairs
 
 VERSION = "3"
 _PARENT, _TABLE = "parent", "table."
@@ -38,6 +40,7 @@ class Checkpoint:
     corpus_digest: str
     parent_file: memoryview | None  # an update's parent, whole, as a safetensors file
     is_finished: bool = False  # its run wrote every output
+    pairs: Pairs | None = None  # of an event log, as the finished model will have them
 
     @cached_property
     def parent(self) -> Vectors | None:
@@ -91,6 +94,8 @@ class Checkpoint:
             "counts": vocabulary.counts,
             **{_TABLE + name: table for name, table in self.weights.tables.items()},
         }
+        if self.pairs:
+            tensors |= self.pairs.arrays()
         if self.parent_file is not None:
             tensors[_PARENT] = np.frombuffer(self.parent_file, np.uint8)
         return tensors
@@ -138,6 +143,7 @@ def _from_parts(state: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> Chec
         state["corpus_digest"],
         tensors[_PARENT].data if _PARENT in tensors else None,
         state["is_finished"],
+        Pairs.from_arrays(tensors) if tensors.keys() & PAIR_NAMES else None,
     )
 
 

@@ -30,6 +30,7 @@ from w2vcli.training.checkpoint import Checkpoint
 from w2vcli.training.checkpoint_file import CheckpointFile, Resume, claim_checkpoint
 from w2vcli.training.choices import Choices
 from w2vcli.training.kernels.simd import chosen_kernels
+from w2vcli.training.pairs.counting import count_pairs
 from w2vcli.training.parent_file import load_parent, parent_hash
 from w2vcli.training.plan import Settings
 from w2vcli.training.planning import describe_plan, minimum_count, settle
@@ -44,6 +45,7 @@ from w2vcli.training.update.start import starting_tables
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import output_format, output_paths, safetensors, save_vectors
 from w2vcli.vectors.formats.registry import FORMATS
+from w2vcli.vectors.pairs import Pairs
 
 DEVICES: dict[str, Callable[[int], Hardware[Any]]] = {"cpu": Cpu, "cuda": Gpu}
 
@@ -75,17 +77,25 @@ def run_job(
         job = replace(job, reading=inherited_reading(job.reading, parent, reporter))
     settings = settle(job.choices, parent, job.reading.is_event_log, job.recipe)
     sources = check_job(job, settings, job.reading, hardware, reporter)
+    if settings.is_for_events and not _keeps_record(job, settings):
+        reporter.note(
+            f"{job.output} will hold only vectors; for `w2v recommend`, train with "
+            f"{option('output', 'items.safetensors')} instead"
+        )
     with claim_checkpoint(job.checkpoint, reporter) as checkpoint:
         blocks, name = hardware.read(sources, job.reading, reporter), describe_sources(sources)
         with read_corpus(job, settings, blocks, name, hardware, reporter, parent) as preparation:
             prepared, saved = _prepare(job, settings, preparation, checkpoint)
         report_corpus(prepared, name, reporter)
         origin = _origin(job, prepared, parent)
-        trainer = train_model(job, prepared, hardware, reporter, checkpoint, saved)
+        pairs = None
+        if settings.is_for_events and (origin or checkpoint):
+            pairs = count_pairs(prepared.corpus, prepared.overlap, hardware.threads, reporter)
+        trainer = train_model(job, prepared, hardware, reporter, checkpoint, saved, pairs)
         if parent is None:
             trainer.check_learning()
         is_trained = prepared.corpus.context_counts > 0
-        vectors = final_vectors(trainer.model.weights, prepared.overlap, origin, is_trained)
+        vectors = final_vectors(trainer.model.weights, prepared.overlap, origin, pairs, is_trained)
         del trainer  # frees the tables that the vectors do not use
         _write_results(job, vectors, prepared.corpus.vocabulary, reporter)
         if checkpoint:
@@ -161,6 +171,7 @@ def train_model(
     reporter: Reporter,
     checkpoint: CheckpointFile | None = None,
     saved: Checkpoint | None = None,
+    pairs: Pairs | None = None,
 ) -> Trainer:
     """Runs the epochs, once it is known that the results can be written. It closes the corpus."""
     corpus, plan, overlap = prepared.corpus, prepared.plan, prepared.overlap
@@ -172,7 +183,9 @@ def train_model(
         if checkpoint:
             parent_file = safetensors.to_bytes(overlap.parent.vectors) if overlap else None
             reading = job.reading.record()
-            run = Checkpoint(model.weights, position, reading, prepared.digest, parent_file)
+            run = Checkpoint(
+                model.weights, position, reading, prepared.digest, parent_file, pairs=pairs
+            )
             position, save = checkpoint.start(run, saved, _resume(job)), checkpoint.save
             check_room(sizes | {checkpoint.path: checkpoint.growth()}, corpus.file)
         reporter.note(describe_plan(plan))
@@ -184,14 +197,18 @@ def train_model(
 
 def _origin(job: Job, prepared: Prepared, parent: Parent | None) -> Origin | None:
     """None if the output could not keep it, since its hashes take time."""
-    if job.output is not None:
-        format = output_format(job.output, job.format, prepared.plan.subwords)
-        if not FORMATS[format].keeps_record:
-            return None
+    if not _keeps_record(job, prepared.plan):
+        return None
     ancestry = None
     if parent and job.init_from is not None:
         ancestry = parent_hash(job.init_from, parent)
     return Origin(job.reading.lowercase, job.reading.tokenize, prepared.digest, ancestry)
+
+
+def _keeps_record(job: Job, settings: Settings) -> bool:
+    if job.output is None:
+        return True
+    return FORMATS[output_format(job.output, job.format, settings.subwords)].keeps_record
 
 
 def _write_results(job: Job, vectors: Vectors, vocabulary: Vocabulary, reporter: Reporter) -> None:

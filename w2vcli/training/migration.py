@@ -67,7 +67,7 @@ def _format_2_settings(settings: State) -> State:
     """Format 1 does not say which settings were given, so any that is not a default counts."""
     defaults = _FORMAT_1_DEFAULTS | {"negative": 0 if settings["hs"] else 5}
     given = [name for name, default in defaults.items() if settings[name] != default]
-    later = {"positions": False, "repeatable": False, "is_ordered": False, "recipe": "format 1"}
+    later = {"positions": False, "repeatable": False, "recipe": "format 1"}
     return settings | later | {"given": given}
 
 
@@ -87,7 +87,7 @@ def _recipe(settings: State) -> Recipe:
 
 def _plan(settings: State, recipe: Recipe, is_update: bool, counts: NDArray[np.int64]) -> Plan:
     plan = Plan(
-        **{name: settings[name] for name in ("model", *DECLARATIONS, "is_ordered")},
+        **{name: settings[name] for name in ("model", *DECLARATIONS)},
         is_for_events=settings["recipe"] == "items",
         is_update=is_update,
         recipe=recipe,

@@ -27,15 +27,9 @@ class Settings:
     repeatable: bool
 
     is_for_events: bool  # the words are the items of an event log
-    is_ordered: bool  # skip-gram predicts a word only from those before it
     is_update: bool
     recipe: Recipe
     given: dict[str, Any]  # what the user chose, and what a parent passed on
-
-    @property
-    def can_recommend(self) -> bool:
-        """Whether its two tables tell what comes next."""
-        return self.model == "sg" and self.negative > 0 and not self.subwords
 
     @property
     def has_positions(self) -> bool:
@@ -55,5 +49,5 @@ class Plan(Settings):
 
     def facts(self) -> dict[str, Any]:
         """What a finished model remembers of it."""
-        options = {name: getattr(self, name) for name in ("model", *DECLARATIONS, "is_ordered")}
+        options = {name: getattr(self, name) for name in ("model", *DECLARATIONS)}
         return options | {"given": sorted(self.given)}

@@ -43,13 +43,9 @@ def settle(
     )
     for name in ("window", "negative", "ns_exponent"):
         values[name] = given.get(name, getattr(recipe, name))
-    is_ordered = is_for_events and values["model"] == "sg" and not values["hs"]
-    if record and record.tables and values["model"] == "sg":  # its tables must mean the same
-        is_ordered = record.settings.get("is_ordered", False)
     settings = Settings(
         **{field.name: values[field.name] for field in fields(Settings) if field.name in values},
         is_for_events=is_for_events,
-        is_ordered=is_ordered,
         is_update=parent is not None,
         recipe=recipe,
         given=given,

@@ -136,13 +136,13 @@ GLOVE = Recipe(
 # Skip-gram on an event log. The other models take its minimum count and its epochs.
 ITEMS = Recipe(
     min_count=1,
-    window=2,
-    negative=15,
+    window=4,
+    negative=10,
     ns_exponent=0.3,
     sample=0.0,
-    run_tokens=100e6,
+    run_tokens=30e6,
     fewest_epochs=3,
-    most_epochs=20,
+    most_epochs=50,
     rate=0.04,
     most_boost=1.0,
 )

@@ -13,6 +13,7 @@ from w2vcli.training.protocols import Weights
 from w2vcli.training.update.merge import merge
 from w2vcli.training.update.overlap import Overlap
 from w2vcli.vectors import Vectors
+from w2vcli.vectors.pairs import Pairs
 from w2vcli.vectors.record import Record, TrainedTables
 
 
@@ -30,6 +31,7 @@ def final_vectors(
     weights: Weights,
     overlap: Overlap | None,
     origin: Origin | None,
+    pairs: Pairs | None,
     is_trained: NDArray[np.bool_] | None = None,
 ) -> Vectors:
     """Nothing can be trained or saved from `weights` afterwards. An update has an `overlap`.
@@ -53,6 +55,7 @@ def final_vectors(
         version=w2vcli.__version__,
         counts=known_counts,
         tables=tables,
+        pairs=pairs,
     )
     return vectors.with_record(record)
 

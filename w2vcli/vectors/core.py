@@ -60,7 +60,7 @@ class Vectors(Embeddings):
         """The words nearest to the sum of `words`, less `minus`, by cosine."""
         lookup = self._lookup(ignore_case)
         question = lookup.question(_as_words(words), _as_words(minus), skip_unknown=skip_unknown)
-        rows = _rows_among(lookup, among)
+        rows = rows_among(lookup, among)
         (found,) = lookup.neighbours([question], top, restrict=restrict, among=rows)
         return list(map(Neighbour._make, found))
 
@@ -85,7 +85,7 @@ class Vectors(Embeddings):
         else:
             questions = [Question((), vector=row) for row in self._as_queries(asked)]
         answers = lookup.neighbours(
-            questions, top, restrict=restrict, among=_rows_among(lookup, among)
+            questions, top, restrict=restrict, among=rows_among(lookup, among)
         )
         return [
             list(map(Neighbour._make, found)) if question.plus or np.any(question.vector) else []
@@ -98,11 +98,13 @@ class Vectors(Embeddings):
         *items: str,
         top: int = 10,
         among: Iterable[str] | None = None,
+        include_inputs: bool = False,
         ignore_case: bool = False,
     ) -> list[Neighbour]:
         """What is likely to come next after `items`, oldest first. Unknown ones are skipped."""
         recommender = self._recommender(among, ignore_case)
-        (found,) = recommender.answers([recommender.question(_as_words(items))], top)
+        question = recommender.question(_as_words(items))
+        (found,) = recommender.answers([question], top, include_inputs)
         return list(map(Neighbour._make, found))
 
     @options_spelled(as_keyword)
@@ -112,6 +114,7 @@ class Vectors(Embeddings):
         *,
         top: int = 10,
         among: Iterable[str] | None = None,
+        include_inputs: bool = False,
         ignore_case: bool = False,
     ) -> list[list[Neighbour]]:
         """`recommend` for each of many sessions, or of many single items, in one pass.
@@ -120,7 +123,8 @@ class Vectors(Embeddings):
         """
         recommender = self._recommender(among, ignore_case)
         known = [recommender.known_rows(_as_words(items)) for items in _as_list(sessions)]
-        answers = recommender.answers([Question(rows) for rows in known if rows], top)
+        questions = [Question(rows) for rows in known if rows]
+        answers = recommender.answers(questions, top, include_inputs)
         return [list(map(Neighbour._make, next(answers))) if rows else [] for rows in known]
 
     @options_spelled(as_keyword)
@@ -164,7 +168,7 @@ class Vectors(Embeddings):
         lookup = self._lookup(ignore_case)
         if among is None:
             return kept_with(self, (Recommender, ignore_case), lambda: Recommender(lookup))
-        return Recommender(lookup, _rows_among(lookup, among))
+        return Recommender(lookup, rows_among(lookup, among))
 
     def _lookup(self, ignore_case: bool) -> Lookup:
         return kept_with(self, ignore_case, lambda: Lookup(self, ignore_case=ignore_case))
@@ -192,7 +196,7 @@ def _as_words(items: Any) -> list[str]:
     return list(map(str, words))
 
 
-def _rows_among(lookup: Lookup, among: Iterable[str] | None) -> Indices | None:
+def rows_among(lookup: Lookup, among: Iterable[str] | None) -> Indices | None:
     return None if among is None else lookup.listed_rows(_as_words(among), "among")
 
 

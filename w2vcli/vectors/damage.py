@@ -33,6 +33,9 @@ def find_damage(vectors: Embeddings, only: str | None = None) -> Iterator[Damage
             others = int((~finite).sum()) - 1
             more = f" (and so do {others:,} more)" if others else ""
             yield Damage(table, finite, _problem(vectors, table, int(finite.argmin())) + more)
+    pairs = vectors.record.pairs if vectors.record and only is None else None
+    if pairs and not (sound := pairs.sound_rows()).all():
+        yield Damage("pairs", sound, pairs_problem(vectors, int(sound.argmin())))
 
 
 def require_finite(vectors: Embeddings, name: str) -> None:
@@ -74,6 +77,10 @@ def checked_on_use[Model: Embeddings](vectors: Model, name: str) -> Model:
         return replace(lazy, take=take_finite, places=None)
 
     return vectors.with_tables(checked)
+
+
+def pairs_problem(vectors: Embeddings, row: int) -> str:
+    return f"row {row + 1:,} ({quote(vectors.index[row])}) of `pairs` is damaged"
 
 
 def _problem(vectors: Embeddings, table: str, row: int) -> str:

@@ -46,8 +46,12 @@ def rank(
     candidates: Candidates,
     top: int,
     include_inputs: bool = False,
+    adjust: Callable[[list[Question], Queries, Indices, Floats], None] | None = None,
 ) -> Iterator[Ranking]:
-    """The `top` answers to each question of each batch, in order."""
+    """The `top` answers to each question of each batch, in order.
+
+    `adjust` may change, in place, the best candidates of a batch and their scores.
+    """
 
     def search(batch: list[Question]) -> tuple[Indices, Floats, Indices]:
         """The answers' rows and scores, one question after another, and where each one's end."""
@@ -57,6 +61,8 @@ def rank(
         threads = product_threads(not queries.fills_a_panel) if queries.is_many else 1
         threads = max(1, threads // len(batches))
         rows, scores = best_rows(candidates.rows, queries, wanted, candidates.count, threads)
+        if adjust:
+            adjust(batch, queries, rows, scores)
         rows = rows if candidates.origins is None else candidates.origins[rows]
         kept = ~_are_inputs(rows, inputs)
         kept &= kept.cumsum(axis=1) <= min(top, candidates.count)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.vectors.pairs import Pairs
 from w2vcli.vectors.rows import Indices, Rows, in_memory, select
 
 
@@ -24,7 +25,7 @@ class TrainedTables:
 
 @dataclass(frozen=True)
 class Record:
-    """`counts` and `tables` have a row for each word of the vectors."""
+    """`counts`, `tables` and `pairs` have a row for each word of the vectors."""
 
     lowercase: bool = False
     tokenize: str = "whitespace"
@@ -35,6 +36,7 @@ class Record:
     parent_hash: str | None = None  # of the --init-from file
     counts: NDArray[np.int64] | None = None  # in its corpus and in those of its ancestors
     tables: TrainedTables | None = None
+    pairs: Pairs | None = None  # of an event log, and of its ancestors
 
     def facts(self) -> dict[str, Any]:
         """All but the arrays, as JSON can hold it."""
@@ -47,6 +49,7 @@ class Record:
             counts=None if self.counts is None else self.counts[rows],
             tables=tables
             and TrainedTables(select(tables.input, rows), select(tables.target, rows)),
+            pairs=self.pairs and self.pairs.select(rows),
         )
 
 

@@ -2,7 +2,6 @@ import csv
 import random
 from collections import defaultdict
 from datetime import datetime, timedelta
-from itertools import pairwise
 from pathlib import Path
 
 import duckdb
@@ -156,30 +155,6 @@ def test_joined_files_give_the_sessions_of_separate_ones(time):
     paths = write_log("a.csv", random_log(50)), write_log("b.csv", random_log(30))
     Path("joined.csv").write_bytes(b"".join(Path(path).read_bytes() for path in paths))
     assert sessions_of("joined.csv", time=time) == sessions_of(*paths, time=time)
-
-
-@pytest.mark.parametrize("time", ["at", None])
-@pytest.mark.parametrize("key", [int, str, lambda sku: -sku])
-def test_baskets_sorted_by_id_are_shuffled(time, key):
-    rng = random.Random(0)
-    baskets = [sorted(rng.sample(range(200), 6), key=key) for _ in range(300)]
-    rows = [(f"{n:03}", sku, n) for n, basket in enumerate(baskets) for sku in basket]
-    found = sessions_of(write_log("log", rows), time=time, reporter=(recorder := Recorder()))
-    assert [sorted(map(int, items), key=key) for items in found] == baskets
-    rises = [key(int(a)) < key(int(b)) for items in found for a, b in pairwise(items)]
-    assert 0.45 < np.mean(rises) < 0.55
-    assert "shuffling" in recorder.notes[0]
-
-
-def test_times_order_a_session_whatever_its_ids():
-    episodes = [("u", number, number) for number in range(300)]
-    assert sessions_of(write_log("log", episodes)) == [list(map(str, range(300)))]
-    rng = random.Random(0)
-    days = [sorted(rng.sample(range(200), 10)) for _ in range(30)]
-    rows = [("u", sku, day) for day, skus in enumerate(days) for sku in skus]
-    (items,) = sessions_of(write_log("log", rows))
-    assert items != [str(sku) for _, sku, _ in rows]
-    assert [sorted(map(int, items[start : start + 10])) for start in range(0, 300, 10)] == days
 
 
 @pytest.mark.parametrize("time", ["at", None])

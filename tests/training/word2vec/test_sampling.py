@@ -3,7 +3,6 @@
 import heapq
 import random
 from collections import Counter
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,11 +12,9 @@ from hypothesis import strategies as st
 
 import w2vcli
 from tests.support import encode, plan_for
-from w2vcli.reporting import SILENT
 from w2vcli.training.schedule import MAX_CHUNKS, Schedule, chunk_bounds
 from w2vcli.training.word2vec._windows import NOISE_USES, WindowSampler
 from w2vcli.training.word2vec.huffman import huffman_paths
-from w2vcli.training.word2vec.model import Word2Vec
 from w2vcli.training.word2vec.sampling import keep_thresholds, noise_table
 
 falling_counts = st.lists(st.integers(1, 10**12) | st.integers(1, 6), min_size=2, max_size=60).map(
@@ -186,11 +183,3 @@ def test_a_fasttext_model_has_its_nodes_where_fasttext_looks_for_them():
         heapq.heappush(heap, (left[0] + right[0], 0, node, left[3] + right[3]))
     places = np.array([cycle.index(word) for word in model.words])
     assert (abs(places[log_chances.argmax(axis=1)] - places) == 1).all()
-
-
-def test_an_ordered_window_holds_only_the_words_before_its_centre():
-    corpus = encode([[f"w{place}" for place in range(9)]] * 20)
-    plan = replace(plan_for(corpus, model="sg", window=3, sample=0), is_ordered=True)
-    found = Word2Vec(corpus, plan, 1, SILENT).sampler.examples(0, len(corpus), 0)
-    assert len(found) == 8 * 20
-    assert {centre - word for words, centre, *_ in found for word in words} == {1, 2, 3}

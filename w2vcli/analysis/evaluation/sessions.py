@@ -1,8 +1,8 @@
-"""How often the next item of a held-out session is among the ten that a model offers."""
+"""How often the next item of a held-out session is among those that a model offers."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -11,43 +11,75 @@ import numpy as np
 from w2vcli.corpus.sentences import read_sentences
 from w2vcli.corpus.sources import Sentences
 from w2vcli.corpus.tokens import TextOptions
-from w2vcli.errors import W2VError
+from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.reporting import Reporter
+from w2vcli.vectors.item_scores import CountScores, PairScores
 from w2vcli.vectors.order import is_sorted_by_word
 from w2vcli.vectors.queries import Lookup
 from w2vcli.vectors.ranking import Question, Ranking
-from w2vcli.vectors.recommendations import Recommender, can_recommend
+from w2vcli.vectors.recommendations import Recommender, own_scores
+from w2vcli.vectors.rows import Indices
 
-TOP = 10
 HISTORY = 20  # items; earlier ones would weigh nothing, and make a long session slow
-_STEPS_AT_ONCE = 1 << 15
+_OFFERS_AT_ONCE = 1 << 19
 _ITEMS_REMEMBERED = 1 << 20
+
+Ranker = Callable[[list[Question], int], Iterable[Ranking]]
+
+
+@dataclass(frozen=True)
+class Offering:
+    """The options of `recommend`, whose lists are scored."""
+
+    top: int = 10
+    among: Indices | None = None
+    include_inputs: bool = False
+
+    def __post_init__(self) -> None:
+        if self.top < 1:
+            raise UsageError(f"{option('top')} must be 1 or more")
 
 
 class _Step(NamedTuple):
     """In rows of the vectors. None is an unknown item."""
 
     last: int | None
-    history: list[int]  # the latest known items, oldest first
+    history: tuple[int, ...]  # the latest known items, oldest first
     following: int | None
 
 
 @dataclass
-class _Hits:
-    count: int = 0
-    reciprocal_ranks: float = 0.0
+class _Contender:
+    """One way of offering items, and how it has done so far."""
 
-    def add(self, offered: list[int], following: int | None) -> None:
-        if following in offered:
-            self.count += 1
-            self.reciprocal_ranks += 1 / (offered.index(following) + 1)
+    ranker: Ranker
+    uses_history: bool
+    hits: int = 0
+    reciprocal_ranks: float = 0.0
+    offered: set[int] = field(default_factory=set)
+
+    def take(self, steps: list[_Step], top: int) -> None:
+        """A step never repeats its last item, so that one takes no place in a list."""
+        asked = [step.history[0 if self.uses_history else -1 :] for step in steps]
+        distinct = list(dict.fromkeys(asked))
+        rankings = self.ranker([Question(items) for items in distinct], top + 1)
+        lists = {
+            items: [row for row in rows if row != items[-1]][:top]
+            for items, (rows, _) in zip(distinct, rankings, strict=True)
+        }
+        self.offered.update(*lists.values())
+        for items, step in zip(asked, steps, strict=True):
+            if step.following is not None and step.following in lists[items]:
+                self.hits += 1
+                self.reciprocal_ranks += 1 / (lists[items].index(step.following) + 1)
 
 
 def score_held_out(
     lookup: Lookup,
     corpus: Sequence[StrPath] | Sentences,
     options: TextOptions,
+    offering: Offering,
     reporter: Reporter,
 ) -> dict[str, Any]:
     """`score_sessions` for lines or an event log, which are read as the model's corpus was."""
@@ -57,65 +89,82 @@ def score_held_out(
             options = replace(options, tokenize="words")
     name = corpus.name if isinstance(corpus, Sentences) else ", ".join(map(input_name, corpus))
     sessions = read_sentences(corpus, options, reporter=reporter)
-    return score_sessions(lookup, sessions, name, reporter)
+    return score_sessions(lookup, sessions, name, offering, reporter)
 
 
 def score_sessions(
-    lookup: Lookup, sessions: Iterable[Sequence[str]], name: str, reporter: Reporter
+    lookup: Lookup,
+    sessions: Iterable[Sequence[str]],
+    name: str,
+    offering: Offering,
+    reporter: Reporter,
 ) -> dict[str, Any]:
-    """The record that `evaluate --json` prints. A step from or to an unknown item is a miss.
-
-    Vectors that cannot recommend offer their nearest neighbours, and only from the last item.
-    """
-    vectors = lookup.vectors
-    recommender = Recommender(lookup) if can_recommend(vectors) else None
-    if recommender is None:
-        reporter.note("ranking by cosine, since these vectors lack the tables of `recommend`")
-
-    def offers(questions: list[Question]) -> Iterator[list[int]]:
-        rankings: Iterator[Ranking] = (recommender or lookup).rankings(questions, TOP)
-        return (rows for rows, _ in rankings)
-
-    popular = _most_popular(lookup)
-    after_item: dict[int, list[int]] = {}
-    from_last, from_history, from_popular = _Hits(), _Hits(), _Hits()
+    """The record that `evaluate --json` prints. A step from or to an unknown item is a miss."""
+    contenders = _contenders(lookup, offering)
+    if not contenders["history_"]:
+        reporter.note("ranking by cosine, since these vectors lack the counts of `recommend`")
     covered = total = 0
     steps = _steps(lookup, sessions)
-    while batch := list(islice(steps, _STEPS_AT_ONCE)):
+    while batch := list(islice(steps, max(_OFFERS_AT_ONCE // offering.top, 1))):
         total += len(batch)
-        batch = [step for step in batch if step.following is not None]
-        fresh = list({step.last for step in batch if step.last is not None} - after_item.keys())
-        after_item.update(zip(fresh, offers([Question([row]) for row in fresh]), strict=True))
-        for last, _, following in batch:
-            from_popular.add([row for row in popular if row != last][:TOP], following)
-            if last is not None:
-                covered += 1
-                from_last.add(after_item[last], following)
-        if recommender:
-            batch = [step for step in batch if step.history]
-            offered = offers([Question(step.history) for step in batch])
-            for step, rows in zip(batch, offered, strict=True):
-                from_history.add(rows, step.following)
+        with_last = [step for step in batch if step.last is not None]
+        with_history = [step for step in batch if step.history]
+        covered += sum(step.following is not None for step in with_last)
+        # The popular items need no known item, and -1 stands for the lack of one.
+        every = [step._replace(history=(-1,)) if step.last is None else step for step in batch]
+        for prefix, contender in contenders.items():
+            if contender:
+                own = with_history if contender.uses_history else with_last
+                contender.take(every if prefix == "popular_" else own, offering.top)
         reporter.progress("scoring", total, None, "steps")
 
     if not total:
         raise W2VError(f"{name}: no session goes from one item to another; give one a line")
     if not covered:
         raise W2VError(f"{name}: the vectors lack an item in each of its {total:,} steps")
+    catalogue = len(lookup.vectors if offering.among is None else offering.among)
+    ranking = "recommend" if contenders["history_"] else "cosine"
+    record: dict[str, Any] = {"set": name, "kind": "sessions", "ranking": ranking}
+    for prefix, one in contenders.items():
+        record[f"{prefix}score"] = one and one.hits / total
+        record[f"{prefix}mrr"] = one and one.reciprocal_ranks / total
+        record[f"{prefix}coverage"] = one and len(one.offered) / catalogue
+    sizes = {"covered": covered, "total": total, "restrict": len(lookup.vectors)}
+    return record | sizes | {"top": offering.top}
+
+
+def _contenders(lookup: Lookup, offering: Offering) -> dict[str, _Contender | None]:
+    """By the prefix of their keys in the record. None is one that these vectors cannot field.
+
+    Vectors that cannot recommend offer their nearest neighbours, and only from the last item.
+    """
+
+    def ranker(scores: Any) -> Ranker:
+        recommender = Recommender(lookup, offering.among, scores)
+        return partial(recommender.rankings, include_inputs=offering.include_inputs)
+
+    scores = own_scores(lookup.vectors)
+    own = ranker(scores) if scores else partial(lookup.rankings, among=offering.among)
+    counts = ranker(CountScores.of(scores)) if isinstance(scores, PairScores) else None
+    popular = _popular_ranker(lookup, offering.among)
     return {
-        "set": name,
-        "kind": "sessions",
-        "ranking": "recommend" if recommender else "cosine",
-        "score": from_last.count / total,
-        "mrr": from_last.reciprocal_ranks / total,
-        "history_score": from_history.count / total if recommender else None,
-        "history_mrr": from_history.reciprocal_ranks / total if recommender else None,
-        "popular_score": from_popular.count / total if popular else None,
-        "popular_mrr": from_popular.reciprocal_ranks / total if popular else None,
-        "covered": covered,
-        "total": total,
-        "restrict": len(vectors),
+        "": _Contender(own, False),
+        "history_": scores and _Contender(own, True),
+        "counts_": counts and _Contender(counts, False),
+        "counts_history_": counts and _Contender(counts, True),
+        "popular_": popular and _Contender(popular, False),
     }
+
+
+def _popular_ranker(lookup: Lookup, among: Indices | None) -> Ranker | None:
+    """None if the vectors do not tell what is popular."""
+    vectors = lookup.vectors
+    if is_sorted_by_word(vectors):
+        return None
+    rows = np.arange(len(vectors)) if among is None else np.sort(among)
+    if vectors.counts is not None:  # otherwise the rows fall by count
+        rows = rows[np.argsort(-vectors.counts[rows], kind="stable")]
+    return lambda questions, top: [(rows[:top].tolist(), [])] * len(questions)
 
 
 def _steps(lookup: Lookup, sessions: Iterable[Sequence[str]]) -> Iterator[_Step]:
@@ -126,7 +175,7 @@ def _steps(lookup: Lookup, sessions: Iterable[Sequence[str]]) -> Iterator[_Step]
         return lookup.finder.find(item, lookup.ignore_case)
 
     for session in sessions:
-        history: list[int] = []
+        history: tuple[int, ...] = ()
         last = None
         for place, item in enumerate(session):
             if place and item == session[place - 1]:
@@ -135,15 +184,5 @@ def _steps(lookup: Lookup, sessions: Iterable[Sequence[str]]) -> Iterator[_Step]
             if place:
                 yield _Step(last, history, row)
             if row is not None:
-                history = [*history, row][-HISTORY:]
+                history = (*history, row)[-HISTORY:]
             last = row
-
-
-def _most_popular(lookup: Lookup) -> list[int]:
-    """One more than are offered, since the last item is left out. Or none, if it is unknown."""
-    if is_sorted_by_word(lookup.vectors):
-        return []
-    counts = lookup.vectors.counts
-    if counts is None:  # the rows fall by count
-        return list(range(min(TOP + 1, len(lookup.vectors))))
-    return [int(row) for row in np.argsort(-counts, kind="stable")[: TOP + 1]]

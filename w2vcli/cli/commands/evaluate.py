@@ -1,10 +1,12 @@
 import math
+import sys
 from typing import Annotated, Any
 
 import typer
 
 from w2vcli.cli.options import (
     DEFAULT_VECTORS,
+    Encoding,
     Item,
     Json,
     Lowercase,
@@ -17,6 +19,7 @@ from w2vcli.cli.options import (
 from w2vcli.cli.results import Column, Results, fail_for
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import (
+    Among,
     AnalogyMethod,
     IncludeInputs,
     TokenizeTexts,
@@ -24,6 +27,7 @@ from w2vcli.cli.vector_options import (
     Weighting,
     allow_one_stdin,
     open_vectors,
+    read_among,
     require_vectors,
 )
 from w2vcli.errors import UsageError, W2VError
@@ -40,13 +44,27 @@ _COLUMNS = (
     Column("total", "d"),
     Column("restrict", "d"),
 )
+# For each key of a record of sessions, its row's name in a pipe.
 _SESSION_SECTIONS = {
+    "counts_history_mrr": "counts history mrr",
+    "counts_history_score": "counts history",
+    "counts_mrr": "counts mrr",
+    "counts_score": "counts",
+    "coverage": "coverage",
     "popular_mrr": "popular mrr",
     "popular_score": "popular",
     "history_mrr": "history mrr",
     "history_score": "history",
     "mrr": "mrr",
     "score": "total",
+}
+# For each prefix of those keys, its row's name on a terminal.
+_CONTENDERS = {
+    "": "model, from the last item",
+    "history_": "model, from the session so far",
+    "counts_": "counts, from the last item",
+    "counts_history_": "counts, from the session so far",
+    "popular_": "most popular items",
 }
 
 
@@ -77,6 +95,7 @@ def evaluate(
     time: Time = None,
     no_header: NoHeader = False,
     sql: Sql = None,
+    encoding: Encoding = "utf-8",
     columns: Annotated[
         str | None,
         typer.Option(
@@ -108,6 +127,19 @@ def evaluate(
         ),
     ] = None,
     method: AnalogyMethod = "add",
+    top: Annotated[
+        int | None,
+        typer.Option(
+            "--top",
+            "-n",
+            min=1,
+            metavar="N",
+            help="With --sessions, how many items are offered at each step.",
+            show_default="10",
+            rich_help_panel="Search",
+        ),
+    ] = None,
+    among: Among = None,
     include_inputs: IncludeInputs = False,
     fail_under: Annotated[
         float | None,
@@ -141,9 +173,11 @@ def evaluate(
     from w2vcli.vectors.queries import Lookup
 
     names = sets or ([] if sessions else ["google"])
-    allow_one_stdin(vectors, *names, *sessions or ())
-    if not sessions and any([session, item, time, sql]):
-        raise UsageError("--session, --item, --time and --sql are for --sessions FILE")
+    allow_one_stdin(vectors, among, *names, *sessions or ())
+    if not sessions and any([session, item, time, sql, top, among]):
+        raise UsageError(
+            "--session, --item, --time, --sql, --top and --among are for --sessions FILE"
+        )
     if fail_under is not None and math.isnan(fail_under):
         raise UsageError("--fail-under must be a number from -1 to 1")
     if min_coverage is None:
@@ -152,6 +186,7 @@ def evaluate(
         raise UsageError("--min-coverage takes a number from 0 to 1, and needs --fail-under")
     chosen = [] if columns is None else parse_columns(columns)
     require_vectors(vectors)
+    allowed_rows = read_among(among, vectors, reads_queries=False)
     records, failures = [], []
     with TerminalReporter(quiet) as reporter:
         loaded = [load_set(name, reporter, chosen, no_header) for name in names]
@@ -162,7 +197,7 @@ def evaluate(
             if not isinstance(one, str):
                 embedder = Embedder(lookup, weighting, lowercase, tokenize)
                 return score_set(embedder, one, restrict, method, include_inputs, reporter)
-            from w2vcli.analysis.evaluation.sessions import score_held_out
+            from w2vcli.analysis.evaluation.sessions import Offering, score_held_out
             from w2vcli.corpus.tokens import TextOptions
 
             splitting = tokenize or "whitespace"
@@ -174,8 +209,10 @@ def evaluate(
                 time=time,
                 no_header=no_header,
                 sql=sql,
+                encoding=encoding,
             )
-            return score_held_out(lookup, [one], options, reporter)
+            offering = Offering(top or Offering.top, allowed_rows(lookup), include_inputs)
+            return score_held_out(lookup, [one], options, offering, reporter)
 
         for one in [*loaded, *(sessions or ())]:
             try:
@@ -195,10 +232,34 @@ def evaluate(
                 reporter.warn(f"{thin}, too few to judge by{advice}")
             if fail_under is not None and record["score"] < fail_under:
                 failures.append(f"{name} scores {record['score']:.6g}, under {fail_under:g}")
-    if records:
-        rows = records if json else [row for record in records for row in _rows(record)]
-        Results(_COLUMNS, json).print(rows)
+    _print(records, json)
     fail_for(failures)
+
+
+def _print(records: list[dict[str, Any]], as_json: bool) -> None:
+    """On a terminal, each file of sessions gets a table of its own."""
+    on_terminal = sys.stdout.isatty() and not as_json
+    apart = [record for record in records if on_terminal and record["kind"] == "sessions"]
+    if rest := [record for record in records if record not in apart]:
+        rows = rest if as_json else [row for record in rest for row in _rows(record)]
+        Results(_COLUMNS, as_json).print(rows)
+    for record in apart:
+        _print_contenders(record)
+
+
+def _print_contenders(record: dict[str, Any]) -> None:
+    figures = {
+        "score": Column(f"hit rate at {record['top']}", ".4f"),
+        "mrr": Column("MRR", ".4f"),
+        "coverage": Column("coverage", ".1%"),
+    }
+    rows = [
+        {"offered by": name} | {column.key: record[prefix + key] for key, column in figures.items()}
+        for prefix, name in _CONTENDERS.items()
+        if record[f"{prefix}score"] is not None
+    ]
+    title = "{set}: {total:,} steps, {covered:,} between known items".format_map(record)
+    Results([Column("offered by"), *figures.values()], as_json=False).print(rows, title)
 
 
 def _rows(record: dict[str, Any]) -> list[dict[str, Any]]:

@@ -11,6 +11,7 @@ from w2vcli.cli.vector_options import (
     Among,
     EveryWord,
     IgnoreCase,
+    IncludeInputs,
     Top,
     VectorsFile,
     query_words,
@@ -34,6 +35,7 @@ def recommend(
     every_word: EveryWord = False,
     top: Top = 10,
     among: Among = None,
+    include_inputs: IncludeInputs = False,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -51,7 +53,7 @@ def recommend(
         "one item or more",
         range(1, sys.maxsize),
         lambda lookup, query: recommender(lookup).question(query),
-        lambda lookup, asked: recommender(lookup).answers(asked, top),
+        lambda lookup, asked: recommender(lookup).answers(asked, top, include_inputs),
         Results.print_scores,
         start=recommender,
     ).run(items, vectors, ignore_case, json, quiet, every_word)

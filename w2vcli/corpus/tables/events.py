@@ -8,7 +8,6 @@ import numpy as np
 
 from w2vcli.corpus.sources import describe_sources
 from w2vcli.corpus.tables._sessions import join_sessions
-from w2vcli.corpus.tables.baskets import has_sorted_baskets
 from w2vcli.corpus.tables.database import Database, open_database
 from w2vcli.corpus.tables.missing import report_missing
 from w2vcli.corpus.tables.options import TableOptions
@@ -16,7 +15,7 @@ from w2vcli.corpus.tables.reader import open_tables, without_point_zero
 from w2vcli.corpus.tables.sql import literal
 from w2vcli.corpus.tables.times import TimeColumn
 from w2vcli.corpus.text import BLOCK_BYTES, SourceText, cut_between_tokens
-from w2vcli.errors import W2VError, option
+from w2vcli.errors import W2VError
 from w2vcli.reporting import Reporter
 from w2vcli.words import quote
 
@@ -98,12 +97,6 @@ def _sort_keys(
         if role.startswith("time")
     ]
     keys = [time.sort_key() for time in times]
-    if has_sorted_baskets(database.connection, [time.role for time in times]):
-        reporter.note(
-            f"{name}: shuffling each session's items, which are sorted by id, "
-            f"except where {option('time')} orders them"
-        )
-        return ["session", *keys, "hash(position)"]
     if not keys or _never_go_back(database, keys):  # then the sort is much quicker without them
         return ["session", "position"]
     if _is_newest_first(database, keys):

@@ -85,7 +85,6 @@ class Word2Vec(Word2VecResult):
             self.noise,
             self.huffman,
             piece_tokens,
-            plan.is_ordered,
         )
         self.schedule = Schedule(chunk_bounds(len(corpus)), plan.epochs, plan.seed, plan.alpha)
         # Where the two answers are equally common, even sound training ends near a coin toss.

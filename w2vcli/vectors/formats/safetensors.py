@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, get_args, get_type_hints
 
 import numpy as np
@@ -13,8 +13,17 @@ from w2vcli.reporting import SILENT
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.reader import MAX_DIM, VectorReader
 from w2vcli.vectors.formats.storage import Stored
-from w2vcli.vectors.formats.tensors import CHECKPOINT_KEY, WORDS, Tensor, format_layout, read_layout
+from w2vcli.vectors.formats.tensors import (
+    CHECKPOINT_KEY,
+    WORDS,
+    Tensor,
+    format_layout,
+    read_layout,
+    write_array,
+)
 from w2vcli.vectors.formats.writer import Encoder, VectorWriter
+from w2vcli.vectors.pairs import NAMES as PAIR_NAMES
+from w2vcli.vectors.pairs import Pairs
 from w2vcli.vectors.record import FACT_TYPES, Record, TrainedTables
 from w2vcli.vectors.rows import Floats, LazyRows, Rows, in_memory, select
 from w2vcli.vectors.subword_tables import MAX_N, Subwords, TrainingRecord
@@ -140,7 +149,20 @@ def _read_record(file: _File, count: int, dim: int) -> Record:
     if INPUT in file.tensors or TARGET in file.tensors:
         tables = TrainedTables(file.rows(INPUT, count, dim), file.rows(TARGET, count, dim))
     known: dict[str, Any] = {name: facts.get(name) for name in FACT_TYPES}
-    return Record(**known, counts=counts, tables=tables)
+    return Record(**known, counts=counts, tables=tables, pairs=_read_pairs(file, count))
+
+
+def _read_pairs(file: _File, count: int) -> Pairs | None:
+    if not file.tensors.keys() & PAIR_NAMES:
+        return None
+    try:
+        arrays = {name: file.tensors[name].array(file.stored.data) for name in PAIR_NAMES}
+        pairs = Pairs.from_arrays(arrays)
+    except (KeyError, ValueError) as error:
+        raise file.damaged("pairs") from error
+    if len(pairs.counts) != count:
+        raise file.damaged("pairs")
+    return replace(pairs, verify=file.stored.verify)
 
 
 def _read_subwords(file: _File, count: int, dim: int) -> Subwords:
@@ -171,9 +193,14 @@ def _read_subwords(file: _File, count: int, dim: int) -> Subwords:
 def write(vectors: Embeddings, writer: VectorWriter) -> None:
     whole_numbers, tables, facts = _other_parts(vectors)
     packed, dtype = vectors.index.packed, np.dtype(writer.dtype)
+    pairs = vectors.record.pairs if vectors.record else None
+    exact: dict[str, NDArray[Any]] = {
+        name: array.astype(np.int64) for name, array in whole_numbers.items()
+    }
+    exact |= pairs.arrays() if pairs else {}  # whatever the dtype
     # The widest types go first, so that every tensor is aligned.
     shapes: dict[str, tuple[np.dtype[Any], tuple[int, ...]]] = {
-        **{name: (np.dtype(np.int64), array.shape) for name, array in whole_numbers.items()},
+        **{name: (array.dtype, array.shape) for name, array in exact.items()},
         **{name: (dtype, rows.shape) for name, rows in {MATRIX: vectors.rows, **tables}.items()},
         WORDS: (np.dtype(np.uint8), (len(packed),)),
     }
@@ -181,8 +208,8 @@ def write(vectors: Embeddings, writer: VectorWriter) -> None:
     writer.stream.write(
         format_layout(shapes, {WORDS: "UTF-8; each word ends in a newline"} | metadata)
     )
-    for array in whole_numbers.values():
-        writer.stream.write(array.astype(np.int64).tobytes())
+    for array in exact.values():
+        write_array(writer.stream, array)
     encode = _encoder(dtype, writer.name)
     writer.write_vectors(vectors, encode)
     for rows in tables.values():

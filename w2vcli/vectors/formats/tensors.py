@@ -45,10 +45,14 @@ def write_tensors(
     # The widest types go first, so that every tensor is aligned.
     ordered = dict(sorted(tensors.items(), key=lambda item: -item[1].itemsize))
     stream.write(format_layout({n: (t.dtype, t.shape) for n, t in ordered.items()}, metadata))
-    for tensor in map(np.atleast_1d, ordered.values()):
-        if tensor.size:
-            for block in blocks(slice(0, len(tensor)), tensor.size // len(tensor)):
-                stream.write(np.ascontiguousarray(tensor[block]).data.cast("B"))
+    for tensor in ordered.values():
+        write_array(stream, np.atleast_1d(tensor))
+
+
+def write_array(stream: IO[bytes], array: NDArray[Any]) -> None:
+    if array.size:
+        for block in blocks(slice(0, len(array)), array.size // len(array)):
+            stream.write(np.ascontiguousarray(array[block]).data.cast("B"))
 
 
 def format_layout(

@@ -50,7 +50,6 @@ def kernel_options(settings: Settings, is_ring_on_chip: bool) -> tuple[str, ...]
         "WINDOW": settings.window,
         "NEGATIVE": settings.negative,
         "IS_CBOW": settings.model == "cbow",
-        "IS_ORDERED": settings.is_ordered,
         "VARIES_RADIUS": context.varies_radius,
         "RING_ON_CHIP": is_ring_on_chip,
     }

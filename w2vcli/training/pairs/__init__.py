@@ -1,0 +1,1 @@
+"""Counts the pairs of an event log, which `recommend` uses beside the vectors."""
