@@ -8,7 +8,7 @@ from setuptools import Extension, find_packages, setup
 
 # W2V_CHECKED=1 turns Cython's bounds checks on, for debugging.
 CHECKED = os.environ.get("W2V_CHECKED") == "1"
-# W2V_ABI3=1 keeps to Python's stable ABI, so that one wheel serves 3.15 and every later version.
+# W2V_ABI3=1 keeps to Python's stable ABI, so that one wheel serves 3.14 and every later version.
 ABI3 = os.environ.get("W2V_ABI3") == "1"
 # The extensions that hold C kernels, each with its folder of csrc/.
 KERNEL_FOLDERS = {"_kernels.pyx": "train", "_arithmetic.pyx": "search"}
@@ -25,7 +25,7 @@ def compiler_flags(source: Path) -> list[str]:
     fusing = "fast" if "training" in source.parts else "off"
     level = "-O1" if CHECKED else "-O3"  # a checked build is for tests, and should compile quickly
     flags = [level, "-g0", "-fno-math-errno", f"-ffp-contract={fusing}"]
-    if "# distutils: language = c++" in source.read_text():
+    if "# distutils: language = c++" in source.read_text("utf-8"):
         flags.append("-std=c++14")  # Apple's clang would take C++98
     return flags
 
@@ -37,7 +37,7 @@ extensions = [
         include_dirs=["csrc"],
         depends=sorted(str(path) for path in Path("csrc").rglob("*.h")),
         extra_compile_args=compiler_flags(source),
-        define_macros=[("Py_LIMITED_API", "0x030F0000")] if ABI3 else [],
+        define_macros=[("Py_LIMITED_API", "0x030E0000")] if ABI3 else [],
         py_limited_api=ABI3,
     )
     for source in sorted(Path("w2vcli").rglob("*.pyx"))
@@ -50,7 +50,7 @@ setup(
     include_package_data=False,
     options={
         "build_ext": {"parallel": os.cpu_count()},
-        "bdist_wheel": {"py_limited_api": "cp315"} if ABI3 else {},
+        "bdist_wheel": {"py_limited_api": "cp314"} if ABI3 else {},
     },
     ext_modules=cythonize(
         extensions,

@@ -27,7 +27,7 @@ jobs:
           # The last is the default. The first is for gensim, which the tests compare with.
           python-version: |
             3.13
-            3.15
+            3.14
       - run: python -m pip install "cibuildwheel>=4.4,<5"
       - run: python -m cibuildwheel --output-dir dist
       - uses: actions/upload-artifact@v4
