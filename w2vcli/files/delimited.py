@@ -71,7 +71,7 @@ def find_table(
             # The same lines vote for each delimiter, since a wrong one makes many rows of a cell.
             spans.append(len(range(start, min(end, SAMPLE_ROWS))))
             start = end
-        widths = defaultdict(float, {1: 0})
+        widths = defaultdict(float, {1: 0.0})
         # A tie goes to the later rows, since titles come first.
         for (_, row), span in zip(reversed(sample), reversed(spans), strict=True):
             widths[len(row)] += any(row) and span * fits(row)

@@ -59,6 +59,11 @@ def test_a_query_reads_columns_by_number_and_json_values():
     ]
 
 
+def test_a_query_finds_the_header_that_is_found_without_it():
+    Path("table").write_text("Details,,,Values\nid,text,day,price\n7,a,1,2\n")
+    assert rows_of("table", sql="FROM corpus") == rows_of("table") == [("7", "a")]
+
+
 def test_a_fault_of_a_file_is_blamed_on_it():
     Path("bad").write_text("user,sku,at\nu,a,1\nu,b\n")
     with pytest.raises(W2VError, match=r"^bad, row 3"):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from w2vcli.corpus.tables.database import Database
+from w2vcli.corpus.tables.options import TableOptions
 from w2vcli.corpus.tables.quotes import STANDARD, find_quoting
 from w2vcli.corpus.tables.sql import identifier, literal, literals
 from w2vcli.corpus.tables.table import Table, find_column
@@ -16,14 +17,20 @@ from w2vcli.words import decode, quote
 _NO_DELIMITER = "\x1f"  # for one column, whose cells may then hold any usual delimiter
 
 
-def find_header(head: bytes, wanted: Sequence[str], no_header: bool, name: str) -> delimited.Table:
-    """How the table is written. Its `first` row names the columns, and has the `wanted` ones."""
+def find_header(
+    head: bytes, wanted: Sequence[str], options: TableOptions, name: str
+) -> delimited.Table:
+    """How the table is written. Its `first` row names the columns, and has the `wanted` ones.
+
+    Under a query, which may make them, they only help to tell the header from the titles.
+    """
+    no_header = options.no_header
     header = delimited.find_text_table(decode(head), [] if no_header else wanted, no_header)
     advice = f"\nif that row is data, add {option('no_header', True)} and give columns by number"
     if no_header:
         numbers = [str(number + 1) for number in range(len(header.first))]
         header, advice = replace(header, first=numbers), ""
-    for column in wanted:
+    for column in [] if options.sql else wanted:
         find_column(header.first, column, name, advice)
         if _may_be_a_place(column, header.first):
             query = f"SELECT {identifier(column)} AS named, * FROM corpus"

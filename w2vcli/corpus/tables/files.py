@@ -40,7 +40,7 @@ def list_columns(path: str, encoding: str) -> str:
         head = b"" if _is_parquet(file) else _head(file, encoding)
         tidier = Tidier(head, path)
         if head and not tidier.is_json:  # this needs no long copy
-            return list_cells(find_header(tidier.tidy(head), [], False, path).first)
+            return list_cells(find_header(tidier.tidy(head), [], TableOptions(), path).first)
     options = TableOptions(encoding)
     with open_database(1) as database, open_file(database, path, [], options, SILENT) as table:
         return list_cells(table.columns if table else [])
@@ -73,12 +73,14 @@ def _open(
         _refuse_no_header(options, f"{file.name} is JSON")
         _check_json_lines(head, file.name)
     else:
-        header = find_header(head, wanted, options.no_header, file.name)  # before a long copy
+        header = find_header(head, wanted, options, file.name)  # before a long copy
     if is_stored and is_utf8(options.encoding) and _is_tidy_file(path, tidier):
         os.symlink(os.path.realpath(path), link)
     else:
         text = recoded(blocks_of(file), options.encoding, file.name)
         _copy(map(tidier.tidy, tidier.whole_lines(text)), link, file, reporter)
+    if options.sql:
+        wanted = []  # a query may use any column
     if header:
         return csv_table(database, link, file.name, header, wanted, options.no_header)
     return _json_table(database, link, file.name, wanted)

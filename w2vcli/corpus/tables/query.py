@@ -1,6 +1,6 @@
 """`--sql`: the table that the user's own SELECT makes of all the files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import unquote
@@ -18,7 +18,12 @@ from w2vcli.reporting import Reporter
 
 @contextmanager
 def open_query(
-    database: Database, paths: list[str], sql: str, options: TableOptions, reporter: Reporter
+    database: Database,
+    paths: list[str],
+    sql: str,
+    wanted: Sequence[str],
+    options: TableOptions,
+    reporter: Reporter,
 ) -> Iterator[Table | None]:
     """None if every file is empty."""
     sql = as_valid_text(sql)
@@ -26,7 +31,7 @@ def open_query(
     with ExitStack() as files:
         selects = []
         for path in paths:
-            if table := files.enter_context(open_file(database, path, [], options, reporter)):
+            if table := files.enter_context(open_file(database, path, wanted, options, reporter)):
                 selects.append(_with_names(table, path))
         if not selects:
             yield None

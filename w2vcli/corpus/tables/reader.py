@@ -23,7 +23,7 @@ def open_tables(
     if options.sql is None:
         openings = [open_file(database, path, wanted, options, reporter) for path in paths]
     else:
-        openings = [open_query(database, paths, options.sql, options, reporter)]
+        openings = [open_query(database, paths, options.sql, wanted, options, reporter)]
     for opening in openings:
         with opening as table:
             if table:
