@@ -21,11 +21,12 @@ MODELS = [
     {"threads": 2, "repeatable": True},
     {"positions": False},
     {"subwords": True, "min_n": 5},
-    {"hs": True, "alpha": 0.15},  # a higher rate blurs the topics with no run at all
     {"model": "sg"},
     {"model": "sg", "threads": 4},
     {"model": "sg", "subwords": True, "min_n": 5},
-    {"model": "sg", "hs": True},
+    # Their default rates are far lower, and at 0.3 noise alone blurs CBOW's topics.
+    {"hs": True, "alpha": 0.15},
+    {"model": "sg", "hs": True, "alpha": 0.15},
 ]
 
 
