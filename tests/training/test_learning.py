@@ -1,13 +1,12 @@
 """Each model learns known structure, on every back end that is present."""
 
 from dataclasses import replace
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
 from tests.support import Recorder, topic_purity, topic_sentences, write_lines
-from tests.training.backends.cuda.emulator import emulate_gpu, needs_compiler
+from tests.training.backends.cuda.emulator import GPUS, emulate_gpu
 from tests.training.backends.mpi.ranks import needs_mpi, served_jobs
 from w2vcli.errors import W2VError
 from w2vcli.training.choices import Choices
@@ -32,24 +31,13 @@ def name_of(options):
     return str(options | {"recipe": "classic"} if "recipe" in options else options)
 
 
-def has_gpu():
-    return bool(find_spec("cupy")) and __import__("cupy").is_available()
-
-
 @pytest.fixture(scope="module")
 def on_two_ranks():
     with served_jobs(2) as run:
         yield run
 
 
-@pytest.fixture(
-    params=[
-        "cpu",
-        pytest.param("mpi", marks=needs_mpi),
-        pytest.param("emulated cuda", marks=needs_compiler),
-        *["cuda"] * has_gpu(),
-    ]
-)
+@pytest.fixture(params=["cpu", pytest.param("mpi", marks=needs_mpi), *GPUS])
 def backend(request):
     return request.param
 

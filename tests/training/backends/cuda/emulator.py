@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,6 +18,11 @@ from w2vcli.training.backends.cuda import kernel
 needs_compiler = pytest.mark.skipif(
     sys.platform != "linux" or not shutil.which("g++"), reason="needs g++ on Linux"
 )
+
+# A test's parameters: the emulator, and a real GPU too where there is one.
+GPUS = [pytest.param("emulated cuda", marks=needs_compiler)]
+if find_spec("cupy") and __import__("cupy").is_available():
+    GPUS.append("cuda")
 
 
 class DeviceArray:

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tests.support import encode, plan_for, topic_purity, topic_sentences, write_lines
-from tests.training.backends.cuda.emulator import emulate_gpu, needs_compiler
+from tests.training.backends.cuda.emulator import GPUS, emulate_gpu, needs_compiler
 from w2vcli.cli.app import run
 from w2vcli.errors import W2VError
 from w2vcli.reporting import SILENT
@@ -21,6 +21,14 @@ from w2vcli.training.planning import settle
 from w2vcli.training.schedule import Schedule
 from w2vcli.training.word2vec.context import context_of
 from w2vcli.training.word2vec.model import Word2Vec
+
+
+@pytest.fixture(params=GPUS)
+def use_gpu(request, monkeypatch):
+    """Returns CuPy or its stand-in. Only the emulator's warps can have fewer than 32 lanes."""
+    if request.param == "cuda":
+        return lambda lanes: __import__("cupy")
+    return lambda lanes: emulate_gpu(monkeypatch, lanes)
 
 
 def draw(seed, index):
@@ -131,7 +139,6 @@ def small_model(**options):
     return model
 
 
-@needs_compiler
 @pytest.mark.parametrize(
     ("options", "block_size"),
     [
@@ -143,12 +150,12 @@ def small_model(**options):
     ],
     ids=str,
 )
-def test_a_warp_trains_as_numpy_does(monkeypatch, options, block_size):
+def test_a_warp_trains_as_numpy_does(use_gpu, options, block_size):
     model = small_model(**options)
     expected = {name: table.astype(float) for name, table in model.weights.tables.items()}
     chunks = model.schedule.epoch(0)
     losses = [loss for chunk in chunks for loss in reference(model, expected, chunk, block_size)]
-    backend = gpu.CudaBackend(emulate_gpu(monkeypatch, lanes=32), model)
+    backend = gpu.CudaBackend(use_gpu(lanes=32), model)
     loss = backend.train(chunks)
     backend.flush()
     assert loss.pairs == len(losses) > 100
@@ -172,10 +179,9 @@ def test_a_corpus_too_large_for_the_gpu_is_streamed_to_the_same_result(monkeypat
         run_job(JOB)
 
 
-@needs_compiler
-def test_crowded_rows_do_not_diverge(monkeypatch):
+def test_crowded_rows_do_not_diverge(use_gpu, monkeypatch):
     write_lines("text", topic_sentences(4000, topics=2, words=4, lengths=(50, 60)))
-    emulate_gpu(monkeypatch, lanes=1)
+    use_gpu(lanes=1)
     monkeypatch.setattr(gpu, "warp_count", lambda *_: 200)
     assert topic_purity(run_job(JOB)) == 1
     uncounted = kernel.kernel_source().replace("holders * pull", "pull")
@@ -184,11 +190,10 @@ def test_crowded_rows_do_not_diverge(monkeypatch):
         run_job(JOB)
 
 
-@needs_compiler
 @pytest.mark.parametrize("model", ["sg", "cbow"])
-def test_a_window_far_wider_than_the_vocabulary_trains(monkeypatch, model):
+def test_a_window_far_wider_than_the_vocabulary_trains(use_gpu, model):
     write_lines("text", topic_sentences(20, topics=3, words=4, lengths=(900, 1000)))
-    emulate_gpu(monkeypatch, lanes=1)
+    use_gpu(lanes=1)
     choices = Choices(model=model, window=500, dim=16, sample=0, epochs=2)
     assert topic_purity(run_job(replace(JOB, choices=choices))) == 1
 
