@@ -15,9 +15,11 @@ OFFSETS = (*range(1, REACH + 1), *range(-1, -REACH - 1, -1))
 NAMES = "pairs.profile", "pairs.partners", "pairs.counts"
 
 # What is assumed of a log that is too small to tell. The last is for an item picked at random.
-_USUAL_LIKENESS = np.array([*(abs(d) ** -0.5 * (1 if d > 0 else 0.7) for d in OFFSETS), 0.5])
+_USUAL_LIKENESS = np.array([*(abs(d) ** -0.5 * (1 if d > 0 else 0.5) for d in OFFSETS), 0.5])
 _SHARPNESS = 1.5  # a place's weight is its likeness to this power
 _USUAL_SHARE = 0.3  # of a weight; so even a place that seems idle fills out a rare item's list
+_DOUBT = 50  # added to the sum of an item's counts, so that a rare item's few count for less
+_TELLING_SHARE = 0.001  # of an item's counts; a partner with so much is made twice as likely
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,13 @@ class Profile:
         """What an item at each of the `OFFSETS` says of the next one, from 0 to 1."""
         measured = self._likeness[:-1] ** _SHARPNESS
         return np.asarray(measured + _USUAL_SHARE * (_USUAL_LIKENESS[:-1] - measured), np.float32)
+
+    @property
+    def age_weights(self) -> Floats:
+        """What a session's last item says of the next one, then the item before it, and so on."""
+        ages = np.arange(1, 2 * REACH + 1)
+        measured = np.pad(self._likeness[:REACH] ** _SHARPNESS, (0, REACH))
+        return np.asarray(measured + _USUAL_SHARE * (1 / ages - measured), np.float32)
 
     @property
     def predictability(self) -> float:
@@ -93,6 +102,11 @@ class Pairs:
         """By their names in a file, the widest type first."""
         profile = np.array([self.profile.hits, self.profile.tries])
         return dict(zip(NAMES, (profile, self.partners, self.counts), strict=True))
+
+    def evidence(self, rows: Indices) -> Floats:
+        """For each slot of these rows. A partner with evidence e is 1 + e times as likely."""
+        counts = self.counts[rows]
+        return np.asarray(counts / ((counts.sum(axis=1, keepdims=True) + _DOUBT) * _TELLING_SHARE))
 
     def are_sound(self, rows: slice | Indices) -> NDArray[np.bool_]:
         partners, counts = self.partners[rows], self.counts[rows]

@@ -6,29 +6,14 @@ from typing import cast
 import numpy as np
 
 from w2vcli.errors import UsageError, W2VError, option
-from w2vcli.vectors.damage import require_finite
-from w2vcli.vectors.embeddings import Embeddings
-from w2vcli.vectors.item_scores import Histories, PairScores, Scores, TableScores
+from w2vcli.vectors._boosts import boost
+from w2vcli.vectors.damage import REPAIR, DamagedVectorError, pairs_problem
+from w2vcli.vectors.item_scores import Histories, Scores, own_scores
 from w2vcli.vectors.queries import Lookup, UnknownWordError
 from w2vcli.vectors.ranking import Candidates, Question, Ranking, in_batches, rank
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, all_lengths, in_memory
 from w2vcli.vectors.search import Queries
 from w2vcli.words import quote
-
-
-def own_scores(vectors: Embeddings) -> Scores | None:
-    """How a model scores the next item, if it can."""
-    record = vectors.record
-    if record is None or record.counts is None:
-        return None
-    if record.pairs:
-        return PairScores(vectors, record.counts, record.pairs)
-    settings = record.settings
-    is_skip_gram = settings.get("model") == "sg" and not settings.get("subwords")
-    if not (record.tables and is_skip_gram and settings.get("negative")):
-        return None
-    exponent, is_ordered = settings.get("ns_exponent", 0), bool(settings.get("is_ordered"))
-    return TableScores(record.tables, record.counts, exponent, is_ordered)
 
 
 class Recommender:
@@ -45,7 +30,7 @@ class Recommender:
             )
         self._lookup, self._scores = lookup, scores
         self._rows = self._possible_answers(among)
-        self._answer_of = np.full(len(lookup.vectors), -1)
+        self._answer_of = np.full(len(lookup.vectors), -1, np.int32)
         self._answer_of[self._rows] = np.arange(len(self._rows))
         shape = len(self._rows), scores.as_answers(self._rows[:1]).shape[1]
         self._answers = in_memory(LazyRows(shape, lambda at: scores.as_answers(self._rows[at])))
@@ -92,17 +77,16 @@ class Recommender:
     def _possible_answers(self, among: Indices | None) -> Indices:
         """An item that was in --read-vocab but in no session is none."""
         vectors = self._lookup.vectors
-        lengths = np.concatenate(list(all_lengths(self._scores.trained)))
-        if not np.isfinite(lengths).all():
-            require_finite(vectors, "the model")
-        is_trained = (lengths != 0) & (cast(Indices, vectors.counts) > 0)
+        lengths = np.concatenate(list(all_lengths(vectors.rows)))
+        is_trained = (lengths != 0) & (self._scores.counts > 0)
         rows = np.flatnonzero(is_trained) if among is None else among[is_trained[among]]
         if not len(rows):
             raise W2VError("none of the items that may be answers occurred in training")
         return rows
 
     def _histories(self, questions: list[Question]) -> Histories:
-        return self._scores.histories([cast(list[int], question.plus) for question in questions])
+        sessions = [cast(Sequence[int], question.plus) for question in questions]
+        return Histories.of(sessions, self._scores.age_weights)
 
     def _queries(self, questions: list[Question]) -> Queries:
         histories = self._histories(questions)
@@ -112,6 +96,14 @@ class Recommender:
     def _add_pairs(
         self, questions: list[Question], queries: Queries, rows: Indices, scores: Floats
     ) -> None:
-        if isinstance(self._scores, PairScores):
-            histories, best = self._histories(questions), (rows, scores)
-            self._scores.add_pairs(histories, queries.vectors, self._answers, self._answer_of, best)
+        """Changes the best `rows` by product, and their `scores`, into the best by whole score."""
+        if (pairs := self._scores.pairs) is None:
+            return
+        items, places, starts, shares = self._histories(questions)
+        if not (is_sound := pairs.are_sound(items)).all():
+            row = int(items[is_sound.argmin()])
+            raise DamagedVectorError(f"{pairs_problem(self._lookup.vectors, row)}\n{REPAIR}")
+        partners, evidence = self._answer_of[pairs.partners[items]], pairs.evidence(items)
+        boost(
+            self._answers, queries.vectors, starts, places, shares, partners, evidence, rows, scores
+        )

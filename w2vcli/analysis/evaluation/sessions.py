@@ -14,11 +14,11 @@ from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.reporting import Reporter
-from w2vcli.vectors.item_scores import CountScores, PairScores
+from w2vcli.vectors.item_scores import Scores, own_scores
 from w2vcli.vectors.order import is_sorted_by_word
 from w2vcli.vectors.queries import Lookup
 from w2vcli.vectors.ranking import Question, Ranking
-from w2vcli.vectors.recommendations import Recommender, own_scores
+from w2vcli.vectors.recommendations import Recommender
 from w2vcli.vectors.rows import Indices
 
 HISTORY = 20  # items; earlier ones would weigh nothing, and make a long session slow
@@ -139,13 +139,13 @@ def _contenders(lookup: Lookup, offering: Offering) -> dict[str, _Contender | No
     Vectors that cannot recommend offer their nearest neighbours, and only from the last item.
     """
 
-    def ranker(scores: Any) -> Ranker:
+    def ranker(scores: Scores) -> Ranker:
         recommender = Recommender(lookup, offering.among, scores)
         return partial(recommender.rankings, include_inputs=offering.include_inputs)
 
     scores = own_scores(lookup.vectors)
     own = ranker(scores) if scores else partial(lookup.rankings, among=offering.among)
-    counts = ranker(CountScores.of(scores)) if isinstance(scores, PairScores) else None
+    counts = ranker(scores.pairs_alone()) if scores and scores.pairs else None
     popular = _popular_ranker(lookup, offering.among)
     return {
         "": _Contender(own, False),

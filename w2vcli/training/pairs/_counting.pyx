@@ -42,7 +42,6 @@ def add_pairs(
                 walk(&tally, first + place, 1, min(reach, log.shape[0] - 1 - place), &weights[0])
                 walk(&tally, first + place, -1, min(reach, place), &weights[reach])
                 at += 1
-            sums[item] = 0  # no item is its own partner
             keep_strongest(&tally, &partners[item, 0], &counts[item, 0], partners.shape[1])
 
 

@@ -16,7 +16,7 @@ from w2vcli.training.pairs.profile import measure_profile
 from w2vcli.training.update.overlap import Overlap
 from w2vcli.vectors.pairs import Pairs
 
-PARTNERS = 100  # that an item keeps
+PARTNERS = 64  # that an item keeps
 STRETCH_EVENTS = 1 << 21  # in memory at once
 _PARTS_A_THREAD = 4
 
