@@ -1,152 +1,86 @@
-"""How well item vectors predict the next item of unseen sessions, by `w2v evaluate --sessions`.
-
-Beside them stand the most popular items, and plain counts of co-occurrence.
-"""
+"""How well `recommend` predicts the next item of unseen sessions, beside plain counting."""
 
 import argparse
 import csv
-import json
-import os
-import statistics
+import random
 import tempfile
-from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
-from benchmarks.counting import HISTORY, TOP
-from benchmarks.harness import W2V, Bench, Run, command, gensim_python, print_line
-from w2vcli.training.word2vec.sampling import STANDARD_SAMPLE
+import w2vcli
+from benchmarks.counting import Counts, Sessions, Step, steps_of
+from benchmarks.harness import print_line
 
-COUNTS_WINDOW = 3
-COUNTS_DECAY = 0.4  # as in `w2v recommend`
+MOST_STEPS = 3000
 
-Sessions = list[list[str]]
+Offers = Callable[[list[list[str]]], Iterable[list[str]]]
 
 
 def read_sessions(path: Path) -> Sessions:
     return [line.split() for line in path.read_text("utf-8").splitlines()]
 
 
-def split(bench: Bench, held_out_path: Path | None) -> tuple[Sessions, Sessions]:
-    """Writes the sessions to train on, as lines and as an event log, and those held out."""
-    sessions = read_sessions(bench.corpus)
-    if held_out_path:
-        held_out = read_sessions(held_out_path)
-    else:
-        held_out = sessions[::10]
-        del sessions[::10]
-    for name, part in {"train.txt": sessions, "held-out.txt": held_out}.items():
-        (bench.work / name).write_text("".join(f"{' '.join(s)}\n" for s in part), "utf-8")
-    with open(bench.work / "train.csv", "w", encoding="utf-8", newline="") as file:
-        events = ((number, item) for number, items in enumerate(sessions) for item in items)
-        csv.writer(file).writerows([("session", "item"), *events])
-    return sessions, held_out
+def last_events(sessions: Sessions, count: int) -> Sessions:
+    kept: Sessions = []
+    while sessions and count > 0:
+        kept.append(sessions.pop()[-count:])
+        count -= len(kept[-1])
+    return kept[::-1]
 
 
-def runs(seed: int, sample: float, threads: int) -> list[Run]:
-    """w2v's defaults for an event log, then each program's skip-gram on lines, by cosine."""
-    train = command(W2V, "train", "--threads", threads, "--seed", seed)
-    events = "--corpus train.csv --session session --item item"
-    keywords = {"sg": 1, "sample": sample, "workers": threads, "seed": seed}
-    gensim = gensim_python("gensim_train", "train.txt", "items.bin", json.dumps(keywords))
-    return [
-        Run("w2v events", f"{train} {events} -o items.safetensors", "items.safetensors"),
-        Run("w2v --sg", f"{train} --corpus train.txt --sg -o items.bin", "items.bin"),
-        Run("gensim", gensim, "items.bin"),
+def known_steps(sessions: Sessions, held_out: Sessions) -> list[Step]:
+    """A sample of those between two items of `sessions`, which alone tell methods apart."""
+    known = {item for session in sessions for item in session}
+    steps = [step for step in steps_of(held_out) if {step.history[-1], step.following} <= known]
+    return random.Random(0).sample(steps, min(MOST_STEPS, len(steps)))
+
+
+def recommender(sessions: Sessions) -> Offers:
+    """w2v's defaults for an event log."""
+    with tempfile.TemporaryDirectory() as folder:
+        with open(path := Path(folder, "log.csv"), "w", encoding="utf-8", newline="") as file:
+            events = ((number, item) for number, items in enumerate(sessions) for item in items)
+            csv.writer(file).writerows([("session", "item"), *events])
+        model = w2vcli.train(path, session="session", item="item", threads=1)
+    return lambda histories: ([item for item, _ in one] for one in model.recommend_each(histories))
+
+
+def figures(offers: Offers, steps: list[Step], latest: slice, catalogue: int) -> list[str]:
+    """The hit rate, the MRR and the coverage, given the `latest` items of each history."""
+    lists = list(offers([step.history[latest] for step in steps]))
+    ranks = [
+        offered.index(step.following) + 1
+        for offered, step in zip(lists, steps, strict=True)
+        if step.following in offered
     ]
-
-
-def evaluate(bench: Bench, run: Run) -> dict[str, float]:
-    bench.measure(run.command)
-    scoring = command(W2V, "evaluate", "-i", run.vectors, "--sessions", "held-out.txt", "--json")
-    bench.measure(f"{scoring} > scores.json")
-    return dict(json.loads((bench.work / "scores.json").read_text("utf-8")))
-
-
-def count_pairs(sessions: Sessions) -> defaultdict[str, defaultdict[str, float]]:
-    """Each pair within the window, in both orders, weighted by 1 / distance."""
-    pairs: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for session in sessions:
-        for distance in range(1, COUNTS_WINDOW + 1):
-            for a, b in zip(session, session[distance:], strict=False):
-                pairs[a][b] += 1 / distance
-                pairs[b][a] += 1 / distance
-    return pairs
-
-
-def score_counts(sessions: Sessions, held_out: Sessions) -> dict[str, float]:
-    """The counts' scores, on the steps that `evaluate` takes. Popularity breaks ties."""
-    import numpy as np
-    from scipy.sparse import csr_matrix
-
-    popular = Counter(item for session in sessions for item in session).most_common()
-    row_of = {item: row for row, (item, _) in enumerate(popular)}
-    cells = [
-        (count, row_of[a], row_of[b])
-        for a, others in count_pairs(sessions).items()
-        for b, count in others.items()
-    ]
-    counts, rows, columns = zip(*cells, strict=True)
-    table = csr_matrix((counts, (rows, columns)), shape=(len(popular), len(popular)))
-    tie_breaks = np.linspace(1e-15, 0, len(popular))
-
-    def reciprocal_rank(history: list[str], following: str) -> float:
-        known = [row_of[item] for item in history if item in row_of][-HISTORY:]
-        if not known or row_of.get(following) in (None, *known):
-            return 0
-        scores = COUNTS_DECAY ** np.arange(len(known))[::-1] @ table[known]
-        scores = np.where(scores > 0, scores * (1 + 1e6 * tie_breaks), tie_breaks)
-        scores[known] = -1
-        rank = 1 + int((scores > scores[row_of[following]]).sum())
-        return 1 / rank if rank <= TOP else 0
-
-    from_last, from_history = [], []
-    for session in held_out:
-        items = [item for at, item in enumerate(session) if not at or item != session[at - 1]]
-        for at in range(1, len(items)):
-            from_last.append(reciprocal_rank(items[at - 1 : at], items[at]))
-            from_history.append(reciprocal_rank(items[:at], items[at]))
-    return {
-        "score": statistics.mean(map(bool, from_last)),
-        "mrr": statistics.mean(from_last),
-        "history_score": statistics.mean(map(bool, from_history)),
-    }
-
-
-def report(program: str, records: list[dict[str, float]]) -> None:
-    """The means over the seeds."""
-    figures = []
-    for key, spec in {"score": ".1%", "mrr": ".3f", "history_score": ".1%"}.items():
-        values = [record[key] for record in records if record.get(key) is not None]
-        figures.append(format(statistics.mean(values), spec) if values else "")
-    print_line("", program, *figures)
-
-
-def compare(bench: Bench, options: argparse.Namespace) -> None:
-    sessions, held_out = split(bench, options.held_out)
-    items = len({item for session in sessions for item in session})
-    sample = max(STANDARD_SAMPLE, 1 / items)  # about w2v's default for lines, given to gensim
-    records = defaultdict(list)
-    for seed in range(options.seeds):
-        for run in runs(seed, sample, bench.threads):
-            records[run.program].append(evaluate(bench, run))
-    first = records["w2v events"][0]
-    print_line(f"{items:,} items, {first['total']:,} steps", "", "last item", "MRR", "session")
-    report("most popular", [{"score": first["popular_score"], "mrr": first["popular_mrr"]}])
-    report("counts", [score_counts(sessions, held_out)])
-    for program, own in records.items():
-        report(program, own)
+    hit_rate, mrr = len(ranks) / len(steps), sum(1 / rank for rank in ranks) / len(steps)
+    return [f"{hit_rate:.1%}", f"{mrr:.3f}", f"{len(set().union(*lists)) / catalogue:.0%}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sessions", description=__doc__)
     parser.add_argument("sessions", type=Path, help="one session a line, its items in order")
-    parser.add_argument("--held-out", type=Path, help="default: every tenth of those sessions")
-    for name, default in {"seeds": 3, "threads": 1}.items():
-        parser.add_argument(f"--{name}", type=int, default=default, help=f"default: {default}")
+    parser.add_argument("--held-out", type=Path, help="default: the last tenth of those sessions")
+    parser.add_argument("--events", type=int, help="train on only the last so many")
     options = parser.parse_args()
-    os.environ["PYTHONPATH"] = str(Path(__file__).resolve().parents[1])  # for gensim's runs
-    with tempfile.TemporaryDirectory() as work:
-        compare(Bench(options.sessions, Path(work), options.threads), options)
+    sessions = read_sessions(options.sessions)
+    if options.held_out:
+        held_out = read_sessions(options.held_out)
+    else:
+        cut = len(sessions) - len(sessions) // 10
+        sessions, held_out = sessions[:cut], sessions[cut:]
+    sessions = [session for session in sessions if len(session) > 1]
+    if options.events:
+        sessions = last_events(sessions, options.events)
+
+    counts, steps = Counts(sessions), known_steps(sessions, held_out)
+    methods: dict[str, Offers] = {name: partial(counts.offers, name) for name in counts.tables}
+    methods["w2v"] = recommender(sessions)
+    for title, latest in {"last item": slice(-1, None), "session so far": slice(None)}.items():
+        print_line(title, f"{len(steps):,} steps", "hit rate", "MRR", "coverage")
+        for name, offers in methods.items():
+            print_line("", name, *figures(offers, steps, latest, len(counts.items)))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from functools import partial
 
 from benchmarks.harness import W2V, Bench, Row, Run, command, gensim_python, python
 
-EVENTS = {"small": 500_000, "large": 50_000_000}
+EVENTS = {"small": 500_000, "medium": 5_000_000, "large": 50_000_000}
 # Both trainers get these, whatever their defaults are.
 OPTIONS = "--sg --dim 100 --window 5 --negative 5 --epochs 5 --min-count 5 --sample 1e-4"
 KEYWORDS = {"sg": 1, "vector_size": 100, "window": 5, "negative": 5, "epochs": 5, "sample": 1e-4}
@@ -33,7 +33,8 @@ def rows(bench: Bench) -> Iterator[Row]:
         log = f"events-{size}.csv"
         reading = f"--corpus {log} --session session --item item --time time"
         runs = [
-            Run("w2v", f"{train} {reading} {OPTIONS} -o items.bin"),
+            Run("w2v", f"{train} {reading} {OPTIONS} -o items.safetensors"),
+            Run("w2v defaults", f"{train} {reading} -o items.safetensors"),
             Run("pandas+gensim", gensim_python("pandas_events", log, "gensim-items.bin", keywords)),
         ]
         yield Row(f"tables/events-{size}", runs, partial(make, log, "events", events))
