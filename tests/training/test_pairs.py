@@ -146,8 +146,8 @@ def test_the_answers_are_the_best_by_the_whole_formula(among):
     profile, products = record.pairs.profile, record.tables.input @ record.tables.target.T
     pairs = stored(model)
     counts = np.array([[pairs.get((a, b), 0.0) for b in words] for a in words])
-    shares = counts / (counts.sum(axis=1, keepdims=True) + 50)
-    popularity = 0.3 * (1 - profile.predictability) * np.log(record.counts)
+    shares = counts / (counts.sum(axis=1, keepdims=True) + 50) / (1 + record.counts / 20) ** 0.3
+    popularity = 0.4 * (1 - profile.predictability) * np.log(record.counts)
     sessions = [rng.integers(0, 48, rng.integers(1, 20)) for _ in range(100)]
     stock = among and [words[row] for row in among]
     found = model.recommend_each([[words[row] for row in s] for s in sessions], top=5, among=stock)

@@ -16,7 +16,7 @@ from w2vcli.corpus.tokens import TextOptions, TokenBlock
 from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
 from w2vcli.errors import UsageError, option
 from w2vcli.files.inputs import StrPath
-from w2vcli.files.outputs import COMPRESSED_ENDINGS
+from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs
 from w2vcli.files.room import check_room
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT, Reporter
@@ -73,6 +73,8 @@ def run_job(
     hardware = hardware or _own_hardware(job, reporter)
     parent = None
     if job.init_from is not None:
+        if not isinstance(job.init_from, Vectors):  # a large parent takes long to load
+            check_outputs([job.output], [job.init_from])
         parent = load_parent(job.init_from, reporter)
         job = replace(job, reading=inherited_reading(job.reading, parent, reporter))
     settings = settle(job.choices, parent, job.reading.is_event_log, job.recipe)

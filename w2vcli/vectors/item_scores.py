@@ -12,10 +12,14 @@ from w2vcli.vectors.pairs import Pairs
 from w2vcli.vectors.record import TrainedTables
 from w2vcli.vectors.rows import Floats, Indices, take
 
-# With pairs. These are from the nine logs that docs/items.md names, where halving or doubling any
-# one costs under 1% of the hits.
+# With pairs. These were tuned on the nine logs that docs/items.md names.
 _PRODUCT_WEIGHT = 0.7  # in a log that is wholly predictable
-_POPULARITY_WEIGHT = 0.3  # in a log that is not predictable at all
+_POPULARITY_WEIGHT = 0.4  # in a log that is not predictable at all
+_DOUBT = 50  # added to the sum of an item's pairs, so that a rare item's few count for less
+_TELLING_SHARE = 0.001  # of an item's pairs; a partner with so much is made twice as likely
+# A common item meets many others by chance. As in item-kNN, its share counts for less: by this
+# power of how often it has occurred, past the first few times.
+_DAMPING, _FEW_TIMES = 0.3, 20
 
 # Without pairs. These stay as they are, so that stored models keep their answers.
 _DECAYING = np.float32(0.4) ** np.arange(40, dtype=np.float32)  # the rest would change no float32
@@ -65,6 +69,7 @@ class Scores:
     forward: float
     reverse: float
     popularity: float
+    damping: float = 0.0
 
     def as_queries(self, rows: Indices) -> Floats:
         columns = [np.full(len(rows), self.popularity, np.float32)]
@@ -79,9 +84,16 @@ class Scores:
             columns += [take(self.tables.target, rows), take(self.tables.input, rows)]
         return np.column_stack(columns)
 
+    def evidence(self, pairs: Pairs, rows: Indices) -> Floats:
+        """For each slot of these rows: the partner's share of the row, in telling shares."""
+        counts = pairs.counts[rows]
+        commonness = 1 + self.counts[pairs.partners[rows]].astype(np.float32) / _FEW_TIMES
+        shares = counts / (counts.sum(axis=1, keepdims=True) + _DOUBT)
+        return np.asarray(shares / (_TELLING_SHARE * commonness**self.damping))
+
     def pairs_alone(self) -> "Scores":
         """The baseline of counting. Popularity only breaks ties, and fills a list."""
-        return replace(self, tables=None, popularity=1e-5)
+        return replace(self, tables=None, popularity=1e-5, damping=0.0)
 
 
 def own_scores(vectors: Embeddings) -> Scores | None:
@@ -105,7 +117,8 @@ def _with_pairs(counts: Indices, tables: TrainedTables | None, pairs: Pairs) -> 
     predictability = pairs.profile.predictability
     product = _PRODUCT_WEIGHT * predictability / 2
     popularity = _POPULARITY_WEIGHT * (1 - predictability)
-    return Scores(counts, tables, pairs, pairs.profile.age_weights, product, product, popularity)
+    ages = pairs.profile.age_weights
+    return Scores(counts, tables, pairs, ages, product, product, popularity, _DAMPING)
 
 
 def _without_pairs(

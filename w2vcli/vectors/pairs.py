@@ -18,8 +18,6 @@ NAMES = "pairs.profile", "pairs.partners", "pairs.counts"
 _USUAL_LIKENESS = np.array([*(abs(d) ** -0.5 * (1 if d > 0 else 0.5) for d in OFFSETS), 0.5])
 _SHARPNESS = 1.5  # a place's weight is its likeness to this power
 _USUAL_SHARE = 0.3  # of a weight; so even a place that seems idle fills out a rare item's list
-_DOUBT = 50  # added to the sum of an item's counts, so that a rare item's few count for less
-_TELLING_SHARE = 0.001  # of an item's counts; a partner with so much is made twice as likely
 
 
 @dataclass(frozen=True)
@@ -102,11 +100,6 @@ class Pairs:
         """By their names in a file, the widest type first."""
         profile = np.array([self.profile.hits, self.profile.tries])
         return dict(zip(NAMES, (profile, self.partners, self.counts), strict=True))
-
-    def evidence(self, rows: Indices) -> Floats:
-        """For each slot of these rows. A partner with evidence e is 1 + e times as likely."""
-        counts = self.counts[rows]
-        return np.asarray(counts / ((counts.sum(axis=1, keepdims=True) + _DOUBT) * _TELLING_SHARE))
 
     def are_sound(self, rows: slice | Indices) -> NDArray[np.bool_]:
         partners, counts = self.partners[rows], self.counts[rows]

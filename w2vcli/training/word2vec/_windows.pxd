@@ -26,7 +26,6 @@ cdef struct Piece:
 
 cdef class WindowSampler:
     cdef int corpus_file
-    cdef bint is_ordered  # skip-gram's windows end at their centre
     cdef int64_t corpus_tokens
     cdef readonly int window, negative, reuse
     cdef readonly int piece_tokens, margin, longest_path, most_words, most_targets

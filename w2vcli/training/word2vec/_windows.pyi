@@ -17,7 +17,6 @@ class WindowSampler:
         noise: NDArray[np.void] | None,
         huffman: tuple[NDArray[np.int64], NDArray[np.uint32]] | None,
         piece_tokens: int = ...,
-        is_ordered: bool = ...,
     ) -> None: ...
     def examples(
         self, start: int, stop: int, seed: int

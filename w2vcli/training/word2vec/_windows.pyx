@@ -21,11 +21,9 @@ cdef enum:
 cdef class WindowSampler:
     def __init__(
         self, corpus, int window, keep, int negative, noise, huffman, piece_tokens=CHUNK_TOKENS,
-        bint is_ordered=False,
     ):
         """`noise` is None without negative sampling, and `huffman` without hierarchical softmax."""
         self.corpus_file, self.corpus_tokens = corpus.file.fileno(), len(corpus)
-        self.is_ordered = is_ordered
         self.window, self.negative, self.noise = window, negative, noise
         # Most words are rare and always kept. They share the last entry, which keeps this in cache.
         self.keep = keep[: np.flatnonzero(keep != keep[len(keep) - 1]).max(initial=-1) + 2]
@@ -105,7 +103,7 @@ cdef class WindowSampler:
             radius = radius + 1 if radius < self.window else 1
             window.first = max(centre - radius, sentence_first)
             window.centre = centre
-            window.last = centre if self.is_ordered else min(centre + radius, sentence_last)
+            window.last = min(centre + radius, sentence_last)
             window.targets_end = 0
             piece.windows[count] = window
             count += window.first < window.last
