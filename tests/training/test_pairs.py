@@ -44,14 +44,16 @@ def stored(model):
 
 
 def counted(sessions, model):
-    """One pair at a time, with the model's weights."""
+    """With the model's weights. A session counts a pair once, at the greatest."""
     counts = Counter()
     for session in sessions:
         items = [item for item, _ in groupby(session)]
+        own = Counter()
         for place, item in enumerate(items):
             for offset, weight in zip(OFFSETS, model.record.pairs.profile.weights, strict=True):
                 if 0 <= place + offset < len(items):
-                    counts[item, items[place + offset]] += float(weight)
+                    own |= Counter({(item, items[place + offset]): float(weight)})
+        counts += own
     return counts
 
 
@@ -157,7 +159,7 @@ def test_the_answers_are_the_best_by_the_whole_formula(among):
             np.average(table[session], axis=0, weights=weights)
             for table in ((products + products.T) / 2, shares)
         )
-        scores = 0.7 * profile.predictability * product + popularity + np.log1p(share / 0.001)
+        scores = 0.5 * profile.predictability * product + popularity + np.log1p(share / 0.001)
         best = sorted(set(among or range(48)) - set(session), key=lambda row: -scores[row])[:5]
         assert answers == [(words[row], pytest.approx(scores[row], abs=1e-4)) for row in best]
 

@@ -131,7 +131,7 @@ def test_an_event_log_has_defaults_of_its_own_and_hands_them_on():
     Path("log.csv").write_text("user,sku\n" + "".join(events))
     old = w2vcli.train("log.csv", session="user", item="sku", window=4, **OPTIONS)
     new = w2vcli.train([*NEW, ["t0w1", "rarer"]], init_from=old, threads=1)
-    expected = {"model": "sg", "window": 4, "negative": 5, "sample": 0, "epochs": 50}
+    expected = {"model": "sg", "window": 4, "negative": 10, "sample": 0, "epochs": 50}
     for model in old, new:
         assert {name: model.record.settings[name] for name in expected} == expected
     assert {"rare", "rarer"} <= set(new.words)

@@ -69,7 +69,8 @@ class Profile:
 class Pairs:
     """Row a lists the items that were most often near a, in no order, and how often.
 
-    Each meeting counts as the profile weighs its place. A count of 0 marks an empty slot.
+    A session adds the weight of their best place, by the profile.
+    A count of 0 marks an empty slot.
     """
 
     partners: NDArray[np.int32]

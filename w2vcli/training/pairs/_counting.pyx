@@ -15,6 +15,11 @@ cdef struct Event:
     int32_t item, session
 
 
+cdef struct Meeting:  # the latest one between the item at hand and some partner
+    int32_t visit  # a number for that item in one session
+    float weight
+
+
 def add_pairs(
     const int32_t[:, ::1] log,
     const int64_t[::1] events,
@@ -26,11 +31,13 @@ def add_pairs(
     cdef int32_t[::1] touched = np.empty(partners.shape[0] + 1, np.int32)
     cdef Tally tally = Tally(&sums[0], &touched[0], 0)
     cdef const Event *first = <const Event *>&log[0, 0]
-    cdef Py_ssize_t at = 0, slot, place, ahead, reach = weights.shape[0] // 2
-    cdef int32_t item
+    cdef Py_ssize_t at = 0, slot, place, ahead, after, reach = weights.shape[0] // 2
+    cdef int32_t item, session, visit = 0
+    cdef int32_t[:, ::1] meeting_rows = np.zeros((partners.shape[0], 2), np.int32)
+    cdef Meeting *meetings = <Meeting *>&meeting_rows[0, 0]
     with nogil:
         while at < events.shape[0]:
-            item, tally.size = events[at] >> 32, 0
+            item, session, tally.size = events[at] >> 32, -1, 0
             for slot in range(partners.shape[1]):
                 if counts[item, slot]:
                     add(&tally, partners[item, slot], counts[item, slot])
@@ -39,23 +46,41 @@ def add_pairs(
                 prefetch(first + max(ahead - 4, 0))
                 prefetch(first + min(ahead + 4, log.shape[0]))
                 place = <int32_t>events[at]
-                walk(&tally, first + place, 1, min(reach, log.shape[0] - 1 - place), &weights[0])
-                walk(&tally, first + place, -1, min(reach, place), &weights[reach])
+                visit += first[place].session != session
+                session, after = first[place].session, min(reach, log.shape[0] - 1 - place)
+                walk(&tally, meetings, visit, first + place, 1, after, &weights[0])
+                walk(&tally, meetings, visit, first + place, -1, min(reach, place), &weights[reach])
                 at += 1
             keep_strongest(&tally, &partners[item, 0], &counts[item, 0], partners.shape[1])
 
 
 cdef inline void walk(
-    Tally *tally, const Event *event, int step, Py_ssize_t places, const float *weights
+    Tally *tally,
+    Meeting *meetings,
+    int32_t visit,
+    const Event *event,
+    int step,
+    Py_ssize_t places,
+    const float *weights,
 ) noexcept nogil:
-    """Adds the items on one side of an event, as far as its session goes."""
+    """Adds the items on one side of an event, as far as its session goes.
+
+    A session counts a pair once, at its greatest weight. One visitor who goes to and fro between
+    two items says little of the others.
+    """
+    cdef Meeting *met
+    cdef float counted
     cdef int32_t session = event.session
     cdef Py_ssize_t distance
     for distance in range(places):
         event += step
         if event.session != session:
             break
-        add(tally, event.item, weights[distance])
+        met = meetings + event.item
+        counted = met.weight if met.visit == visit else 0
+        if weights[distance] > counted:
+            add(tally, event.item, <double>weights[distance] - counted)
+            met.visit, met.weight = visit, weights[distance]
 
 
 cdef void keep_strongest(
