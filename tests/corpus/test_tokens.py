@@ -29,7 +29,7 @@ def lines_of(*paths, reporter=SILENT, **reading):
     """The token lists that the reader finds, blank lines included."""
     lines = [[]]
     for block in read_tokens(list(paths), TextOptions(**reading), 3, reporter):
-        words = block.spellings.split(b"\n")
+        words = block.packed.split(b"\n")
         assert block.counts.tolist() == np.bincount(block.ids[block.ids < len(words)]).tolist()
         for number in block.ids:
             lines[-1].append(words[number]) if number < len(words) else lines.append([])
@@ -74,7 +74,7 @@ def test_the_encoded_corpus_is_the_text_without_its_rare_words(text, block_bytes
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("w2vcli.corpus.text.BLOCK_BYTES", block_bytes)
         corpus = encode("text", min_count)
-    words = corpus.vocabulary.spellings.split(b"\n")[:-1]
+    words = corpus.vocabulary.packed.split(b"\n")[:-1]
     expected = [(word, count) for word, count in counts.most_common() if count >= min_count]
     assert list(zip(words, corpus.vocabulary.counts, strict=True)) == expected
 

@@ -28,9 +28,7 @@ ALONE = [[f"alone{item}"] for item in range(10)] * 8
 def test_lone_tokens_are_counted_across_blocks(texts):
     texts = ["a a "] + [" ".join(text) for text in texts]
     split = [split_tokens(text.encode()) for text in texts]
-    store = BlockStore(
-        (TokenBlock(i, t.spellings(), t.counts()) for i, t, _ in split), ScratchFile()
-    )
+    store = BlockStore((TokenBlock(i, t.packed, t.counts()) for i, t, _ in split), ScratchFile())
     vocabulary = count_vocabulary(store, 2, None, SILENT)
     corpus, words = encode_corpus(store, vocabulary, ScratchFile(), 1, SILENT), vocabulary.words()
     lines = [[w for w in line.split() if w in words] for line in " ".join(texts).split("\n")]

@@ -19,8 +19,8 @@ from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.queries import Lookup, Question, UnknownWordError
 from w2vcli.vectors.search import product_threads
-from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import pack_words
+from w2vcli.words.index import WordIndex
 
 
 def assert_same_answers(ours, theirs):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from tests.corpus.test_tokens import lines_of
 from w2vcli.vectors.matching import WordFinder
-from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words._prose import rewrite_prose
+from w2vcli.words.index import WordIndex
 
 
 def test_catalans_middle_dot_and_hebrews_gershayim_stay_within_words():

@@ -13,7 +13,7 @@ from w2vcli.vectors.order import evenly_spaced, is_sorted_by_word
 from w2vcli.vectors.procrustes import best_rotation
 from w2vcli.vectors.queries import Lookup, Question
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, blocks, take, unit
-from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words.index import WordIndex
 
 ANCHORS = 20_000  # shared words that fix the rotation; rarer ones would add only noise
 NEIGHBOURS = 5

@@ -2,7 +2,8 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from w2vcli.corpus._words cimport WordTable, count_word, load8
+from w2vcli.words.counter cimport WordCounter, count_word
+from w2vcli.words.index cimport load8
 
 import numpy as np
 
@@ -32,10 +33,10 @@ cdef inline const uint8_t *token_end(const uint8_t *place, const uint8_t *limit)
 
 
 def split_tokens(bytes text):
-    """(ids, table, longest): each token's number in a new table, with LINE_END for line ends."""
+    """(ids, table, longest): each token's row in a new counter, with LINE_END for line ends."""
     ids = np.empty(len(text), np.uint32)
     cdef uint32_t[::1] out = ids
-    cdef WordTable table = WordTable()
+    cdef WordCounter table = WordCounter()
     cdef const uint8_t *place = text
     cdef const uint8_t *limit = place + len(text)
     cdef const uint8_t *end

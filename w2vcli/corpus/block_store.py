@@ -11,9 +11,9 @@ from w2vcli.files.scratch import ScratchFile
 
 
 class _Stored(NamedTuple):
-    offset: int  # of the counts; the spellings and then the ids follow
+    offset: int  # of the counts; the packed words and then the ids follow
     words: int
-    spelling_bytes: int
+    packed_bytes: int
     ids: int
 
 
@@ -24,9 +24,9 @@ class BlockStore:
         self.tokens = 0
         for block in blocks:
             offset = scratch.append(block.counts)
-            scratch.append(block.spellings)
+            scratch.append(block.packed)
             scratch.append(block.ids)
-            sizes = len(block.counts), len(block.spellings), len(block.ids)
+            sizes = len(block.counts), len(block.packed), len(block.ids)
             self._stored.append(_Stored(offset, *sizes))
             self.tokens += int(block.counts.sum())
 
@@ -34,12 +34,12 @@ class BlockStore:
         return len(self._stored)
 
     def __getitem__(self, index: int) -> TokenBlock:
-        offset, words, spelling_bytes, ids = self._stored[index]
-        start = offset + 8 * words + spelling_bytes
+        offset, words, packed_bytes, ids = self._stored[index]
+        start = offset + 8 * words + packed_bytes
         return TokenBlock(self._scratch.read_array(start, ids, np.uint32), *self.words(index))
 
     def words(self, index: int) -> tuple[bytes, NDArray[np.int64]]:
-        """A block's spellings and counts, without reading its ids."""
-        offset, words, spelling_bytes, _ = self._stored[index]
+        """A block's packed words and counts, without reading its ids."""
+        offset, words, packed_bytes, _ = self._stored[index]
         counts = self._scratch.read_array(offset, words, np.int64)
-        return self._scratch.read(offset + 8 * words, spelling_bytes), counts
+        return self._scratch.read(offset + 8 * words, packed_bytes), counts

@@ -15,6 +15,7 @@ from w2vcli.errors import W2VError, option
 from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
 from w2vcli.system.threads import map_in_order
+from w2vcli.words.index import WordIndex
 
 STARTS_SENTENCE = np.uint32(1 << 31)  # as in _tokens.pxd
 MOST_LONE_LINES = 0.9  # of the lines; with more, the text was most likely split the wrong way
@@ -40,7 +41,7 @@ class EncodedCorpus:
 
     def digest(self) -> str:
         """Equal for two corpora only if they train alike."""
-        digest = hashlib.sha256(self.vocabulary.spellings)
+        digest = hashlib.sha256(self.vocabulary.packed)
         digest.update(self.vocabulary.counts.data)
         for offset in range(0, self.file.size, _DIGEST_BYTES):
             digest.update(self.file.read(offset, _DIGEST_BYTES))
@@ -57,13 +58,13 @@ class _EncodedBlock(NamedTuple):
 def encode_corpus(
     store: BlockStore, vocabulary: Vocabulary, file: ScratchFile, threads: int, reporter: Reporter
 ) -> EncodedCorpus:
-    table = vocabulary.table()
+    words = WordIndex(vocabulary.packed)
     counts = np.zeros(len(vocabulary) + 1, np.int64)  # the extra place takes the -1 of other words
     lone_counts = np.zeros(len(vocabulary), np.int64)
 
     def encode_block(index: int) -> _EncodedBlock:
         block = store[index]
-        numbers = table.find(block.spellings)
+        numbers = words.find_all(block.packed).astype(np.int32)
         return _EncodedBlock(*renumber(block.ids, numbers), numbers, block.counts)
 
     sentences, line_ended = 0, True

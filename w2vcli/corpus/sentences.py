@@ -44,7 +44,7 @@ def as_text(blocks: Iterable[TokenBlock], with_tabs: bool = False) -> Iterator[b
     """Each block with a space, or a tab, between its tokens."""
     joiner = PairJoiner(np.empty(0, np.uint64), False)  # with no phrases, it only spells
     for block in blocks:
-        spellings = block.spellings.replace(b" ", INNER_SPACE)
+        packed = block.packed.replace(b" ", INNER_SPACE)
         no_numbers = np.zeros(len(block.counts), np.int32)
-        text = joiner.join(TokenBlock(block.ids, spellings, block.counts), no_numbers)
+        text = joiner.join(TokenBlock(block.ids, packed, block.counts), no_numbers)
         yield text.translate(_INNER_SPACES_AND_TABS) if with_tabs else text

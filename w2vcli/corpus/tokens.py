@@ -109,8 +109,8 @@ def _listed(columns: str | Sequence[str] | None) -> list[str]:
 class TokenBlock:
     """A block of the corpus as ids into its own small vocabulary. A line may span blocks."""
 
-    ids: NDArray[np.uint32]  # positions in `spellings`, or LINE_END
-    spellings: bytes  # the distinct words in order of appearance, a newline after each
+    ids: NDArray[np.uint32]  # positions in `packed`, or LINE_END
+    packed: bytes  # the distinct words in order of appearance, a newline after each
     counts: NDArray[np.int64]  # of each distinct word
 
 
@@ -141,7 +141,7 @@ def tokenize_sources(
                 f"try {option('lowercase', True)} {option('tokenize', 'words')}"
             )
         may_be_prose = False  # the first block decides
-        if _invalid_bytes(tokens.spellings):
+        if _invalid_bytes(tokens.packed):
             for text, source in block:
                 if count := _invalid_bytes(text):
                     invalid[source] += count
@@ -180,7 +180,7 @@ def tokenize_block(options: TextOptions, block: TextBlock) -> tuple[TokenBlock, 
             token = max(_rewritten(text, options).split(), key=len, default=b"")
             if len(token) >= longest:
                 raise token_too_long(source, token)
-    tokens = TokenBlock(ids, table.spellings().replace(INNER_SPACE, b" "), table.counts())
+    tokens = TokenBlock(ids, table.packed.replace(INNER_SPACE, b" "), table.counts())
     if options.tokenize == "words":
         tokens = _composed(tokens)
         if can_segment() or _unspaced_bytes(tokens) > _MOST_UNSEGMENTED * len(joined):
@@ -193,37 +193,37 @@ def _composed(tokens: TokenBlock) -> TokenBlock:
 
     Only the distinct words are normalised, which is far quicker than doing the whole text.
     """
-    spellings = compose_words(tokens.spellings)
-    if spellings == tokens.spellings:
+    packed = compose_words(tokens.packed)
+    if packed == tokens.packed:
         return tokens
-    new_ids, table, _ = split_tokens(spellings.replace(b"\n", b" "))
-    counts = np.zeros(table.size, np.int64)
+    new_ids, table, _ = split_tokens(packed.replace(b"\n", b" "))
+    counts = np.zeros(len(table), np.int64)
     np.add.at(counts, new_ids, tokens.counts)
     # LINE_END is past every id, so clipping takes it to the last place.
     ids = np.append(new_ids, np.uint32(LINE_END)).take(tokens.ids, mode="clip")
-    return TokenBlock(ids, table.spellings(), counts)
+    return TokenBlock(ids, table.packed, counts)
 
 
 def _segmented(tokens: TokenBlock) -> TokenBlock:
     """Replaces each token of a script without spaces by its words."""
-    spellings = segment(tokens.spellings)
-    if spellings == tokens.spellings:
+    packed = segment(tokens.packed)
+    if packed == tokens.packed:
         return tokens
     # The words of each old token, then a LINE_END. The last of those also stands for a line end.
-    words, table, _ = split_tokens(spellings)
+    words, table, _ = split_tokens(packed)
     ends = np.flatnonzero(words == LINE_END)
     starts = np.append(0, ends[:-1] + 1)
     lengths = np.append(ends - starts, 1).take(tokens.ids, mode="clip")
     firsts = np.append(starts, ends[-1]).take(tokens.ids, mode="clip")
     shifts = firsts - (np.cumsum(lengths) - lengths)
     ids = words[np.repeat(shifts, lengths) + np.arange(lengths.sum())]
-    return TokenBlock(ids, table.spellings(), np.bincount(ids[ids != LINE_END]))
+    return TokenBlock(ids, table.packed, np.bincount(ids[ids != LINE_END]))
 
 
 def _unspaced_bytes(tokens: TokenBlock) -> int:
-    if tokens.spellings.isascii():
+    if tokens.packed.isascii():
         return 0
-    words = zip(tokens.spellings.split(b"\n"), tokens.counts.tolist(), strict=False)
+    words = zip(tokens.packed.split(b"\n"), tokens.counts.tolist(), strict=False)
     return sum(count * len(word) for word, count in words if is_unspaced(word))
 
 

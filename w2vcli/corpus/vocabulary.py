@@ -10,11 +10,11 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.corpus._words import WordTable
 from w2vcli.errors import W2VError, option
 from w2vcli.files.inputs import StrPath, open_input
 from w2vcli.files.outputs import open_output
 from w2vcli.words import MAX_WORD_BYTES, pack_words, unpack_words
+from w2vcli.words.counter import WordCounter
 
 _ENTRY = re.compile(r"\s*([^\s\0]+)\s+(\d{1,18})\s*", re.ASCII)
 _SPACED_ENTRY = re.compile(r"([^\0\t-\r]+)\t(\d{1,18})\s*", re.ASCII)  # an id with spaces
@@ -22,33 +22,33 @@ _SPACED_ENTRY = re.compile(r"([^\0\t-\r]+)\t(\d{1,18})\s*", re.ASCII)  # an id w
 
 @dataclass(frozen=True)
 class Vocabulary:
-    spellings: bytes  # a newline after each word
+    packed: bytes  # a newline after each word
     counts: NDArray[np.int64]
 
     def __len__(self) -> int:
         return len(self.counts)
 
     def words(self) -> list[str]:
-        return unpack_words(self.spellings)
+        return unpack_words(self.packed)
 
     def select(self, chosen: NDArray[np.bool_]) -> "Vocabulary":
         if chosen.all():
             return self
-        lines = compress(io.BytesIO(self.spellings), chosen.tolist())
+        lines = compress(io.BytesIO(self.packed), chosen.tolist())
         return Vocabulary(b"".join(lines), self.counts[chosen])
 
-    def table(self) -> WordTable:
-        table = WordTable()
-        table.add(self.spellings, self.counts)
+    def table(self) -> WordCounter:
+        table = WordCounter()
+        table.add(self.packed, self.counts)
         return table
 
 
-def most_frequent(table: WordTable, eligible: NDArray[np.bool_], limit: int | None) -> Vocabulary:
+def most_frequent(table: WordCounter, eligible: NDArray[np.bool_], limit: int | None) -> Vocabulary:
     """Up to `limit` of the eligible words, by falling count and then by first appearance."""
     counts = table.counts()
     numbers = np.flatnonzero(eligible)
     numbers = numbers[np.argsort(-counts[numbers], kind="stable")[:limit]]
-    return Vocabulary(table.spellings(numbers), counts[numbers])
+    return Vocabulary(table.pack(numbers), counts[numbers])
 
 
 @contextmanager
@@ -57,8 +57,8 @@ def saving_vocabulary(vocabulary: Vocabulary, path: StrPath | None) -> Iterator[
     if path is None:
         yield
         return
-    entries = zip(io.BytesIO(vocabulary.spellings), vocabulary.counts.tolist(), strict=True)
-    entry = b"%s\t%d\n" if b" " in vocabulary.spellings else b"%s %d\n"
+    entries = zip(io.BytesIO(vocabulary.packed), vocabulary.counts.tolist(), strict=True)
+    entry = b"%s\t%d\n" if b" " in vocabulary.packed else b"%s %d\n"
     with open_output(path) as stream:
         stream.write(b"".join(entry % (line[:-1], count) for line, count in entries))
         stream.flush()

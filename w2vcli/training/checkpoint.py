@@ -90,7 +90,7 @@ class Checkpoint:
     def _tensors(self) -> dict[str, NDArray[Any]]:
         vocabulary = self.weights.vocabulary
         tensors: dict[str, NDArray[Any]] = {
-            WORDS: np.frombuffer(vocabulary.spellings, np.uint8),
+            WORDS: np.frombuffer(vocabulary.packed, np.uint8),
             "counts": vocabulary.counts,
             **{_TABLE + name: table for name, table in self.weights.tables.items()},
         }

@@ -17,7 +17,7 @@ from w2vcli.training.word2vec.huffman import leaf_rows, node_rows
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import safetensors
 from w2vcli.vectors.record import Record
-from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words.index import WordIndex
 
 State = dict[str, Any]
 Tensors = dict[str, NDArray[Any]]

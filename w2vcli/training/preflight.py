@@ -19,7 +19,7 @@ def check_vectors(
 ) -> int:
     """Refuses a word that the format cannot hold. Returns the least size of the file."""
     format = output_format(path, format, plan.subwords)
-    words = overlap.all_words() if overlap else vocabulary.spellings
+    words = overlap.all_words() if overlap else vocabulary.packed
     check_words(words, format)
     if _is_compressed(path):
         return int(_LEAST_BYTES_A_NUMBER * len(vocabulary) * plan.dim)
@@ -30,7 +30,7 @@ def check_vectors(
 
 
 def least_vocabulary_size(path: StrPath, vocabulary: Vocabulary) -> int:
-    return 0 if _is_compressed(path) else len(vocabulary.spellings) + len(" 1") * len(vocabulary)
+    return 0 if _is_compressed(path) else len(vocabulary.packed) + len(" 1") * len(vocabulary)
 
 
 def _is_compressed(path: StrPath) -> bool:

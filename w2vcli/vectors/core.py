@@ -18,7 +18,7 @@ from w2vcli.vectors.record import Record
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, in_memory
 from w2vcli.vectors.search import Method
 from w2vcli.vectors.subword_tables import Subwords
-from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words.index import WordIndex
 
 
 class Vectors(Embeddings):

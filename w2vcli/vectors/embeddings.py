@@ -13,8 +13,8 @@ from w2vcli.vectors.record import Record
 from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, in_memory, select
 from w2vcli.vectors.subword_tables import Subwords
 from w2vcli.vectors.table_names import BUCKET_ROWS, MATRIX, OUTPUT_ROWS, WORD_ROWS
-from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import pack_words, unpack_words
+from w2vcli.words.index import WordIndex
 
 
 class Embeddings:

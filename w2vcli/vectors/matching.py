@@ -7,8 +7,8 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import encode
+from w2vcli.words.index import WordIndex
 from w2vcli.words.spelling import as_token, compose, compose_words, lower, lower_words
 
 _SUGGESTIONS = 5

@@ -17,8 +17,8 @@ from w2vcli.corpus.tokens import LINE_END
 from w2vcli.corpus.vocabulary import read_vocabulary
 from w2vcli.errors import W2VError
 from w2vcli.vectors._ngrams import hash_ngrams
-from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words._prose import rewrite_prose
+from w2vcli.words.index import WordIndex
 
 TEXT = "New York's café, ΟΔΟΣ 3.14\r\nNew York a-very-long-word-of-many-bytes\n".encode()
 TABLE = b'first\tsecond\tscore\tcount\tpass\nNew\tYork\t1\t2\t1\n"a""b"\tc\t1\t2\t2\n'
@@ -29,13 +29,13 @@ def tokens(text: bytes) -> None:
         rewritten = rewrite_prose(text, lowercase, words_only)
         assert lowercase or words_only or rewritten == text
     ids, table, _ = split_tokens(text)
-    words = table.spellings().split(b"\n")
+    words = table.packed.split(b"\n")
     found = [words[number] for number in ids[ids != LINE_END]]
     expected = [re.sub(b"^(\xef\xbb\xbf)+", b"", token) for token in text.split()]
     assert found == list(filter(None, expected))
     assert table.counts().tolist() == list(Counter(found).values())
-    assert table.find(table.spellings()).tolist() == list(range(table.size))
-    renumber(ids, np.arange(table.size, dtype=np.int32) - 1)
+    assert table.find_all(table.packed).tolist() == list(range(len(table)))
+    renumber(ids, np.arange(len(table), dtype=np.int32) - 1)
 
     events = [line for line in text.split(b"\n") if line.find(b"\t") > 0]
     joined, _ = join_sessions(b"".join(line + b"\n" for line in events), b"")
@@ -52,7 +52,7 @@ def vocabulary(text: bytes) -> None:
 
     Path("vocabulary").write_bytes(text)
     listed = read_vocabulary("vocabulary", 1, None)
-    assert listed.spellings.count(b"\n") == len(listed.counts)
+    assert listed.packed.count(b"\n") == len(listed.counts)
 
 
 def phrases(data: bytes) -> None:

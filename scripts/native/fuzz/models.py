@@ -11,8 +11,8 @@ from native.fuzz import Fuzzer
 from w2vcli.training.backends import repeatable
 from w2vcli.training.kernels._kernels import available_kernels
 from w2vcli.vectors import Vectors
-from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import pack_words
+from w2vcli.words.index import WordIndex
 
 BUILDS = list(available_kernels())
 _MOST_WORK = 200_000  # tokens x dim x window; instrumented kernels are very slow

@@ -26,8 +26,8 @@ from w2vcli.vectors.order import is_sorted_by_word
 from w2vcli.vectors.queries import Lookup, UnknownWordError
 from w2vcli.vectors.record import Record
 from w2vcli.vectors.rows import Floats, Indices, in_threads, unit
-from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import encode, quote, unpack_words
+from w2vcli.words.index import WordIndex
 
 Weighting = Literal["mean", "sif"]
 
@@ -142,7 +142,7 @@ class Embedder:
         if self._are_ids and self.lookup.finder.has_spaces:
             lines = b"".join(map(self._with_whole_ids, batch.texts()))
         block, _ = tokenize_block(self._reading, [SourceText(lines, batch.source)])
-        tokens = WordIndex(block.spellings)
+        tokens = WordIndex(block.packed)
         ends = np.flatnonzero(block.ids == LINE_END)
         ids = np.minimum(block.ids, len(tokens), dtype=np.int64)
         rows = self.lookup.vectors.index.find_all(tokens.packed)

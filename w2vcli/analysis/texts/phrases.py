@@ -9,7 +9,7 @@ from w2vcli.corpus._tokens import split_tokens
 from w2vcli.corpus.tokens import LINE_END
 from w2vcli.vectors.queries import Lookup
 from w2vcli.vectors.rows import Indices
-from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words.index import WordIndex
 from w2vcli.words.spelling import compose, compose_words, lower, lower_words
 
 MAX_PHRASE_WORDS = 12
@@ -41,7 +41,7 @@ class PhraseFinder:
         packed = lookup.vectors.index.packed
         packed = compose_words(lower_words(packed) if lookup.ignore_case else packed)
         ids, table, _ = split_tokens(_spaced(packed, underscores))
-        self._parts = WordIndex(table.spellings())
+        self._parts = WordIndex(table.packed)
         self._codes = TokenCodes(self._code)
         ends = np.flatnonzero(ids == LINE_END)
         lengths = np.diff(ends, prepend=-1) - 1

@@ -13,8 +13,8 @@ from w2vcli.reporting import Reporter
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.saving import check_words, output_format, save_vectors
 from w2vcli.vectors.formats.storage import Spool
-from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import pack_words, quote
+from w2vcli.words.index import WordIndex
 
 
 def texts_format(path: str) -> str:

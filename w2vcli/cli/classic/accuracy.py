@@ -14,8 +14,8 @@ from w2vcli.cli.terminal import print_message
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.rows import Indices, take, unit
-from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import decode, encode, quote
+from w2vcli.words.index import WordIndex
 
 SEMANTIC_SECTIONS = 5  # the first ones, whatever their names
 

@@ -30,8 +30,8 @@ from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import save_vectors
 from w2vcli.vectors.formats.header import format_header
 from w2vcli.vectors.formats.writer import VectorWriter, words_of
-from w2vcli.vectors.word_index import WordIndex
 from w2vcli.words import encode
+from w2vcli.words.index import WordIndex
 
 FLAGS = {
     **console.COMMON_FLAGS,
@@ -126,7 +126,7 @@ def _run(flags: dict[str, Any], choices: Choices, threads: int) -> None:
         # A file of classes needs far less room than the vectors would.
         job_to_check = replace(job, output=None) if flags["classes"] else job
         vectors = _train(job_to_check, prepared, hardware, log)
-    vocabulary = Vocabulary(END_TOKEN + words.spellings, counts)
+    vocabulary = Vocabulary(END_TOKEN + words.packed, counts)
     with saving_vocabulary(vocabulary, job.save_vocab):
         if vectors is not None:
             _save(vectors, flags["output"], flags, log, threads)
@@ -135,8 +135,8 @@ def _run(flags: dict[str, Any], choices: Choices, threads: int) -> None:
 def _with_line_ends(blocks: Iterable[TokenBlock], lines: list[int]) -> Iterator[TokenBlock]:
     """Makes the token `</s>` a line end, and adds each block's number of lines to `lines`."""
     for block in blocks:
-        if (place := (b"\n" + block.spellings).find(b"\n" + END_TOKEN)) >= 0:
-            word = block.spellings.count(b"\n", 0, place)
+        if (place := (b"\n" + block.packed).find(b"\n" + END_TOKEN)) >= 0:
+            word = block.packed.count(b"\n", 0, place)
             block.ids[block.ids == word], block.counts[word] = LINE_END, 0
         lines.append(len(block.ids) - int(block.counts.sum()))
         yield block

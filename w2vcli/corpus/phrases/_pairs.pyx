@@ -63,8 +63,8 @@ cdef class PairJoiner:
 
     def join(self, block, const int32_t[::1] numbers):
         cdef const uint32_t[::1] ids = block.ids
-        cdef bytes padded = block.spellings + bytes(COPY_BYTES)
-        cdef const uint8_t *spellings = padded
+        cdef bytes padded = block.packed + bytes(COPY_BYTES)
+        cdef const uint8_t *packed = padded
         ends = np.flatnonzero(np.frombuffer(padded, np.uint8) == c"\n")
         bounds = np.concatenate([[0], ends + 1])
         text = np.empty(np.diff(bounds) @ block.counts + len(ids) + COPY_BYTES, np.uint8)
@@ -93,9 +93,9 @@ cdef class PairJoiner:
                     self.joins += 1
                 out += needs_space
                 length = starts[word + 1] - starts[word] - 1
-                memcpy(out, spellings + starts[word], COPY_BYTES)
+                memcpy(out, packed + starts[word], COPY_BYTES)
                 if length > COPY_BYTES:
-                    memcpy(out, spellings + starts[word], length)
+                    memcpy(out, packed + starts[word], length)
                 out += length
                 previous, needs_space = number, True
         self.previous, self.needs_space = previous, needs_space

@@ -82,7 +82,7 @@ def run_phrase_job(job: PhraseJob, reporter: Reporter = SILENT) -> list[PassResu
                 learned.append(step)
                 blocks = replay(store, f"joining, pass {number}", reporter)
             joiner = PairJoiner(step.pairs, job.indent)
-            passes.append((PassResult(tokens, step.words.size, len(step)), joiner))
+            passes.append((PassResult(tokens, len(step.words), len(step)), joiner))
             text = join_phrases(blocks, step.words, joiner, threads)
             blocks = tokenize_again(text, threads)
 
@@ -99,8 +99,8 @@ def run_phrase_job(job: PhraseJob, reporter: Reporter = SILENT) -> list[PassResu
 
 def _without_spaces(blocks: Iterator[TokenBlock]) -> Iterator[TokenBlock]:
     for block in blocks:
-        if b" " in block.spellings:
-            word = next(word for word in unpack_words(block.spellings) if " " in word)
+        if b" " in block.packed:
+            word = next(word for word in unpack_words(block.packed) if " " in word)
             raise W2VError(
                 f"the id {quote(word)} holds a space, so plain text would split it; "
                 "give --item a column without spaces"

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus._tokens import split_tokens
-from w2vcli.corpus._words import WordTable
 from w2vcli.corpus.block_store import BlockStore
 from w2vcli.corpus.counting import count_vocabulary
 from w2vcli.corpus.phrases._pairs import PairJoiner, PairLister
@@ -18,6 +17,7 @@ from w2vcli.errors import option
 from w2vcli.reporting import Reporter
 from w2vcli.system.machine import require_memory
 from w2vcli.system.threads import map_in_order
+from w2vcli.words.index import WordIndex
 
 _BYTES_A_PHRASE = 200  # what a phrase costs in the arrays that sort it and in the joiner's hash set
 
@@ -26,7 +26,7 @@ _BYTES_A_PHRASE = 200  # what a phrase costs in the arrays that sort it and in t
 class Phrases:
     """The pairs that one pass joins."""
 
-    words: WordTable
+    words: WordIndex
     pairs: Pairs  # the first word's number in the high 32 bits, and the second's in the low 32
 
     def __len__(self) -> int:
@@ -45,7 +45,7 @@ def split_pairs(pairs: Pairs) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
 
 def find_phrases(store: BlockStore, rule: Rule, threads: int, reporter: Reporter) -> ScoredPhrases:
     vocabulary = count_vocabulary(store, rule.min_count, None, reporter)
-    words, word_counts = vocabulary.table(), vocabulary.counts
+    words, word_counts = WordIndex(vocabulary.packed), vocabulary.counts
     candidates = np.flatnonzero(rule.may_join(word_counts, store.tokens))
     # Maps a word's number to itself if it may be part of a phrase, and otherwise to -1.
     # A word outside the vocabulary has the number -1, and so reads the extra last entry.
@@ -71,7 +71,7 @@ def find_phrases(store: BlockStore, rule: Rule, threads: int, reporter: Reporter
 
 
 def join_phrases(
-    blocks: Iterable[TokenBlock], words: WordTable, joiner: PairJoiner, threads: int
+    blocks: Iterable[TokenBlock], words: WordIndex, joiner: PairJoiner, threads: int
 ) -> Iterator[bytes]:
     """The text of each block with its phrases joined. Each ends between tokens."""
     held = b""  # the last word, to which the next block may join its first
@@ -87,7 +87,7 @@ def tokenize_again(blocks: Iterable[bytes], threads: int) -> Iterator[TokenBlock
 
     def tokenize(text: bytes) -> TokenBlock:
         ids, table, _ = split_tokens(text)
-        return TokenBlock(ids, table.spellings(), table.counts())
+        return TokenBlock(ids, table.packed, table.counts())
 
     return map_in_order(tokenize, blocks, min(threads, MAX_READER_THREADS))
 
@@ -99,8 +99,11 @@ def replay(store: BlockStore, phase: str, reporter: Reporter) -> Iterator[TokenB
 
 
 def _numbered(
-    blocks: Iterable[TokenBlock], words: WordTable, threads: int
+    blocks: Iterable[TokenBlock], words: WordIndex, threads: int
 ) -> Iterator[tuple[TokenBlock, NDArray[np.int32]]]:
     """Each block, with its words' numbers in `words`."""
-    threads = min(threads, MAX_READER_THREADS)
-    return map_in_order(lambda block: (block, words.find(block.spellings)), blocks, threads)
+
+    def number(block: TokenBlock) -> tuple[TokenBlock, NDArray[np.int32]]:
+        return block, words.find_all(block.packed).astype(np.int32)
+
+    return map_in_order(number, blocks, min(threads, MAX_READER_THREADS))

@@ -11,11 +11,11 @@ from typing import IO
 
 import numpy as np
 
-from w2vcli.corpus._words import WordTable
 from w2vcli.corpus.phrases.passes import Phrases, ScoredPhrases, split_pairs
 from w2vcli.errors import W2VError
 from w2vcli.files.inputs import StrPath, open_input
 from w2vcli.words import MAX_WORD_BYTES, encode, unpack_words
+from w2vcli.words.counter import WordCounter
 
 COLUMNS = ["first", "second", "score", "count", "pass"]
 MAX_PASSES = 16
@@ -31,7 +31,7 @@ def write_table(passes: Sequence[ScoredPhrases], stream: IO[bytes]) -> None:
     writer = csv.writer(text, "excel-tab", lineterminator="\n")
     writer.writerow(COLUMNS)
     for number, phrases in enumerate(passes, 1):
-        words = unpack_words(phrases.words.spellings())
+        words = unpack_words(phrases.words.packed)
         first, second = split_pairs(phrases.pairs)
         for row in np.argsort(-phrases.scores, kind="stable"):
             score, count = f"{phrases.scores[row]:.7g}", phrases.counts[row]
@@ -96,8 +96,8 @@ def _rows(text: IO[str], name: str) -> Iterator[tuple[int, list[str]]]:
 
 def _as_phrases(pairs: list[str]) -> Phrases:
     """Each pair is two words with a newline between."""
-    spellings = encode("\n".join([*pairs, ""]))
-    words = WordTable()
-    words.add(spellings, np.ones(2 * len(pairs), np.int64))
-    numbers = words.find(spellings).astype(np.uint64)
+    packed = encode("\n".join([*pairs, ""]))
+    words = WordCounter()
+    words.add(packed, np.ones(2 * len(pairs), np.int64))
+    numbers = words.find_all(packed).astype(np.uint64)
     return Phrases(words, numbers[::2] << np.uint64(32) | numbers[1::2])

@@ -20,7 +20,7 @@ from w2vcli.vectors import Vectors
 from w2vcli.vectors.procrustes import best_rotation
 from w2vcli.vectors.record import TrainedTables
 from w2vcli.vectors.rows import Rows, lengths, take
-from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words.index import WordIndex
 
 
 def merge(

@@ -61,7 +61,7 @@ def _merge_ngrams(
     buckets = new.used_buckets[shared]
     shares = movements(
         weights.plan.recipe,
-        _counts(new, weights.vocabulary.spellings, buckets),
+        _counts(new, weights.vocabulary.packed, buckets),
         _counts(old, parent.index.packed, buckets),
     )
     places = old_places.searchsorted(old.places_of(buckets))

@@ -18,7 +18,7 @@ class Overlap:
 
     def __init__(self, vocabulary: Vocabulary, parent: Parent) -> None:
         self.vocabulary, self.parent = vocabulary, parent
-        numbers = vocabulary.table().find(parent.vectors.index.packed)
+        numbers = vocabulary.table().find_all(parent.vectors.index.packed)
         shared = np.flatnonzero(numbers >= 0)
         self.rows = np.full(len(vocabulary), -1)  # in the updated model
         self.rows[numbers[shared]] = shared
@@ -31,7 +31,7 @@ class Overlap:
 
     def all_words(self) -> bytes:
         """Those of the updated model, packed."""
-        return self.parent.vectors.index.packed + self.vocabulary.select(self.is_new).spellings
+        return self.parent.vectors.index.packed + self.vocabulary.select(self.is_new).packed
 
     def all_counts(self) -> NDArray[np.int64]:
         """How often each word of the updated model has occurred."""
@@ -53,7 +53,7 @@ def with_parent_words(corpus: EncodedCorpus, parent: Parent, most: int) -> Encod
     return replace(
         corpus,
         vocabulary=Vocabulary(
-            own.spellings + parent.vectors.index.pack(absent), np.append(own.counts, zeros)
+            own.packed + parent.vectors.index.pack(absent), np.append(own.counts, zeros)
         ),
         context_counts=np.append(corpus.context_counts, zeros),
         lone_counts=np.append(corpus.lone_counts, zeros),

@@ -12,7 +12,7 @@ from w2vcli.vectors.formats.reader import VectorReader
 from w2vcli.vectors.formats.writer import VectorWriter, refuse_words
 from w2vcli.vectors.rows import finite_rows
 from w2vcli.vectors.subword_tables import MAX_N, Subwords, TrainingRecord
-from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words.index import WordIndex
 
 MAGIC = struct.pack("<i", 793712314)
 

@@ -13,7 +13,7 @@ from w2vcli.system.mapping import MappedFile
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.formats.storage import Spool, Stored
 from w2vcli.vectors.rows import Rows
-from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words.index import WordIndex
 
 CHUNK_BYTES = 1 << 20
 MAX_DIM = 1 << 20

@@ -28,7 +28,7 @@ from w2vcli.vectors.record import FACT_TYPES, Record, TrainedTables
 from w2vcli.vectors.rows import Floats, LazyRows, Rows, in_memory, select
 from w2vcli.vectors.subword_tables import MAX_N, Subwords, TrainingRecord
 from w2vcli.vectors.table_names import BUCKET_ROWS, MATRIX, OUTPUT_ROWS, WORD_ROWS
-from w2vcli.vectors.word_index import WordIndex
+from w2vcli.words.index import WordIndex
 
 COUNTS = "counts"
 INPUT, TARGET = "input", "target"

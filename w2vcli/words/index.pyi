@@ -13,7 +13,7 @@ class WordIndex:
     def find(self, word: str) -> int | None:
         """The first row that holds `word`."""
     def find_all(self, packed: bytes) -> NDArray[np.int64]:
-        """The row of each of the packed words, or -1."""
+        """The row of each of the packed words, or -1. Threads may call this at once."""
     def pack(self, rows: NDArray[np.int64]) -> bytes:
         """The words of `rows`, packed."""
     def spelt_like(self, word: str, edits: int, limit: int) -> list[int]:
