@@ -12,6 +12,7 @@ from w2vcli.analysis.evaluation.records import score_set
 from w2vcli.analysis.evaluation.sessions import Offering, score_held_out
 from w2vcli.analysis.evaluation.sets import load_set
 from w2vcli.analysis.texts.embedder import Embedder, Weighting
+from w2vcli.corpus.graphs.options import graph_options
 from w2vcli.corpus.sources import Sentences
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import UsageError, W2VError, as_keyword, options_spelled
@@ -75,6 +76,13 @@ def train(
     time: str | Sequence[str] | None = None,
     no_header: bool = False,
     sql: str | None = None,
+    graph: bool = False,
+    directed: bool = False,
+    weight: str | int | None = None,
+    walks: int | None = None,
+    walk_length: int | None = None,
+    p: float | None = None,
+    q: float | None = None,
     lowercase: bool = False,
     tokenize: Literal["whitespace", "words"] = "whitespace",
     encoding: str = "utf-8",
@@ -96,8 +104,21 @@ def train(
         settings = Choices(model=model, **{name: keywords[name] for name in DECLARATIONS})
         sources = _paths_or_sentences(corpus)
         globs = [include] if isinstance(include, str) else list(include or ())
+        walking = graph_options(
+            graph, directed=directed, weight=weight, walks=walks, walk_length=walk_length, p=p, q=q
+        )
         reading = TextOptions(
-            bool(lowercase), tokenize, encoding, text, session, item, time, globs, no_header, sql
+            bool(lowercase),
+            tokenize,
+            encoding,
+            text,
+            session,
+            item,
+            time,
+            globs,
+            no_header,
+            sql,
+            walking,
         )
         job = Job(
             sources,

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum
+from numbers import Real
+from typing import Any
 
 
 class W2VError(Exception):
@@ -63,3 +65,19 @@ def options_spelled(spelling: Spelling) -> Iterator[None]:
         yield
     finally:
         _spelling.reset(token)
+
+
+def checked_number(name: str, value: Any, least: float, most: float) -> float:
+    """As Python's own int or float, where a program may give `1e4` or one of numpy's numbers."""
+    is_number = isinstance(value, Real)
+    is_in_range = is_number and least <= value <= most
+    if isinstance(least, int):
+        if is_in_range and value % 1 == 0:
+            return int(value)
+        wanted = f"a whole number from {least:,} to {most:,}"
+    else:
+        if is_in_range:
+            return float(value)
+        wanted = f"from {least:g} to {most:g}"
+    shown = repr(value) if isinstance(value, str) else value
+    raise UsageError(f"{option(name)} must be {wanted}, not {shown}")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from w2vcli.cli import options
 
 if TYPE_CHECKING:
+    from w2vcli.corpus.graphs.options import GraphOptions
     from w2vcli.corpus.tokens import TextOptions
 
 Command = Callable[..., None]
@@ -34,10 +35,40 @@ def with_group(
 
 def with_reading_options(command: Command) -> Command:
     """For a command with the keyword-only parameter `reading`."""
-    return with_group(command, "reading", signature(_reading).parameters.values(), _reading)
+    return with_group(command, "reading", _keywords(_reading), _reading)
+
+
+def with_reading_and_graph_options(command: Command) -> Command:
+    members = [*_keywords(_reading), *_keywords(_reading_of_graph)]
+    return with_group(command, "reading", members, _reading_of_graph)
+
+
+def _keywords(function: Callable[..., object]) -> list[Parameter]:
+    parameters = signature(function).parameters.values()
+    return [parameter for parameter in parameters if parameter.kind is Parameter.KEYWORD_ONLY]
+
+
+def _reading_of_graph(
+    *,
+    graph: options.Graph = False,
+    directed: options.Directed = False,
+    weight: options.Weight = None,
+    walks: options.Walks = None,
+    walk_length: options.WalkLength = None,
+    p: options.P = None,
+    q: options.Q = None,
+    **others: Any,
+) -> "TextOptions":
+    from w2vcli.corpus.graphs.options import graph_options
+
+    walking = graph_options(
+        graph, directed=directed, weight=weight, walks=walks, walk_length=walk_length, p=p, q=q
+    )
+    return _reading(walking, **others)
 
 
 def _reading(
+    graph: "GraphOptions | None" = None,
     *,
     include: options.Include = None,
     text: options.Text = None,
@@ -53,5 +84,15 @@ def _reading(
     from w2vcli.corpus.tokens import TextOptions
 
     return TextOptions(
-        lowercase, tokenize, encoding, text, session, item, time, include or (), no_header, sql
+        lowercase,
+        tokenize,
+        encoding,
+        text,
+        session,
+        item,
+        time,
+        include or (),
+        no_header,
+        sql,
+        graph,
     )

@@ -73,6 +73,24 @@ Sql = Annotated[
         rich_help_panel="Input",
     ),
 ]
+
+
+def _graph(help: str, *names: str, default: object = None, **more: Any) -> Any:
+    shown = default is not None and str(default)
+    return typer.Option(*names, help=help, rich_help_panel="Graph", show_default=shown, **more)
+
+
+Graph = Annotated[bool, _graph("The corpus is an edge list; read random walks over it.", "--graph")]
+Directed = Annotated[bool, _graph("Walk only from an edge's first node.", "--directed")]
+Weight = Annotated[
+    str | None,
+    _graph("The column of weights, or none.", default="the one called weight", metavar="COLUMN"),
+]
+Walks = Annotated[int | None, _graph("Walks from each node.", default=10)]
+WalkLength = Annotated[int | None, _graph("Nodes in a walk.", default=80)]
+P = Annotated[float | None, _graph("node2vec: over 1, walks turn back less.", "--p", default=1)]
+Q = Annotated[float | None, _graph("node2vec: over 1, walks stay nearer.", "--q", default=1)]
+WalkSeed = Annotated[int | None, _graph("Fixes the walks, as it does in train.", default=0)]
 Lowercase = Annotated[
     bool, typer.Option("--lowercase", help="Put the text in lower case.", rich_help_panel="Input")
 ]

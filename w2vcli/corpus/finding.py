@@ -14,7 +14,8 @@ from w2vcli.reporting import Reporter
 
 _TABLE_NAME = re.compile(r"\.(csv|tsv|jsonl?|ndjson|parquet)(\.(gz|bz2|xz|zst|zip))?$", re.I)
 
-Kind = Literal["text", "events"]
+Kind = Literal["text", "events", "graph"]
+EVERY_KIND: Sequence[Kind] = ("text", "events", "graph")
 
 
 def find_corpus(
@@ -48,7 +49,8 @@ def _check_kinds(sources: list[Source], options: TextOptions, kinds: Sequence[Ki
     if options.is_table:
         for source in sources:
             if not isinstance(source, str):
-                raise UsageError(f"{source.name} is not a table, so it has no columns to name")
+                lack = "edges to walk" if options.graph else "columns to name"
+                raise UsageError(f"{source.name} is not a table, so it has no {lack}")
     elif table := next(filter(_TABLE_NAME.search, source_paths(sources)), None):
         raise _needs_a_column(table, options.encoding, kinds)
 
@@ -63,6 +65,7 @@ def _needs_a_column(path: str, encoding: str, kinds: Sequence[Kind]) -> UsageErr
     ways = {
         "text": option("text", "COLUMN"),
         "events": f"{option('session', 'COLUMN')} {option('item', 'COLUMN')} for an event log",
+        "graph": f"{option('graph', True)} for an edge list",
     }
     return UsageError(
         f"{path} is a table, {columns}\n"

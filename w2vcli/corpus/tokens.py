@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus._tokens import split_tokens
+from w2vcli.corpus.graphs.options import GraphOptions
 from w2vcli.corpus.prose import looks_like_prose
-from w2vcli.corpus.sources import Sentences, Source, source_paths
+from w2vcli.corpus.sources import Sentences, Source, describe_sources, source_paths
 from w2vcli.corpus.tables.options import TableOptions
 from w2vcli.corpus.text import INNER_SPACE, TextBlock, gather_blocks, read_blocks, token_too_long
 from w2vcli.errors import UsageError, option
@@ -45,6 +46,7 @@ class TextOptions:
     include: Sequence[str] = ()  # which files of a folder
     no_header: bool = False
     sql: str | None = None
+    graph: GraphOptions | None = None  # the corpus is an edge list
 
     @property
     def is_event_log(self) -> bool:
@@ -52,22 +54,29 @@ class TextOptions:
 
     @property
     def is_table(self) -> bool:
-        return self.text is not None or self.is_event_log
+        return self.text is not None or self.is_event_log or self.graph is not None
 
     @property
     def table(self) -> TableOptions:
         return TableOptions(self.encoding, self.no_header, self.sql)
 
+    def with_seed(self, seed: int) -> "TextOptions":
+        """Of all corpora, only a graph's walks are random."""
+        return replace(self, graph=self.graph and replace(self.graph, seed=seed))
+
     def record(self) -> dict[str, Any]:
         """The options as a checkpoint holds them. One that is not given is left out."""
         options = asdict(self) | {"include": list(self.include) or None}
         options["no_header"] = self.no_header or None
+        options |= self.graph.record() if self.graph else {}
         for name in "session", "time":
             columns = _listed(options[name])
             options[name] = columns[0] if len(columns) == 1 else columns or None
         return {name: value for name, value in options.items() if value is not None}
 
     def __post_init__(self) -> None:
+        if self.graph:
+            self._check_graph()
         if (self.session, self.item, self.time) != (None, None, None):
             self._check_event_log()
         if not self.is_table and (self.no_header or self.sql is not None):
@@ -88,6 +97,13 @@ class TextOptions:
                 f"{option('encoding', self.encoding)} is not a text encoding; "
                 "try utf-16, latin-1 or cp1252"
             ) from None
+
+    def _check_graph(self) -> None:
+        for name in "text", "session", "item", "time":
+            if getattr(self, name) is not None:
+                raise UsageError(f"{option(name)} cannot go with {option('graph', True)}")
+        if self.tokenize == "words":
+            raise UsageError(f"nodes stay whole, so leave out {option('tokenize', 'words')}")
 
     def _check_event_log(self) -> None:
         both = f"{option('session')} and {option('item')}"
@@ -130,6 +146,9 @@ def tokenize_sources(
     invalid: Counter[str],
 ) -> Iterator[TokenBlock]:
     """Like `read_tokens`, but counts each source's invalid bytes in `invalid` and does not warn."""
+    if options.graph:
+        yield from _walks(sources, options, options.graph, threads, reporter, invalid)
+        return
     blocks = _text_blocks(sources, options, threads, reporter)
     may_be_prose = options.tokenize == "whitespace" and not options.is_event_log
     may_be_prose &= not any(isinstance(source, Sentences) for source in sources)
@@ -146,6 +165,27 @@ def tokenize_sources(
                 if count := _invalid_bytes(text):
                     invalid[source] += count
         yield tokens
+
+
+def _walks(
+    sources: list[Source],
+    options: TextOptions,
+    walking: GraphOptions,
+    threads: int,
+    reporter: Reporter,
+    invalid: Counter[str],
+) -> Iterator[TokenBlock]:
+    from w2vcli.corpus.graphs.edges import EdgeReader
+    from w2vcli.corpus.graphs.graph import build_graph
+    from w2vcli.corpus.graphs.walks import walk_blocks
+
+    name = describe_sources(sources)
+    edges = EdgeReader(walking.weight, options.table, threads, reporter).read(source_paths(sources))
+    graph = build_graph(edges, walking.directed, options.lowercase, name, reporter)
+    if count := _invalid_bytes(graph.packed):
+        invalid[name] += count
+    for ids, counts in walk_blocks(graph, walking, threads, reporter):
+        yield TokenBlock(ids, graph.packed, counts)
 
 
 def _text_blocks(

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
-from numbers import Real
 from typing import Any, NamedTuple
 
-from w2vcli.errors import UsageError, option
+from w2vcli.errors import UsageError, checked_number
 from w2vcli.training.recipe import CBOW, SKIP_GRAM
 
 MODELS = {
@@ -150,22 +149,6 @@ DECLARATIONS: dict[str, Declaration] = {
 def _checked(name: str, value: Any) -> float | None:
     declaration = DECLARATIONS[name]
     if declaration.limits:
-        return _checked_number(name, value, *declaration.limits)
+        return checked_number(name, value, *declaration.limits)
     # A flag that is left as it was has not been chosen.
     return None if bool(value) == declaration.default else bool(value)
-
-
-def _checked_number(name: str, value: Any, least: float, most: float) -> float:
-    """As Python's own int or float, where a program may give `1e4` or one of numpy's numbers."""
-    is_number = isinstance(value, Real)
-    is_in_range = is_number and least <= value <= most
-    if isinstance(least, int):
-        if is_in_range and value % 1 == 0:
-            return int(value)
-        wanted = f"a whole number from {least:,} to {most:,}"
-    else:
-        if is_in_range:
-            return float(value)
-        wanted = f"from {least:g} to {most:g}"
-    shown = repr(value) if isinstance(value, str) else value
-    raise UsageError(f"{option(name)} must be {wanted}, not {shown}")

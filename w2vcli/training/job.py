@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from w2vcli.corpus.block_store import BlockStore
-from w2vcli.corpus.finding import find_corpus
+from w2vcli.corpus.finding import EVERY_KIND, find_corpus
 from w2vcli.corpus.sources import Sentences, Source, describe_sources
 from w2vcli.corpus.tokens import TextOptions, TokenBlock
 from w2vcli.corpus.vocabulary import Vocabulary, read_vocabulary, saving_vocabulary
@@ -77,7 +77,9 @@ def run_job(
             check_outputs([job.output], [job.init_from])
         parent = load_parent(job.init_from, reporter)
         job = replace(job, reading=inherited_reading(job.reading, parent, reporter))
-    settings = settle(job.choices, parent, job.reading.is_event_log, job.recipe)
+    is_graph = job.reading.graph is not None
+    settings = settle(job.choices, parent, job.reading.is_event_log, job.recipe, is_graph)
+    job = replace(job, reading=job.reading.with_seed(settings.seed))
     sources = check_job(job, settings, job.reading, hardware, reporter)
     if settings.is_for_events and not _keeps_record(job, settings):
         reporter.note(
@@ -129,7 +131,7 @@ def check_job(
         format = output_format(job.output, job.format, settings.subwords)
         outputs += output_paths(job.output, format)
     inputs = [job.read_vocab, None if isinstance(job.init_from, Vectors) else job.init_from]
-    return find_corpus(job.corpus, reading, outputs, inputs, reporter)
+    return find_corpus(job.corpus, reading, outputs, inputs, reporter, EVERY_KIND)
 
 
 @contextmanager

@@ -30,6 +30,7 @@ def settle(
     parent: Parent | None = None,
     is_for_events: bool = False,
     recipe: Recipe | None = None,
+    is_graph: bool = False,
 ) -> Settings:
     """A `recipe` takes the place of the model's own."""
     given, record = choices.given(), None
@@ -37,9 +38,14 @@ def settle(
         given, record = inherited_choices(given, parent), parent.vectors.record
         is_for_events |= bool(record and record.events)
     values: dict[str, Any] = {name: declared.default for name, declared in DECLARATIONS.items()}
-    values |= {"model": "sg" if is_for_events else "cbow"} | given
+    values |= {"model": "sg" if is_for_events or is_graph else "cbow"} | given
     recipe = recipe or choose_recipe(
-        values["model"], values["positions"], values["subwords"], values["hs"], is_for_events
+        values["model"],
+        values["positions"],
+        values["subwords"],
+        values["hs"],
+        is_for_events,
+        is_graph,
     )
     for name in ("window", "negative", "ns_exponent"):
         values[name] = given.get(name, getattr(recipe, name))

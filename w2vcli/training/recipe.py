@@ -147,6 +147,18 @@ ITEMS = Recipe(
     most_boost=1.0,
 )
 
+# Skip-gram on a graph's walks. The other models take its minimum count and its epochs too.
+NODES = Recipe(
+    min_count=1,
+    window=10,
+    sample=0.0,
+    run_tokens=2e6,
+    fewest_epochs=1,
+    most_epochs=5,
+    rate=0.025,
+    most_boost=1.0,
+)
+
 # The C tool's, for `w2v classic word2vec`.
 CLASSIC_CBOW = Recipe(
     ns_exponent=0.75,
@@ -160,15 +172,21 @@ CLASSIC_SKIP_GRAM = replace(CLASSIC_CBOW, rate=0.025)
 
 
 def choose_recipe(
-    model: str, positions: bool, subwords: bool, hs: bool, is_for_events: bool
+    model: str,
+    positions: bool,
+    subwords: bool,
+    hs: bool,
+    is_for_events: bool,
+    is_graph: bool = False,
 ) -> Recipe:
-    if not is_for_events:
+    if not is_for_events and not is_graph:
         return _text_recipe(model, positions, subwords, hs)
+    usual = NODES if is_graph else ITEMS
     if model == "sg" and not hs:
-        return ITEMS
+        return usual
     shared = ("min_count", "run_tokens", "fewest_epochs", "most_epochs", "most_boost")
     own = _text_recipe(model, positions, subwords, hs)
-    return replace(own, **{name: getattr(ITEMS, name) for name in shared})
+    return replace(own, **{name: getattr(usual, name) for name in shared})
 
 
 def _text_recipe(model: str, positions: bool, subwords: bool, hs: bool) -> Recipe:

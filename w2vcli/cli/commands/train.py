@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from w2vcli.cli import options
-from w2vcli.cli.option_groups import with_reading_options
+from w2vcli.cli.option_groups import with_reading_and_graph_options
 from w2vcli.cli.results import leave_stdout_to_json
 from w2vcli.cli.setting_options import with_setting_options
 from w2vcli.cli.terminal import TerminalReporter, abbreviate, print_log
@@ -44,7 +44,7 @@ class _TrainingReporter(TerminalReporter):
 
 
 @app.command(epilog="Example: w2v train --corpus text8 --sg --output vectors.bin")
-@with_reading_options
+@with_reading_and_graph_options
 @with_setting_options
 def train(
     *,

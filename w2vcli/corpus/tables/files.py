@@ -30,14 +30,14 @@ def open_file(
     """A table with the `wanted` columns, or else with all. A file with nothing in it gives None."""
     with database.new_link(path) as link:
         with open_input(path) as file:
-            table = _open(database, file, path, link, wanted, options, reporter)
+            table = as_table(database, file, path, link, wanted, options, reporter)
         yield table
 
 
 def list_columns(path: str, encoding: str) -> str:
     """A table's columns, as a message lists them."""
     with open_input(path) as file:
-        head = b"" if _is_parquet(file) else _head(file, encoding)
+        head = b"" if is_parquet(file) else read_head(file, encoding)
         tidier = Tidier(head, path)
         if head and not tidier.is_json:  # this needs no long copy
             return list_cells(find_header(tidier.tidy(head), [], TableOptions(), path).first)
@@ -46,7 +46,7 @@ def list_columns(path: str, encoding: str) -> str:
         return list_cells(table.columns if table else [])
 
 
-def _open(
+def as_table(
     database: Database,
     file: Input,
     path: str,
@@ -55,15 +55,16 @@ def _open(
     options: TableOptions,
     reporter: Reporter,
 ) -> Table | None:
+    """`open_file`, for a file that is open already. `link` is from `Database.new_link`."""
     is_stored = is_stored_file(path) and not file.compression
-    if _is_parquet(file):
+    if is_parquet(file):
         _refuse_no_header(options, f"{file.name} is Parquet")
         if is_stored:
             os.symlink(os.path.realpath(path), link)
         else:
             _copy(blocks_of(file), link, file, reporter)
         return _parquet_table(database, link, file.name)
-    head = _head(file, options.encoding)
+    head = read_head(file, options.encoding)
     tidier = Tidier(head, file.name)
     head = tidier.tidy(head)
     if not head.strip():
@@ -86,11 +87,11 @@ def _open(
     return _json_table(database, link, file.name, wanted)
 
 
-def _is_parquet(file: Input) -> bool:
+def is_parquet(file: Input) -> bool:
     return file.peek(len(_PARQUET_SIGNATURE)) == _PARQUET_SIGNATURE
 
 
-def _head(file: Input, encoding: str) -> bytes:
+def read_head(file: Input, encoding: str) -> bytes:
     """The first bytes as UTF-8, with the whole of a long first row."""
     head = file.peek(_HEAD_BYTES)
     if b"\n" not in head:

@@ -9,15 +9,15 @@ from w2vcli.reporting import Reporter
 from w2vcli.words import quote
 
 # How databases, R and Python write a missing value.
-_NO_VALUE = ["NULL", "null", r"\N", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None"]
+NO_VALUE = ["NULL", "null", r"\N", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None"]
 # A user's query may call this too. Trimming or looking up each value would be slow, so its first
 # character and its length are tested first.
 HAS_VALUE_MACRO = f"""
     CREATE MACRO has_value(cell) AS CASE
         WHEN cell IS NULL OR starts_with(cell::VARCHAR, '0000-00-00') THEN false
-        WHEN cell::VARCHAR < '!' THEN trim(cell::VARCHAR) NOT IN ('', {literals(_NO_VALUE)})
-        WHEN strlen(cell::VARCHAR) > {max(map(len, _NO_VALUE))} THEN true
-        ELSE cell::VARCHAR NOT IN ({literals(_NO_VALUE)})
+        WHEN cell::VARCHAR < '!' THEN trim(cell::VARCHAR) NOT IN ('', {literals(NO_VALUE)})
+        WHEN strlen(cell::VARCHAR) > {max(map(len, NO_VALUE))} THEN true
+        ELSE cell::VARCHAR NOT IN ({literals(NO_VALUE)})
     END
 """
 _MOST_MISSING = 0.5  # of the rows; with more, a column was most likely renamed or not exported

@@ -1,0 +1,23 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.corpus.graphs.layout import Columns
+from w2vcli.words.counter import WordCounter
+
+class EdgeScanner:
+    @property
+    def lines(self) -> int: ...
+    def __init__(
+        self, nodes: WordCounter, text: bytes, delimiter: str, columns: Columns
+    ) -> None: ...
+    def next_line(self) -> bytes | None: ...
+    def next_odd_line(self, header: bytes) -> bytes | None: ...
+    def add(self, source: bytes, target: bytes, weight: float) -> None: ...
+    def edges(self) -> tuple[NDArray[np.uint32], NDArray[np.float64]]: ...
+
+def group_arcs(
+    arcs: NDArray[np.uint64],
+    nodes: int,
+    weights: NDArray[np.float64] | None,
+    order: NDArray[np.int64] | None,
+) -> tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float64] | None]: ...
