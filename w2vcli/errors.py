@@ -29,6 +29,8 @@ Spelling = Callable[[str, object], str]
 def as_command_option(name: str, value: object) -> str:
     if name == "model":
         return "the model" if value is Value.OMITTED else f"--{value}"
+    if name == "positions":  # its flag turns it off
+        name, value = "no_positions", value is Value.OMITTED or not value
     flag = "--" + name.replace("_", "-")
     if value is Value.OMITTED or value is True:
         return flag

@@ -66,7 +66,7 @@ def test_a_checkpoint_resumes_under_the_command_that_wrote_it(w2v, release, name
     assert [epoch["epoch"] for epoch in epochs] == list(range(2, last + 1))
     # Before 0.3.0, CBOW skipped a negative that was the centre word, which among 12 words
     # lowered the least possible loss from 0.294 to 0.277.
-    allowance = 0.02 if name in ("cbow", "subwords") else 0
+    allowance = 0.02 if release < "0.3.0" and name in ("cbow", "subwords") else 0
     assert epochs[0]["loss"] < first_loss + allowance  # as it would not be from fresh weights
     assert_topics_are_apart(read_vectors("out.vec"))
     assert stored_state(checkpoint)["is_finished"]

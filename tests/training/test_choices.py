@@ -41,6 +41,19 @@ def test_pythons_errors_name_its_keywords(keywords, message):
     assert "--" not in str(raised.value)
 
 
+def test_an_option_that_an_event_log_would_ignore_is_refused(capsys):
+    write_lines("log.csv", [["user,item"], ["1,tent"], ["1,stove"]])
+    command = "train --corpus log.csv --session user --item item --no-positions -o out.bin"
+    assert run(command.split()) == 2
+    assert "--no-positions applies only with --cbow" in capsys.readouterr().err
+
+
+def test_a_default_is_not_taken_for_a_choice_when_a_run_resumes():
+    lines, saved = topic_sentences(50), {"checkpoint": "state", "resume": True, "dim": 8}
+    assert w2vcli.train(lines, epochs=5, **saved).record.settings["epochs"] == 5
+    assert w2vcli.train(lines, **saved).record.settings["epochs"] == 15
+
+
 def test_a_file_named_like_an_option_keeps_its_name(capsys):
     write_lines("my --dim text", [["a", "b"]])
     assert run(["classic", "word2vec", "-train", "my --dim text", "-output", "out"]) == 1

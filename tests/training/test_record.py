@@ -58,7 +58,7 @@ def test_an_update_follows_its_parent(capsys):
     assert facts["parent_hash"] == hashlib.sha256(Path("b.safetensors").read_bytes()).hexdigest()
     before, after = load_file("a.safetensors"), load_file("c.safetensors")
     absent = np.flatnonzero([not word.startswith("t0") for word in last.words])
-    for table in "weight", "input", "target":
+    for table in "weight", "input":  # absent words are still drawn as negatives
         np.testing.assert_array_equal(after[table][absent], before[table][absent])
         assert (after[table][:80] != before[table]).any(axis=1).sum() == 10
 

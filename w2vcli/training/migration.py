@@ -10,13 +10,16 @@ from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.training.choices import DECLARATIONS
 from w2vcli.training.plan import Plan
 from w2vcli.training.planning import default_sample, first_rate
+from w2vcli.training.protocols import Weights
 from w2vcli.training.recipe import Recipe, choose_recipe
 from w2vcli.training.update.overlap import Overlap
 from w2vcli.training.update.parent import Parent
 from w2vcli.training.word2vec.huffman import leaf_rows, node_rows
+from w2vcli.training.word2vec.result import as_fasttext
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import safetensors
 from w2vcli.vectors.record import Record
+from w2vcli.vectors.rows import take
 from w2vcli.words.index import WordIndex
 
 State = dict[str, Any]
@@ -50,6 +53,8 @@ def migrate(version: str, state: State, tensors: Tensors) -> tuple[State, Tensor
     plan = _plan(settings, _recipe(settings), parent is not None, tensors["counts"])
     if settings["recipe"] == "format 1" and plan.hs:
         _move_to_todays_tree(tensors, plan, parent)
+    if parent and plan.subwords:
+        parent = _with_ngrams(parent, tensors, plan, state["tokens"])
     if parent:
         tensors["parent"] = np.frombuffer(safetensors.to_bytes(parent), np.uint8)
     return state | {"plan": asdict(plan)}, tensors
@@ -61,6 +66,26 @@ def _parent(tensors: Tensors) -> Vectors | None:
     index = WordIndex(tensors["earlier.words"].tobytes())
     record = Record(counts=tensors.get("earlier.counts"))
     return Vectors(index, tensors["earlier.vectors"], record=record)
+
+
+def _with_ngrams(parent: Vectors, tensors: Tensors, plan: Plan, tokens: int) -> Vectors:
+    """These formats hold only a parent's vectors, so the run's own rows stand in for the rest."""
+    vocabulary = Vocabulary(tensors["words"].tobytes(), tensors["counts"])
+    tables = {name: tensors[f"table.{name}"] for name in ("input", "target")}
+    trained = as_fasttext(Weights(plan, vocabulary, tokens, tables)).subwords
+    assert trained
+    outputs = trained.all_output_rows()
+    assert outputs is not None
+    overlap = Overlap(vocabulary, Parent(parent, ""))
+    output_rows, shared = np.zeros_like(parent.matrix), np.flatnonzero(~overlap.is_new)
+    output_rows[overlap.rows[shared]] = take(outputs, shared)
+    subwords = replace(
+        trained,
+        word_rows=trained.own_rows_for(parent.index.packed, parent.matrix),
+        counts=overlap.parent.counts,
+        output_rows=output_rows,
+    )
+    return Vectors(parent.index, parent.matrix, subwords, parent.record)
 
 
 def _format_2_settings(settings: State) -> State:

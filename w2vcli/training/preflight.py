@@ -7,7 +7,6 @@ from w2vcli.files.inputs import StrPath
 from w2vcli.files.outputs import COMPRESSED_ENDINGS
 from w2vcli.training.plan import Plan
 from w2vcli.training.update.overlap import Overlap
-from w2vcli.training.update.start import kept_tables
 from w2vcli.vectors.formats import check_words, least_size, output_format
 from w2vcli.vectors.formats.registry import FORMATS
 
@@ -24,7 +23,7 @@ def check_vectors(
     if _is_compressed(path):
         return int(_LEAST_BYTES_A_NUMBER * len(vocabulary) * plan.dim)
     dim = plan.dim
-    if FORMATS[format].keeps_record and (not overlap or kept_tables(overlap.parent, plan)):
+    if FORMATS[format].keeps_record:
         dim *= 3  # two tables lie beside the vectors
     return least_size(words, dim, format, plan.buckets if plan.subwords else 0)
 

@@ -30,10 +30,6 @@ class Weights:
     tokens: int  # in the corpus
     tables: dict[str, Table]  # all that training changes
 
-    @property
-    def settings(self) -> Plan:
-        return self.plan
-
 
 class Start(NamedTuple):
     """What an update's tables start from, with a row for each word of its vocabulary."""

@@ -42,7 +42,7 @@ def final_vectors(
     known_counts: NDArray[np.int64] | None = counts
     if overlap:
         with _fixed_rounding(plan):
-            vectors, tables = merge(MODEL_CLASSES[plan.model], weights, overlap)
+            vectors, tables = merge(MODEL_CLASSES[plan.model], weights, overlap, origin is not None)
         known_counts = None if overlap.parent.vectors.counts is None else overlap.all_counts()
     else:
         vectors, tables = _finish(weights, origin is not None, is_trained)

@@ -113,17 +113,17 @@ class Trainer:
     def _run_round(self, chunks: Chunks) -> None:
         position, started = self.position, time.monotonic()
         width = self.backend.width
-        batch = chunks[position.chunk :][: max(1, self._round_chunks // width) * width]
-        loss = self.backend.train(batch)
-        position.chunk += len(batch)
+        taken = chunks[position.chunk :][: max(1, self._round_chunks // width) * width]
+        loss = self.backend.train(taken)
+        position.chunk += len(taken)
         position.loss += loss.total
         position.pairs += loss.pairs
         self._is_saved = False
         if position.pairs >= _PAIRS_TO_JUDGE:
             self._check_loss()
-        fitting = len(batch) * ROUND_SECONDS / (time.monotonic() - started)
+        fitting = len(taken) * ROUND_SECONDS / (time.monotonic() - started)
         # One quick round may mislead, so the next is at most eight times as large.
-        most = 8 * max(len(batch), self._round_chunks)
+        most = 8 * max(len(taken), self._round_chunks)
         self._round_chunks = max(1, min(round(fitting), most))
 
     def _loss_so_far(self) -> str:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from tests.support import topic_purity, topic_sentences, write_lines
 from w2vcli.errors import W2VError
@@ -56,10 +57,9 @@ def test_a_known_word_trains_however_rare_it_now_is():
     assert (new["t0w0"] != old["t0w0"]).any()
 
 
-def test_a_checkpoint_stands_for_the_vectors_of_its_run():
-    train(OLD, {"dim": 24}, output="monday.bin")
-    train(NEW, init_from="monday.bin", output="tuesday.bin", checkpoint="tuesday.state")
-    first, second = (train(NEW[:900], init_from=name) for name in ("tuesday.bin", "tuesday.state"))
+def test_a_checkpoint_stands_for_the_model_of_its_run():
+    train(OLD, {"dim": 24}, output="old.safetensors", checkpoint="old.state")
+    first, second = (train(NEW[:900], init_from=name) for name in ("old.safetensors", "old.state"))
     assert (first.words, first.matrix.tobytes()) == (second.words, second.matrix.tobytes())
 
 
@@ -70,7 +70,7 @@ def test_vectors_that_do_not_fit_are_refused():
     with pytest.raises(W2VError, match="has a vector for no word of this corpus"):
         train(NEW, init_from="old.bin")
     Vectors(["t1w0", "t1w1", "t1w2", "t2w0"], np.full((4, 2), 0.3)).save("old.bin")
-    with pytest.raises(W2VError, match="gives every word of this corpus one vector"):
+    with pytest.raises(W2VError, match="gives every word one vector"):
         train(NEW, init_from="old.bin")
 
 
@@ -103,8 +103,29 @@ def test_a_slow_seller_gets_a_vector_unless_a_minimum_count_is_given():
     assert "slow" not in train(night, {"min_count": 5}, init_from="old.bin")
 
 
-def test_a_flood_of_rare_words_is_held_to_the_usual_minimum_count():
-    train(OLD, {"dim": 24}, output="old.bin")
-    typos = [["t1w0", f"typo{number}"] for number in range(1200)]
-    new = train(NEW + 2 * typos + [["t1w0", "slow"]] * 3, init_from="old.bin")
-    assert ("slow" in new, "typo0" in new) == (True, False)
+@pytest.mark.parametrize(("lines", "least"), [(100, 2), (3000, 3), (30_000, 5)])
+def test_a_new_word_needs_the_texts_share_of_the_minimum_count(lines, least):
+    old = train(OLD, {"dim": 8})
+    rare = [["t1w0", f"seen{count}"] for count in range(1, 7) for _ in range(count)]
+    new = train(topic_sentences(lines, seed=1) + rare, {"epochs": 1}, init_from=old)
+    assert set(new.words[len(old) :]) == {f"seen{count}" for count in range(least, 7)}
+
+
+@pytest.mark.parametrize(
+    "options", [{"subwords": True, "buckets": 500}, {"model": "sg"}, {"model": "glove"}], ids=str
+)
+def test_the_checkpoint_of_an_update_keeps_every_part_of_its_model(options):
+    train(OLD, options | {"dim": 8}, output="monday.safetensors")
+    night = {"output": "tuesday.safetensors", "checkpoint": "tuesday.state"}
+    train(NEW[:300], init_from="monday.safetensors", **night)
+    for parent in night.values():
+        train(NEW[300:600], init_from=parent, output=f"{parent}.safetensors")
+    of_model, of_checkpoint = (load_file(f"{parent}.safetensors") for parent in night.values())
+    assert of_checkpoint.keys() == of_model.keys() == load_file("monday.safetensors").keys()
+    for name, tensor in of_model.items():
+        np.testing.assert_array_equal(of_checkpoint[name], tensor)
+
+
+def test_an_option_of_the_parents_model_needs_no_flag_for_that_model():
+    old = train(OLD, {"model": "glove", "dim": 8})
+    assert train(NEW[:300], {"x_max": 20}, init_from=old).record.settings["x_max"] == 20

@@ -12,51 +12,48 @@ from w2vcli.training.update.overlap import Overlap
 from w2vcli.training.update.start import (
     ANCHORS,
     are_enough,
-    kept_tables,
+    has_tables,
     parent_tables,
     starting_tables,
 )
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.procrustes import best_rotation
 from w2vcli.vectors.record import TrainedTables
-from w2vcli.vectors.rows import Rows, lengths, take
+from w2vcli.vectors.rows import Rows, in_memory, lengths, take
 from w2vcli.words.index import WordIndex
 
 
 def merge(
-    model: type[Model], weights: Weights, overlap: Overlap
+    model: type[Model], weights: Weights, overlap: Overlap, keeps_tables: bool
 ) -> tuple[Vectors, TrainedTables | None]:
-    """The vectors, and the trained tables if the parent had them too."""
-    plan, parent, counts = weights.plan, overlap.parent, overlap.total_counts
-    start = starting_tables(overlap, plan)
+    """The vectors and, if they are to be kept, the trained tables."""
+    plan, counts, is_in_text = weights.plan, overlap.total_counts, overlap.is_in_text
+    start, old = starting_tables(overlap, plan), parent_tables(overlap.parent, plan)
     inputs, targets = model.word_tables(weights, counts)
     _hold_back(inputs, start.input, overlap, plan.recipe)
     _hold_back(targets, start.target, overlap, plan.recipe)
 
     tables = None
-    if old := kept_tables(parent, plan):
+    if keeps_tables or plan.subwords:
         # A word that the text lacks was still a negative. Its target must keep that push, which
         # balances the pull that it gets whenever it does occur.
-        everywhere = np.ones(len(counts), bool)
         tables = TrainedTables(
-            _with_rows(old.input, inputs, overlap, overlap.is_in_text),
-            _with_rows(old.target, targets, overlap, everywhere),
+            _with_rows(old.input, inputs, overlap, is_in_text),
+            _with_rows(old.target, targets, overlap, np.ones_like(is_in_text)),
         )
     moved = model.combine(plan, counts, inputs, targets)
     _align(moved, overlap)
-    matrix = _with_rows(parent.vectors.rows, moved, overlap, overlap.is_in_text)
+    if not has_tables(overlap.parent, plan):
+        untrained = model.combine(plan, counts, in_memory(start.input), in_memory(start.target))
+        _align(untrained, overlap)
+        _add_what_a_guess_loses(moved, untrained, overlap)
+    matrix = _with_rows(overlap.parent.vectors.rows, moved, overlap, is_in_text)
     vectors = Vectors(WordIndex(overlap.all_words()), matrix)
-    if plan.subwords:
-        vectors = with_subwords(vectors, _output_rows(targets, weights, overlap), weights, overlap)
+    if tables and plan.subwords:
+        # fastText's output layer. The nodes of a Huffman tree are left as zeros.
+        output_rows = tables.target if plan.negative else targets[:0]
+        vectors = with_subwords(vectors, output_rows, weights, overlap)
     return vectors, tables
-
-
-def _output_rows(targets: Table, weights: Weights, overlap: Overlap) -> Table:
-    """fastText's output layer. The nodes of a Huffman tree are left as zeros."""
-    if not weights.plan.negative:
-        return targets[:0]
-    old = parent_tables(overlap.parent, weights.plan).target
-    return _with_rows(old, targets, overlap, np.ones(len(targets), bool))
 
 
 def _hold_back(table: Table, start: Rows, overlap: Overlap, recipe: Recipe) -> None:
@@ -83,6 +80,14 @@ def _align(vectors: Table, overlap: Overlap) -> None:
     transform *= lengths(old).mean() / lengths(new).mean()
     for block in row_blocks(vectors):
         vectors[block] = (vectors[block] - new_mean) @ transform + old_mean
+
+
+def _add_what_a_guess_loses(vectors: Table, untrained: Table, overlap: Overlap) -> None:
+    """Guessed tables do not quite give the parent's vectors back, and a chain would add that up."""
+    known = np.flatnonzero(~overlap.is_new)
+    for block in row_blocks(vectors, len(known)):
+        words = known[block]
+        vectors[words] += take(overlap.parent.vectors.rows, overlap.rows[words]) - untrained[words]
 
 
 def _with_rows(old: Rows, new: Table, overlap: Overlap, is_taken: NDArray[np.bool_]) -> Table:

@@ -15,4 +15,4 @@ def movements(
     """
     new = counts + recipe.settling_count
     shares = np.minimum(new / (new + parent_counts), recipe.most_movement)
-    return np.where(parent_counts > 0, shares, 1).astype(np.float32)
+    return np.asarray(np.where(parent_counts, shares, 1), np.float32)

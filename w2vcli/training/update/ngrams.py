@@ -12,13 +12,13 @@ from w2vcli.training.update.overlap import Overlap
 from w2vcli.training.word2vec.result import as_fasttext
 from w2vcli.vectors import Vectors
 from w2vcli.vectors._ngrams import hash_ngrams
-from w2vcli.vectors.rows import Indices, mean_rows, take
+from w2vcli.vectors.rows import Indices, Rows, mean_rows, take
 from w2vcli.vectors.subword_tables import Subwords
 from w2vcli.words import unpack_words
 
 
 def with_subwords(
-    merged: Vectors, output_rows: Table, weights: Weights, overlap: Overlap
+    merged: Vectors, output_rows: Rows, weights: Weights, overlap: Overlap
 ) -> Vectors:
     """A subword model whose words have the vectors `merged`.
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from w2vcli.errors import W2VError, option
-from w2vcli.training.plan import Plan, Settings
+from w2vcli.training.plan import Plan
 from w2vcli.training.protocols import Start
 from w2vcli.training.update.overlap import Overlap
 from w2vcli.training.update.parent import Parent
@@ -16,16 +16,19 @@ _ROUNDING = 1e-4  # of a vector's length; vectors that differ by less are the sa
 _MEANING = ("model", "positions", "subwords", "hs")  # what a model's tables mean depends on these
 
 
-def kept_tables(parent: Parent, settings: Settings) -> TrainedTables | None:
-    """The parent's trained tables, if it has them and they are of this model."""
+def has_tables(parent: Parent, plan: Plan) -> bool:
+    """Whether it has kept its trained tables, and they are of this model."""
     record = parent.vectors.record
-    if record and all(record.settings.get(name) == getattr(settings, name) for name in _MEANING):
-        return record.tables
-    return None
+    if record is None or record.tables is None:
+        return False
+    return all(record.settings.get(name) == getattr(plan, name) for name in _MEANING)
 
 
 def parent_tables(parent: Parent, plan: Plan) -> TrainedTables:
-    return kept_tables(parent, plan) or _guess_tables(parent, plan)
+    record = parent.vectors.record
+    if record and record.tables and has_tables(parent, plan):
+        return record.tables
+    return _guess_tables(parent, plan)
 
 
 def starting_tables(overlap: Overlap, plan: Plan) -> Start:

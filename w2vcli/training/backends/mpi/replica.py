@@ -74,21 +74,21 @@ class Replica:
         world, total, pairs = self._world, 0.0, 0
         while len(chunks):
             room = self.step_chunks - self._chunks_trained % self.step_chunks
-            batch, chunks = chunks[:room], chunks[room:]
+            taken, chunks = chunks[:room], chunks[room:]
             # The run's chunks are dealt to the ranks in turn.
             first_own = (world.rank - self._chunks_trained) % world.size
-            own = batch[first_own :: world.size]
+            own = taken[first_own :: world.size]
             loss = self._local.train(own.copy())
             total, pairs = total + loss.total, pairs + loss.pairs
-            self._chunks_trained += len(batch)
+            self._chunks_trained += len(taken)
             self._is_flushed = False
             step = self._chunks_trained // self.step_chunks
             world.meet()
-            rate_sum = np.dot(batch["stop"] - batch["start"], batch["first_rate"])
+            rate_sum = np.dot(taken["stop"] - taken["start"], taken["first_rate"])
             due_tiers = (step & -step).bit_length()  # tier t is due when 2^t divides the step
             for table in self._tables:
                 table.rate_sums += rate_sum
-                if len(batch) == room:
+                if len(taken) == room:
                     table.exchange(world, due_tiers)
         return Loss(total, pairs)
 
