@@ -123,8 +123,8 @@ def test_one_thread_and_one_seed_give_the_same_bytes(train, backend, options):
 
 @pytest.mark.parametrize("options", MODELS + SUBWORD_MODELS, ids=name_of)
 def test_divergence_is_an_error(train, options):
-    with pytest.raises(W2VError, match=r"diverged in epoch \d+: .*lower --alpha from 50"):
-        train(topic_sentences(), alpha=50, **options)
+    with pytest.raises(W2VError, match=r"diverged in epoch \d+: .*lower --alpha from 100"):
+        train(topic_sentences(), alpha=100, **options)
 
 
 def test_subsampling_everything_away_is_an_error(train):

@@ -1,6 +1,6 @@
 /* Runs a CUDA kernel of one-warp blocks on the CPU, each thread as a fibre.
  *
- * A fibre gives way at every shuffle, and between loading rows and adding to them. So all the
+ * A fibre gives way at every shuffle, and between loading rows and releasing them. So all the
  * warps hold stale rows at once, as on a GPU. KERNEL names the kernel's source.
  */
 #undef _FORTIFY_SOURCE /* which forbids a jump to another stack */
@@ -106,11 +106,12 @@ static float4 __ldcg(const float4 *place) {
 }
 
 template <typename T> static T atomicAdd(T *place, T value) {
+    const bool releases_row = value < 0;
+    if (releases_row && std::exchange(current->has_loaded, false)) give_way();
     return std::exchange(*place, *place + value);
 }
 
 static void atomicAdd(float4 *place, float4 value) {
-    if (std::exchange(current->has_loaded, false)) give_way();
     *place = {place->x + value.x, place->y + value.y, place->z + value.z, place->w + value.w};
 }
 
