@@ -10,11 +10,16 @@ A node's arcs lie end to end on a line, each as long as it weighs. A *point* is 
 
 cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memmove
 
 from w2vcli.corpus._tokens cimport LINE_END
-from w2vcli.system._random cimport next_random
+from w2vcli.system._random cimport below, next_random
 
 import numpy as np
+
+
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void *address) nogil
 
 
 cdef enum:
@@ -22,11 +27,27 @@ cdef enum:
     FEWEST_TRIES = 4
 
 
+cdef uint32_t FREE = 0xFFFFFFFF
+
+
 cdef struct Arcs:
     # Those of one node.
     const uint32_t *targets
     const double *cumulative  # NULL if each weighs 1
     int64_t size
+
+
+cdef struct Walk:
+    uint32_t *nodes
+    int64_t length  # so far
+    uint64_t state  # of its random numbers
+    Arcs arcs  # of the node that it is at
+    double back_weight  # of the arc to the node before, or 0
+    # The step that it is trying.
+    int64_t arc
+    double point
+    bint is_sure  # it needs no accepting
+    int64_t tries
 
 
 cdef struct Shared:
@@ -87,13 +108,54 @@ cdef inline int64_t next_shared(Shared *shared, uint32_t last) noexcept nogil:
     return -1
 
 
+cdef int64_t exact_arc(
+    Walk *walk, Arcs before, double back_factor, double far_factor
+) noexcept nogil:
+    """Draws among going back, the near arcs and the far ones, and then within that kind."""
+    cdef Arcs arcs = walk.arcs
+    cdef uint32_t last = walk.nodes[walk.length - 2]
+    cdef Shared shared = Shared(arcs, before, 0)
+    cdef int64_t back = arc_to(arcs, last), arc, far_arcs = arcs.size - (back >= 0)
+    cdef double back_weight = weight_of(arcs, back) if back >= 0 else 0, near = 0, far = 0
+    while (arc := next_shared(&shared, last)) >= 0:
+        near += weight_of(arcs, arc)
+        far_arcs -= 1
+    if far_arcs:  # or rounding might leave a little
+        far = max(0.0, start_of(arcs, arcs.size) - near - back_weight)
+    cdef double returning = back_weight * back_factor
+    cdef double point = uniform(&walk.state) * (returning + near + far * far_factor)
+    if point < returning:
+        return back
+    point -= returning
+    shared.at = 0
+    if point < near:
+        while (arc := next_shared(&shared, last)) >= 0:
+            point -= weight_of(arcs, arc)
+            if point < 0:
+                return arc
+    # A point among the far arcs alone moves past each other arc that starts before it.
+    point = uniform(&walk.state) * far
+    shared.at = 0
+    arc = next_shared(&shared, last)
+    while True:
+        if back >= 0 and start_of(arcs, back) <= point:
+            point += back_weight
+            back = -1
+        elif arc >= 0 and start_of(arcs, arc) <= point:
+            point += weight_of(arcs, arc)
+            arc = next_shared(&shared, last)
+        else:
+            return arc_at(arcs, point)
+
+
 @cython.final
 cdef class Walker:
     cdef const int64_t[::1] starts
     cdef const uint32_t[::1] targets
     cdef const double[::1] cumulative
+    cdef uint32_t[::1] sets  # of each node's targets, hashed; it has two slots for each arc
     cdef bint is_weighted, is_directed, is_biased
-    cdef double back_factor, far_factor
+    cdef double back_factor, far_factor, most_factor
     cdef int64_t length
     cdef uint64_t seed
 
@@ -101,10 +163,15 @@ cdef class Walker:
         self.starts, self.targets, self.cumulative = graph.starts, graph.targets, graph.cumulative
         self.is_weighted, self.is_directed = graph.cumulative is not None, graph.is_directed
         self.back_factor, self.far_factor = 1 / options.p, 1 / options.q
+        self.most_factor = max(1, self.far_factor)  # of the arcs that go on
         self.is_biased = options.p != 1 or options.q != 1
         self.length = options.walk_length
         cdef uint64_t state = options.seed
         self.seed = next_random(&state)
+        if self.far_factor != 1:
+            self.sets = np.full(2 * len(graph.targets), FREE, np.uint32)
+            with nogil:
+                self.fill_sets()
 
     def walk(self, int64_t first, int64_t stop):
         """The walks with these numbers, each followed by LINE_END. Threads may call this at once.
@@ -121,42 +188,95 @@ cdef class Walker:
                 first += lanes
         return ids[:size]
 
-    cdef int64_t walk_lanes(self, int64_t first, int64_t lanes, uint32_t *out) noexcept nogil:
+    cdef int64_t walk_lanes(self, int64_t first, int64_t count, uint32_t *out) noexcept nogil:
         """Returns how many ids it leaves in `out`."""
-        cdef uint64_t[LANES] states
-        cdef double[LANES] last_weights
-        cdef int64_t[LANES] lengths
-        cdef int64_t lane, step, arc, size = 0, stride = self.length + 1
-        cdef uint32_t *walk
-        cdef uint32_t last
-        cdef Arcs arcs
-        for lane in range(lanes):
-            states[lane] = self.seed + first + lane
-            states[lane] = next_random(&states[lane])
-            out[lane * stride] = (first + lane) % (self.starts.shape[0] - 1)
-            lengths[lane] = 1
-        for step in range(1, self.length):
-            for lane in range(lanes):
-                if lengths[lane] < step:
-                    continue
-                walk = out + lane * stride
-                arcs = self.arcs_of(walk[step - 1])
-                if not arcs.size:
-                    continue
-                if self.is_biased and step > 1 and arcs.size > 1:
-                    last = walk[step - 2]
-                    arc = self.biased_arc(arcs, last, last_weights[lane], &states[lane])
-                else:
-                    arc = arc_at(arcs, uniform(&states[lane]) * start_of(arcs, arcs.size))
-                walk[step], last_weights[lane] = arcs.targets[arc], weight_of(arcs, arc)
-                lengths[lane] += 1
-        for lane in range(lanes):
-            if lengths[lane] > 1:
-                for step in range(lengths[lane]):
-                    out[size + step] = out[lane * stride + step]
-                size += lengths[lane] + 1
+        cdef Walk[LANES] walks
+        cdef Walk *going[LANES]
+        cdef int64_t lane, left = count, kept, size = 0
+        cdef uint64_t state
+        for lane in range(count):
+            state = self.seed + first + lane
+            walks[lane].state = next_random(&state)
+            walks[lane].nodes, walks[lane].length = out + lane * (self.length + 1), 0
+            self.arrive(&walks[lane], (first + lane) % (self.starts.shape[0] - 1))
+            going[lane] = &walks[lane]
+        while left:
+            # Each stage prefetches what the next one reads.
+            kept = 0
+            for lane in range(left):
+                if going[lane].length < self.length and going[lane].arcs.size:
+                    going[kept] = going[lane]
+                    self.propose(going[kept])
+                    kept += 1
+            left = kept
+            for lane in range(left):
+                self.look(going[lane])
+            for lane in range(left):
+                self.decide(going[lane])
+        for lane in range(count):
+            if walks[lane].length > 1:
+                memmove(out + size, walks[lane].nodes, walks[lane].length * sizeof(uint32_t))
+                size += walks[lane].length + 1
                 out[size - 1] = LINE_END
         return size
+
+    cdef inline void arrive(self, Walk *walk, uint32_t node) noexcept nogil:
+        walk.nodes[walk.length] = node
+        walk.length += 1
+        walk.arcs, walk.tries = self.arcs_of(node), 0
+
+    cdef inline void propose(self, Walk *walk) noexcept nogil:
+        cdef double total = start_of(walk.arcs, walk.arcs.size)
+        walk.is_sure = True
+        if self.is_biased and walk.length > 1 and walk.arcs.size > 1:
+            self.propose_biased(walk, total)
+        else:
+            walk.arc = arc_at(walk.arcs, uniform(&walk.state) * total)
+        prefetch(walk.arcs.targets + walk.arc)
+
+    cdef inline void propose_biased(self, Walk *walk, double total) noexcept nogil:
+        cdef uint32_t last = walk.nodes[walk.length - 2]
+        cdef int64_t back
+        if self.is_directed and not walk.tries:
+            back = arc_to(walk.arcs, last)
+            walk.back_weight = weight_of(walk.arcs, back) if back >= 0 else 0
+        if walk.tries >= FEWEST_TRIES:
+            if walk.tries >= min(walk.arcs.size, self.arcs_of(last).size):
+                walk.arc = exact_arc(walk, self.arcs_of(last), self.back_factor, self.far_factor)
+                return
+        walk.tries += 1
+        # Going back has a share of its own, so that p never causes a rejection.
+        cdef double onward = total - walk.back_weight
+        cdef double returning = walk.back_weight * self.back_factor / self.most_factor
+        walk.point = uniform(&walk.state) * (onward + returning)
+        if walk.point >= onward and walk.back_weight:
+            walk.arc = arc_to(walk.arcs, last)
+        else:
+            walk.arc, walk.is_sure = arc_at(walk.arcs, walk.point), False
+
+    cdef inline void look(self, Walk *walk) noexcept nogil:
+        cdef uint32_t last
+        if not walk.is_sure:
+            # The point was drawn as if there were no arc back, so the later arcs move up.
+            last = walk.nodes[walk.length - 2]
+            walk.point += walk.back_weight * (walk.arcs.targets[walk.arc] >= last)
+            walk.arc = arc_at(walk.arcs, walk.point)
+            walk.is_sure = self.far_factor == 1
+            if not walk.is_sure:
+                prefetch(&self.sets[self.home(last, walk.arcs.targets[walk.arc])])
+        prefetch(&self.starts[walk.arcs.targets[walk.arc]])
+
+    cdef inline void decide(self, Walk *walk) noexcept nogil:
+        cdef uint32_t target = walk.arcs.targets[walk.arc]
+        cdef double height
+        cdef bint is_near
+        if not walk.is_sure:
+            height = uniform(&walk.state) * self.most_factor
+            is_near = self.sets[self.slot(walk.nodes[walk.length - 2], target)] != FREE
+            if height >= (1.0 if is_near else self.far_factor):
+                return
+        walk.back_weight = weight_of(walk.arcs, walk.arc)  # an edge weighs the same both ways
+        self.arrive(walk, target)
 
     cdef inline Arcs arcs_of(self, uint32_t node) noexcept nogil:
         cdef int64_t start = self.starts[node]
@@ -165,68 +285,24 @@ cdef class Walker:
             arcs.cumulative = &self.cumulative[0] + start
         return arcs
 
-    cdef inline int64_t biased_arc(
-        self, Arcs arcs, uint32_t last, double back_weight, uint64_t *state
-    ) noexcept nogil:
-        """`back_weight` is that of the arc just taken. If undirected, it is the same back."""
-        cdef int64_t arc
-        if self.is_directed:
-            arc = arc_to(arcs, last)
-            back_weight = weight_of(arcs, arc) if arc >= 0 else 0
-        cdef Arcs before = self.arcs_of(last)
-        cdef double most = max(1.0, self.far_factor), least = min(1.0, self.far_factor)
-        cdef double onward = start_of(arcs, arcs.size) - back_weight, point, height
-        # Going back has a share of its own, so that p never causes a rejection.
-        cdef double span = onward + back_weight * self.back_factor / most
-        for _ in range(max(<int64_t>FEWEST_TRIES, min(arcs.size, before.size))):
-            point = uniform(state) * span
-            if point >= onward and back_weight:
-                return arc_to(arcs, last)
-            arc = arc_at(arcs, point)
-            if arcs.targets[arc] >= last:
-                arc = arc_at(arcs, point + back_weight)
-            height = uniform(state) * most
-            if height < least:
-                return arc
-            if height < (1.0 if arc_to(before, arcs.targets[arc]) >= 0 else self.far_factor):
-                return arc
-        return self.exact_arc(arcs, before, last, state)
+    cdef void fill_sets(self) noexcept nogil:
+        cdef int64_t node, arc
+        for node in range(self.starts.shape[0] - 1):
+            for arc in range(self.starts[node], self.starts[node + 1]):
+                self.sets[self.slot(node, self.targets[arc])] = self.targets[arc]
 
-    cdef int64_t exact_arc(
-        self, Arcs arcs, Arcs before, uint32_t last, uint64_t *state
-    ) noexcept nogil:
-        cdef Shared shared = Shared(arcs, before, 0)
-        cdef int64_t back = arc_to(arcs, last), arc, far_arcs = arcs.size - (back >= 0)
-        cdef double back_weight = weight_of(arcs, back) if back >= 0 else 0, near = 0, far = 0
-        while (arc := next_shared(&shared, last)) >= 0:
-            near += weight_of(arcs, arc)
-            far_arcs -= 1
-        if far_arcs:  # or rounding might leave a little
-            far = max(0.0, start_of(arcs, arcs.size) - near - back_weight)
-        cdef double returning = back_weight * self.back_factor
-        cdef double point = uniform(state) * (returning + near + far * self.far_factor)
-        if point < returning:
-            return back
-        point -= returning
-        shared.at = 0
-        if point < near:
-            while (arc := next_shared(&shared, last)) >= 0:
-                point -= weight_of(arcs, arc)
-                if point < 0:
-                    return arc
-        # A point among the far arcs alone moves past each other arc that starts before it.
-        point = uniform(state) * far
-        shared.at = 0
-        arc = next_shared(&shared, last)
-        while True:
-            if back >= 0 and start_of(arcs, back) <= point:
-                point += back_weight
-                back = -1
-            elif arc >= 0 and start_of(arcs, arc) <= point:
-                point += weight_of(arcs, arc)
-                arc = next_shared(&shared, last)
-            else:
-                return arc_at(arcs, point)
+    cdef inline int64_t home(self, uint32_t node, uint32_t target) noexcept nogil:
+        """The slot at which the search for `target` in the node's set starts."""
+        cdef uint64_t state = target
+        cdef int64_t start = 2 * self.starts[node], stop = 2 * self.starts[node + 1]
+        return start + below(<uint32_t>next_random(&state), stop - start)
+
+    cdef inline int64_t slot(self, uint32_t node, uint32_t target) noexcept nogil:
+        """Where `target` is in the node's set, or else the free slot where it belongs."""
+        cdef int64_t at = self.home(node, target)
+        while self.sets[at] != target and self.sets[at] != FREE:
+            at = at + 1 if at + 1 < 2 * self.starts[node + 1] else 2 * self.starts[node]
+        return at
 
 
 def count_visits(const uint32_t[::1] ids, int64_t[::1] counts):
