@@ -31,7 +31,6 @@ RATE_TERMS: dict[str, dict[str, Any]] = {
     "boost": {"most_boost": 1.0},
     "noise": {"noise": math.inf},
     "least rate": {"least_rate": 0.0},
-    "most rate": {"most_rate": math.inf},
 }
 TERMS = RATE_TERMS | {
     "noise exponent": {"ns_exponent": 0.75},
@@ -43,11 +42,9 @@ TERMS = RATE_TERMS | {
         "window_return": 1.0,
         "return_exponent": 0.0,
     },
-    "small pieces": {"fewest_pieces": 1},
     "decay": {"weight_decay": 0.0},
     "decay boost": {"most_decay_boost": 1.0},
     "sum of tables": {"sums_tables": False},
-    "weighted centre": {"centring_exponent": 0.0},
     "input share": {"input_share": 1.0},
     "lengths": {"length_exponent": 0.0},
 }

@@ -118,7 +118,7 @@ def first_rate(
     context_words = min(settings.window + 1, line_tokens * kept_share)
     changes_a_word = tokens * kept_share * context_words * epochs / np.count_nonzero(counts)
     quiet_rate = max(recipe.noise / math.sqrt(max(changes_a_word, 1)), recipe.least_rate)
-    return float(f"{min(rate, quiet_rate, recipe.most_rate):.3g}")
+    return float(f"{min(rate, quiet_rate):.3g}")
 
 
 def describe_plan(plan: Plan) -> str:

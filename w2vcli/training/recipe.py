@@ -39,7 +39,6 @@ class Recipe:
     # though never under `least_rate` for that reason.
     noise: float = math.inf
     least_rate: float = 0.0
-    most_rate: float = math.inf
     update_rate_share: float = 0.5  # the tables are trained already
 
     initial_spread: float = 4.0  # over dim; the wider it is, the sooner learning starts
@@ -66,8 +65,6 @@ class Recipe:
     neighbour_gain: float = 0.0
     neighbour_return: float = 0.0
     varies_radius: bool = True  # from 1 to --window, so that near words weigh more
-    # CBOW's input rows change once a piece, so a short run is cut into at least so many.
-    fewest_pieces: int = 2_000
     # Each use shrinks a word's rows by the rate times this, over the root of its uses in an epoch.
     # So rare words, whose few examples are soon overfitted, are held back the most.
     weight_decay: float = 0.0
@@ -79,7 +76,6 @@ class Recipe:
 
     # Whether a word's vector is its input row plus its target row, less the mean of those.
     sums_tables: bool = True
-    centring_exponent: float = 0.25  # that mean is weighted by the counts to this power
     # With positions, the input row counts this much once the two tables are of one length.
     input_share: float = 1.0
     # Decay leaves rare words short, so that they would count for little in a text's mean. Each
@@ -100,7 +96,6 @@ CBOW = Recipe(
     rate=0.12,
     noise=13,
     least_rate=0.04,
-    most_rate=0.15,
     window_gain=0.36,
     gain_exponent=0.75,
     window_return=1.95,
@@ -112,8 +107,8 @@ CBOW = Recipe(
     input_share=0.5,
     length_exponent=0.1,
 )
-SUBWORD_CBOW = replace(CBOW, rate=0.1, most_rate=0.12, input_share=1.0, length_exponent=0.0)
-PLAIN_CBOW = Recipe(rate=0.08, noise=5.4, least_rate=0.05, most_rate=0.15)
+SUBWORD_CBOW = replace(CBOW, rate=0.1, input_share=1.0, length_exponent=0.0)
+PLAIN_CBOW = Recipe(rate=0.08, noise=5.4, least_rate=0.05)
 SKIP_GRAM = Recipe(rate=0.055, noise=5.4, least_rate=0.015)
 SUBWORD_SKIP_GRAM = replace(SKIP_GRAM, rate=0.035)
 

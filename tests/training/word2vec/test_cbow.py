@@ -47,8 +47,7 @@ def new_model(lengths=(70, 2, 1, 40, 7), words=WORDS, tuned=None, **options):
     rng = np.random.default_rng(0)
     lines = [[words[word] for word in rng.integers(len(words), size=size)] for size in lengths]
     corpus = encode(lines)
-    # Short runs are not cut finer, since the loop tells only its last piece's draws.
-    plan = plan_for(corpus, {"fewest_pieces": 1e-9, **(tuned or {})}, **OPTIONS | options)
+    plan = plan_for(corpus, tuned, **OPTIONS | options)
     model = Word2Vec(corpus, plan, 1, SILENT)
     dim = model.weights.plan.dim
     for table in model.weights.tables.values():
@@ -271,7 +270,7 @@ def test_an_epoch_shrinks_a_words_own_rows_by_the_root_of_its_count(
 def test_a_long_huffman_path_fits():
     model = new_model(hs=True, negative=2, words=WORDS[:40])
     counts = 2 ** np.arange(len(model.corpus.vocabulary))[::-1]
-    model = Word2Vec(replace(model.corpus, old_counts=counts), model.weights.plan, 1, SILENT)
+    model = Word2Vec(replace(model.corpus, parent_counts=counts), model.weights.plan, 1, SILENT)
     assert model.sampler.longest_path > 30
     assert check_against_reference(model)
 

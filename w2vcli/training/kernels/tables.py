@@ -45,16 +45,18 @@ def fill_randomly(table: Table, dim: int, spread: float, seed: int) -> None:
         part[:, dim:] = 0
 
 
-def mean_row(table: Table, weights: NDArray[np.floating]) -> Table:
+def mean_row(table: Table, weights: NDArray[np.floating] | None = None) -> Table:
+    if weights is None:
+        weights = np.ones(len(table))
     mean, shares = np.zeros(table.shape[1]), (weights / weights.sum()).astype(np.float32)
     for block in row_blocks(table):
         mean += (table[block] * shares[block, None]).sum(axis=0)
     return mean.astype(np.float32)
 
 
-def centre(table: Table, weights: NDArray[np.floating]) -> None:
-    """Subtracts the weighted mean row, which all words share and which tells none apart."""
-    mean = mean_row(table, weights)
+def centre(table: Table) -> None:
+    """Subtracts the mean row, which all words share and which tells none apart."""
+    mean = mean_row(table)
     for block in row_blocks(table):
         table[block] -= mean
 

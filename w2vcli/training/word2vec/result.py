@@ -43,17 +43,14 @@ class Word2VecResult:
         recipe = plan.recipe
         if not recipe.sums_tables or (plan.subwords and not plan.has_positions):
             return inputs
-        importance = counts**recipe.centring_exponent
         if plan.negative:
             share = 1.0
             if plan.has_positions:
-                share = (
-                    recipe.input_share * _spread(targets, importance) / _spread(inputs, importance)
-                )
+                share = recipe.input_share * _spread(targets) / _spread(inputs)
             for block in row_blocks(inputs):
                 inputs[block] *= share
                 inputs[block] += targets[block]
-        centre(inputs, importance)
+        centre(inputs)
         if recipe.length_exponent:
             inputs *= recipe.length_gains(counts)
         return inputs
@@ -77,9 +74,8 @@ def _finish_subwords(weights: Weights) -> Vectors:
         # word has only n-grams, which are centred so that it lands beside the known words.
         inputs, targets = weights.tables["input"][:, : plan.dim], word_targets(weights)
         means, own_rows = in_memory(vectors.rows), inputs[-len(vocabulary) :]
-        importance = vocabulary.counts**plan.recipe.centring_exponent
-        input_mean, target_mean = mean_row(means, importance), mean_row(targets, importance)
-        ratio = _spread(means, importance) / _spread(targets, importance)
+        input_mean, target_mean = mean_row(means), mean_row(targets)
+        ratio = _spread(means) / _spread(targets)
         gains = np.diff(parts.starts) * ratio / plan.recipe.input_share
         for block in row_blocks(inputs):
             inputs[block] -= input_mean
@@ -96,8 +92,8 @@ def as_fasttext(weights: Weights, parts: SubwordParts | None = None) -> Vectors:
     return subword_vectors(weights.vocabulary.words(), as_subwords(weights, parts, outputs))
 
 
-def _spread(table: Table, importance: NDArray[np.floating]) -> float:
+def _spread(table: Table) -> float:
     """The length of the whole table, once it is centred. It is never 0."""
-    mean = mean_row(table, importance)
+    mean = mean_row(table)
     squares = sum(float(np.square(table[block] - mean).sum()) for block in row_blocks(table))
     return max(float(np.sqrt(squares)), 1e-20)

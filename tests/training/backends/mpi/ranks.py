@@ -24,7 +24,7 @@ needs_mpi = pytest.mark.skipif(
 def start(*arguments, **options):
     environment = {
         "MPI4PY_LIBMPI": str(MPIEXEC.parents[1] / "lib"),  # the library that goes with it
-        "MPIEXEC_TIMEOUT": "120",
+        "MPIEXEC_TIMEOUT": "900",  # one job serves a whole file of tests
         "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",  # Open MPI's, for few CPUs
     }
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
