@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from w2vcli.words.index cimport Slot, WordIndex, find_slot
 
@@ -8,7 +8,7 @@ cdef class WordCounter(WordIndex):
     cdef int64_t *tallies  # (size)
 
     cdef int64_t insert(self, Slot *slot, const uint8_t *word, int64_t length) except -1 nogil
-    cdef int grow(self, int shift) except -1 nogil
+    cdef int grow(self, uint64_t slot_count) except -1 nogil
 
 
 cdef inline int64_t count_word(
@@ -16,6 +16,6 @@ cdef inline int64_t count_word(
 ) except -1 nogil:
     """Counts the word `times` more times, and returns its row."""
     cdef Slot *slot = find_slot(counter, word, length, limit)
-    cdef int64_t row = slot.row if slot.span else counter.insert(slot, word, length)
+    cdef int64_t row = slot.row if slot.key else counter.insert(slot, word, length)
     counter.tallies[row] += times
     return row

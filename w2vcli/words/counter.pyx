@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcpy
 
-from w2vcli.words.index cimport Slot, WordIndex, hash_word, prefix_of, word_length
+from w2vcli.words.index cimport Slot, WordIndex, key_of, mixed, word_length
 
 import numpy as np
 
@@ -24,7 +24,7 @@ cdef void *resized(void *block, size_t size) except NULL nogil:
 @cython.final
 cdef class WordCounter(WordIndex):
     def __init__(self):
-        self.grow(64 - 10)
+        self.grow(1024)
         self.starts[0] = 0
 
     def __dealloc__(self):
@@ -42,19 +42,18 @@ cdef class WordCounter(WordIndex):
         self.text[end - 1] = c"\n"
         self.starts[row + 1] = end
         self.tallies[row] = 0
-        slot[0] = Slot(prefix_of(word, length, word + length), length + 1, row)
+        slot[0] = Slot(key_of(word, length, word + length), row)
         self.count += 1
-        if self.count == <int64_t>1 << (63 - self.shift):  # half full
-            self.grow(self.shift - 1)
+        if <uint64_t>self.count == self.slot_count // 2:
+            self.grow(2 * self.slot_count)
         return row
 
-    cdef int grow(self, int shift) except -1 nogil:
-        cdef int64_t slot_count = <int64_t>1 << (64 - shift)
+    cdef int grow(self, uint64_t slot_count) except -1 nogil:
         self.starts = <int64_t *>resized(self.starts, (slot_count // 2 + 1) * sizeof(int64_t))
         self.tallies = <int64_t *>resized(self.tallies, slot_count // 2 * sizeof(int64_t))
         cdef Slot *slots = <Slot *>checked(calloc(slot_count, sizeof(Slot)))
         free(self.slots)
-        self.fill(slots, shift, NULL)
+        self.fill(slots, slot_count, NULL)
         return 0
 
     @property
@@ -77,7 +76,7 @@ cdef class WordCounter(WordIndex):
             for index in range(counts.shape[0]):
                 length = word_length(word, limit)
                 # Slots are chosen by the hash's high bits, so parts take its low ones.
-                if hash_word(word, length, prefix_of(word, length, limit)) & (parts - 1) == part:
+                if mixed(key_of(word, length, limit)) & (parts - 1) == part:
                     count_word(self, word, length, limit, counts[index])
                 word += length + 1
 

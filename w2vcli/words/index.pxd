@@ -2,15 +2,14 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy
 
 
-cdef struct Slot:
-    uint64_t prefix  # the first 8 bytes, which settle most comparisons
-    uint32_t span  # the word's length with its newline; 0 marks a free slot
+cdef packed struct Slot:
+    uint64_t key  # see `key_of`; 0 marks a free slot
     uint32_t row
 
 
 cdef class WordIndex:
     cdef Slot *slots
-    cdef int shift  # 64 - log2(number of slots)
+    cdef uint64_t slot_count
     cdef uint8_t *text  # the packed words
     cdef int64_t *starts  # (count + 1) offsets into text
     cdef int64_t count
@@ -18,7 +17,7 @@ cdef class WordIndex:
     cdef object _first_rows
     cdef object _arrays  # which own `slots` and `starts`
 
-    cdef void fill(self, Slot *slots, int shift, int32_t *first_rows) noexcept nogil
+    cdef void fill(self, Slot *slots, uint64_t slot_count, int32_t *first_rows) noexcept nogil
 
 
 cdef inline int64_t word_length(const uint8_t *word, const uint8_t *limit) noexcept nogil:
@@ -35,35 +34,50 @@ cdef inline uint64_t load8(const uint8_t *start, const uint8_t *limit) noexcept 
     return eight
 
 
-cdef inline uint64_t prefix_of(
+cdef inline uint64_t mixed(uint64_t bits) noexcept nogil:
+    bits *= 0x9E3779B97F4A7C15ULL
+    return (bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15ULL
+
+
+cdef inline uint64_t key_of(
     const uint8_t *word, int64_t length, const uint8_t *limit
 ) noexcept nogil:
-    return load8(word, limit) & (~<uint64_t>0 >> (64 - 8 * min(length, 8))) if length else 0
-
-
-cdef inline uint64_t hash_word(const uint8_t *word, int64_t length, uint64_t prefix) noexcept nogil:
-    cdef uint64_t odd = 0x9E3779B97F4A7C15ULL, state = (prefix + length) * odd
-    cdef int64_t done = 8
+    """A word of under 8 bytes itself, with a bit set after it. A longer one's hash."""
+    cdef uint64_t end_mark, state = length
+    cdef int64_t done = 0
+    if length < 8:
+        end_mark = <uint64_t>1 << (8 * length)
+        return load8(word, limit) & (end_mark - 1) | end_mark
     while done < length:
         # The last step overlaps the one before it rather than read past the word.
-        state ^= state >> 32
-        state = (state + load8(word + min(done, length - 8), word + length)) * odd
+        state = mixed(state) + load8(word + min(done, length - 8), word + length)
         done += 8
-    return (state ^ (state >> 32)) * odd
+    return mixed(state) | <uint64_t>1 << 63
+
+
+cdef inline Slot *home_of(WordIndex index, uint64_t key) noexcept nogil:
+    return index.slots + ((mixed(key) >> 32) * index.slot_count >> 32)
+
+
+cdef inline bint is_at(
+    WordIndex index, int64_t row, const uint8_t *word, int64_t length
+) noexcept nogil:
+    cdef int64_t start = index.starts[row]
+    if index.starts[row + 1] - start != length + 1:
+        return False
+    return memcmp(index.text + start, word, length) == 0
 
 
 cdef inline Slot *find_slot(
     WordIndex index, const uint8_t *word, int64_t length, const uint8_t *limit
 ) noexcept nogil:
     """The slot that holds the word, or else the free slot where it belongs."""
-    cdef uint64_t prefix = prefix_of(word, length, limit)
-    cdef uint64_t at = hash_word(word, length, prefix) >> index.shift
-    cdef Slot *slot = index.slots + at
-    while slot.span and not (
-        slot.prefix == prefix
-        and slot.span == length + 1
-        and (length <= 8 or memcmp(index.text + index.starts[slot.row], word, length) == 0)
-    ):
-        at = (at + 1) & (~<uint64_t>0 >> index.shift)
-        slot = index.slots + at
+    cdef uint64_t key = key_of(word, length, limit)
+    cdef Slot *slot = home_of(index, key)
+    while slot.key:
+        if slot.key == key and (length < 8 or is_at(index, slot.row, word, length)):
+            break
+        slot += 1
+        if slot == index.slots + index.slot_count:
+            slot = index.slots
     return slot

@@ -22,9 +22,9 @@ cdef enum:
 cdef class WordIndex:
     def __init__(self, bytes packed):
         self._packed, self.text, self.count = packed, packed, packed.count(b"\n")
-        cdef int bits = int(self.count * 4 // 3 + 1).bit_length()
+        cdef uint64_t slot_count = self.count * 3 // 2 + 1
         cdef int64_t[::1] starts = np.zeros(self.count + 1, np.int64)
-        cdef uint8_t[::1] slots = np.zeros(sizeof(Slot) << bits, np.uint8)
+        cdef uint8_t[::1] slots = np.zeros(sizeof(Slot) * slot_count, np.uint8)
         cdef int32_t[::1] first_rows = np.empty(self.count + 1, np.int32)
         self.starts, self._arrays = &starts[0], (starts.base, slots.base)
         self._first_rows = first_rows.base[:self.count]
@@ -33,27 +33,25 @@ cdef class WordIndex:
         with nogil:
             for row in range(self.count):
                 starts[row + 1] = starts[row] + word_length(self.text + starts[row], limit) + 1
-            self.fill(<Slot *>&slots[0], 64 - bits, &first_rows[0])
+            self.fill(<Slot *>&slots[0], slot_count, &first_rows[0])
 
-    cdef void fill(self, Slot *slots, int shift, int32_t *first_rows) noexcept nogil:
+    cdef void fill(self, Slot *slots, uint64_t slot_count, int32_t *first_rows) noexcept nogil:
         """Puts every word into these empty slots. `first_rows` may be NULL."""
-        self.slots, self.shift = slots, shift
+        self.slots, self.slot_count = slots, slot_count
         if not self.count:
             return
         cdef const uint8_t *limit = self.text + self.starts[self.count]
         cdef const uint8_t *word
         cdef int64_t row, length
-        cdef uint64_t code
         cdef Slot *slot
         for row in range(self.count):
             if row + LOOK_AHEAD < self.count:
                 word = word_at(self, row + LOOK_AHEAD, &length)
-                code = hash_word(word, length, prefix_of(word, length, limit))
-                __builtin_prefetch(slots + (code >> shift))
+                __builtin_prefetch(home_of(self, key_of(word, length, limit)))
             word = word_at(self, row, &length)
             slot = find_slot(self, word, length, limit)
-            if not slot.span:
-                slot[0] = Slot(prefix_of(word, length, limit), length + 1, row)
+            if not slot.key:
+                slot[0] = Slot(key_of(word, length, limit), row)
             if first_rows:
                 first_rows[row] = slot.row
 
@@ -79,7 +77,7 @@ cdef class WordIndex:
         cdef bytes spelling = word.encode("utf-8", "surrogateescape")
         cdef const uint8_t *start = spelling
         cdef Slot *slot = find_slot(self, start, len(spelling), start + len(spelling))
-        return slot.row if slot.span else None
+        return slot.row if slot.key else None
 
     def find_all(self, bytes packed):
         found = np.empty(packed.count(b"\n"), np.int64)
@@ -92,7 +90,7 @@ cdef class WordIndex:
             for i in range(rows.shape[0]):
                 length = word_length(word, limit)
                 slot = find_slot(self, word, length, limit)
-                rows[i] = <int64_t>slot.row if slot.span else -1
+                rows[i] = <int64_t>slot.row if slot.key else -1
                 word += length + 1
         return found
 
