@@ -89,6 +89,30 @@ def test_whole_numbers_stored_as_floats_are_the_same_ids(format, kind):
     assert rows_of("table") == [("85123", "2.0"), ("", "2.5"), ("-7", "3.0")]
 
 
+def test_one_rule_for_floats_holds_for_the_ids_of_all_the_files():
+    Path("whole").write_bytes(gzip.compress(as_csv([("2.0", "a"), ("3.0", "b")])))
+    Path("more").write_bytes(as_csv([("4", "c")]))
+    Path("versions").write_bytes(as_csv([("2.1", "c")]))
+
+    def ids_of(*paths):
+        batches = read_texts(list(paths), "text", "id", TableOptions(), SILENT)
+        return [id for batch in batches for id in batch.ids]
+
+    assert ids_of("whole", "more") == ["2", "3", "4"]
+    assert ids_of("whole", "versions") == ["2.0", "3.0", "2.1"]
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+@pytest.mark.parametrize("backslash", ["\\", "\\\\"], ids=["R", "Spark"])
+def test_backslashes_stay_where_quotes_are_escaped(delimiter, backslash):
+    texts = ['say "hi", all', r"C:\dir\new", r"\\server\a b", '"', "plain"]
+    cells = [text.replace("\\", backslash).replace('"', '\\"') for text in texts]
+    written = f"id{delimiter}text\n" + "".join(f'a\\b{delimiter}"{cell}"\n' for cell in cells)
+    Path("table").write_text(written)
+    assert rows_of("table") == [("a\\b", text) for text in texts]
+    assert Path("table").read_text() == written
+
+
 def test_a_text_that_is_its_columns_name_is_no_header():
     Path("table").write_text("id,text\n1,text\nid,text\nid,b\n")
     assert rows_of("table", ["text"]) == [("text",), ("b",)]

@@ -11,7 +11,7 @@ from w2vcli.corpus.tables._sessions import join_sessions
 from w2vcli.corpus.tables.database import Database, open_database
 from w2vcli.corpus.tables.missing import report_missing
 from w2vcli.corpus.tables.options import TableOptions
-from w2vcli.corpus.tables.reader import open_tables, without_point_zero
+from w2vcli.corpus.tables.reader import has_float_ids, open_tables, without_point_zero
 from w2vcli.corpus.tables.sql import literal
 from w2vcli.corpus.tables.times import TimeColumn
 from w2vcli.corpus.text import BLOCK_BYTES, SourceText, cut_between_tokens
@@ -78,7 +78,9 @@ def _choose_events(
     ((events,),) = database.rows(f"SELECT count(*) FROM rows WHERE {is_complete}")
     columns = [roles[role] for role in with_gaps]
     report_missing(name, rows, rows - events, columns, options, reporter)
-    values = {role: without_point_zero(database, role, "rows") for role in roles}
+    values = {
+        role: without_point_zero(role, has_float_ids(database, [(role, "rows")])) for role in roles
+    }
     key = " || chr(31) || ".join(values[role] for role in roles if role.startswith("session"))
     named = ", ".join(f"{value} AS {role}" for role, value in values.items())
     database.rows(

@@ -1,6 +1,6 @@
 """How a CSV or TSV uses quotes."""
 
-import mmap
+import os
 import re
 from typing import NamedTuple
 
@@ -8,9 +8,12 @@ from w2vcli.corpus.tables.database import Database
 from w2vcli.corpus.tables.sql import literal
 from w2vcli.corpus.tables.tidying import holds
 from w2vcli.errors import W2VError
+from w2vcli.system.mapping import MappedFile
 from w2vcli.words import decode, quote
 
 _TAIL_BYTES = 1 << 16
+# Spark and MySQL escape a quote and a backslash, and MySQL a line end too.
+_BARE_BACKSLASH = re.compile(rb'(?:[^\\]++|\\["\\\r\n])*+\\')
 
 
 class Quoting(NamedTuple):
@@ -49,7 +52,29 @@ def find_quoting(database: Database, link: str, name: str, reading: str, delimit
             f"{name} has a quote that is not closed, at {quote(cell)}; "
             "if the file was cut short, get a whole copy"
         )
+    if quoting == _BACKSLASHED:
+        _escape_bare_backslashes(link, delimiter)
     return quoting
+
+
+def _escape_bare_backslashes(link: str, delimiter: str) -> None:
+    """R escapes only quotes, but DuckDB drops a backslash before any character in a quoted cell.
+
+    One backslash that escapes nothing shows such a writer. `link` then becomes a mended copy.
+    """
+    start = rb'(?<![^\n %s])"' % re.escape(delimiter[-1].encode())
+    quoted_cell = re.compile(start + rb'(?:[^"\\]++|\\.|"")*+"', re.DOTALL)
+    with open(link, "rb") as file, MappedFile(file.fileno(), link) as text:
+        if not any(_BARE_BACKSLASH.match(cell[0]) for cell in quoted_cell.finditer(text)):
+            return
+        with open(f"{link}.mended", "wb") as copy:
+            done = 0
+            for cell in quoted_cell.finditer(text):
+                mended = cell[0][:-1].replace(b"\\", b"\\\\").replace(b'\\\\"', b'\\"')
+                copy.write(text[done : cell.start()] + mended)
+                done = cell.end() - 1
+            copy.write(text[done:])
+    os.replace(copy.name, link)
 
 
 def _unclosed_cell(path: str, delimiter: str, quoting: Quoting) -> str | None:
@@ -63,7 +88,7 @@ def _unclosed_cell(path: str, delimiter: str, quoting: Quoting) -> str | None:
     skipped = rb'[^"]++|""' if quoting == STANDARD else rb'[^"\\]++|\\.?|""'
     up_to_a_quote = re.compile(rb'(?:%s)*+(?:(")|\Z)' % skipped, re.DOTALL)
     cell_starts = (b"\n", delimiter.encode(), f"{delimiter} ".encode())
-    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+    with open(path, "rb") as file, MappedFile(file.fileno(), path) as text:
         tail = text.rfind(b"\n", 0, max(0, len(text) - _TAIL_BYTES)) + 1
         for start in tail, 0:
             is_known, opened = start == 0, None

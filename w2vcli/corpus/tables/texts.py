@@ -1,13 +1,15 @@
 """A table's column of texts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from w2vcli.corpus.sources import describe_sources
 from w2vcli.corpus.tables.database import Database, open_database
 from w2vcli.corpus.tables.missing import report_missing
 from w2vcli.corpus.tables.options import TableOptions
-from w2vcli.corpus.tables.reader import open_tables, without_point_zero
+from w2vcli.corpus.tables.reader import has_float_ids, open_tables, without_point_zero
+from w2vcli.corpus.tables.table import Table
 from w2vcli.corpus.text import SourceText, split_into_blocks
 from w2vcli.reporting import Reporter
 
@@ -40,13 +42,19 @@ def read_texts(
 ) -> Iterator[Texts]:
     """Every row, in the files' order. The columns are called `text` and `id`."""
     rows = missing = 0
-    wanted = [text] if id is None else [text, id]
     # Each thread would hold thousands of texts, and one keeps ahead of the Python below.
-    with open_database(threads=1) as database:
-        for table in open_tables(database, paths, wanted, options, reporter):
+    with open_database(threads=1) as database, ExitStack() as keeper:
+        tables: Iterable[Table]
+        if id is None:
+            tables = open_tables(database, paths, [text], options, reporter)
+        else:  # one rule must hold for the ids of all the files
+            tables = list(open_tables(database, paths, [text, id], options, reporter, keeper))
+            is_float = has_float_ids(database, [(table.id(id), table.source) for table in tables])
+        for table in tables:
+            database.reading = table.name
             values = [f"encode({table.text(text)})", f"has_value({table.text(text)})"]
             if id is not None:
-                values.append(without_point_zero(database, table.id(id), table.source))
+                values.append(without_point_zero(table.id(id), is_float))
             for batch in _batches(database, f"SELECT {', '.join(values)} FROM {table.source}"):
                 texts, has_value, *ids = map(list, zip(*batch, strict=True))
                 rows += len(batch)
