@@ -6,7 +6,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
-from typer.core import TyperCommand
 
 from w2vcli.cli.options import DEFAULT_VECTORS
 from w2vcli.cli.terminal import TerminalReporter
@@ -17,9 +16,6 @@ if TYPE_CHECKING:
     from w2vcli.vectors import Vectors
     from w2vcli.vectors.queries import Lookup
     from w2vcli.vectors.rows import Indices
-
-
-VectorsCommand = TyperCommand
 
 VectorsFile = Annotated[
     str,

@@ -21,6 +21,11 @@ def read_at(descriptor: int, offset: int, size: int) -> bytes:
     return os.pread(descriptor, size, offset)
 
 
+def link_to(path: StrPath, link: StrPath) -> None:
+    """Gives a file a second name, on any disk."""
+    os.symlink(os.path.realpath(path), link)
+
+
 def sync(file: IO[bytes]) -> None:
     """Waits until all that was written is on the disk."""
     file.flush()

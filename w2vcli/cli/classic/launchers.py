@@ -8,6 +8,7 @@ from pathlib import Path
 from w2vcli.cli.classic import TOOLS
 from w2vcli.errors import W2VError
 from w2vcli.files.outputs import check_outputs, open_output
+from w2vcli.system.files import make_runnable
 
 _START = b"#!/bin/sh\n# Written by `w2v classic install`.\n"
 
@@ -27,10 +28,7 @@ def install_launchers(folder: Path) -> None:
         command = shlex.join([sys.executable, "-P", "-m", "w2vcli", "classic", path.name])
         with open_output(path) as stream:
             stream.write(_START + os.fsencode(f'exec {command} "$@"\n'))
-            mode = os.fstat(stream.fileno()).st_mode
-            runnable = mode | (mode & 0o444) >> 2  # whoever may read may run
-            if runnable != mode:  # a mount that refuses fchmod often makes every file runnable
-                os.fchmod(stream.fileno(), runnable)
+            make_runnable(stream)
 
 
 def _is_launcher(path: Path) -> bool:

@@ -1,6 +1,5 @@
 """Opens a file as a `Table`, in whichever format its first bytes show."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -15,6 +14,7 @@ from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.delimited import columns_named, list_cells
 from w2vcli.files.inputs import Input, open_input
 from w2vcli.reporting import SILENT, Reporter
+from w2vcli.system.files import link_to
 from w2vcli.system.streams import is_stored_file
 from w2vcli.words import decode
 
@@ -60,7 +60,7 @@ def as_table(
     if is_parquet(file):
         _refuse_no_header(options, f"{file.name} is Parquet")
         if is_stored:
-            os.symlink(os.path.realpath(path), link)
+            link_to(path, link)
         else:
             _copy(blocks_of(file), link, file, reporter)
         return _parquet_table(database, link, file.name)
@@ -76,7 +76,7 @@ def as_table(
     else:
         header = find_header(head, wanted, options, file.name)  # before a long copy
     if is_stored and is_utf8(options.encoding) and _is_tidy_file(path, tidier):
-        os.symlink(os.path.realpath(path), link)
+        link_to(path, link)
     else:
         text = recoded(blocks_of(file), options.encoding, file.name)
         _copy(map(tidier.tidy, tidier.whole_lines(text)), link, file, reporter)
