@@ -126,7 +126,7 @@ def test_sorted_baskets_recommend_as_well_as_unsorted_ones(key):
     models = train(baskets[300:]), train([sorted(basket, key=key) for basket in baskets[300:]])
     unsorted, in_order = (w2vcli.evaluate(m, sessions=baskets[:300])["score"] for m in models)
     assert in_order > 0.9 * unsorted > 0.4
-    assert np.ptp(models[1].record.pairs.profile.weights[[0, 10]]) < 0.35
+    assert models[1].record.pairs.profile.weights[OFFSETS.index(-1)] > 0.5
 
 
 def test_own_items_are_answers_only_on_request(capsys):
@@ -149,7 +149,7 @@ def test_the_answers_are_the_best_by_the_whole_formula(among):
     pairs = stored(model)
     counts = np.array([[pairs.get((a, b), 0.0) for b in words] for a in words])
     shares = counts / (counts.sum(axis=1, keepdims=True) + 50) / (1 + record.counts / 20) ** 0.3
-    popularity = 0.4 * (1 - profile.predictability) * np.log(record.counts)
+    popularity = 0.25 * (1 - profile.predictability) * np.log(record.counts)
     sessions = [rng.integers(0, 48, rng.integers(1, 20)) for _ in range(100)]
     stock = among and [words[row] for row in among]
     found = model.recommend_each([[words[row] for row in s] for s in sessions], top=5, among=stock)
@@ -159,7 +159,7 @@ def test_the_answers_are_the_best_by_the_whole_formula(among):
             np.average(table[session], axis=0, weights=weights)
             for table in ((products + products.T) / 2, shares)
         )
-        scores = 0.5 * profile.predictability * product + popularity + np.log1p(share / 0.001)
+        scores = 0.4 * profile.predictability * product + popularity + np.log1p(share / 0.001)
         best = sorted(set(among or range(48)) - set(session), key=lambda row: -scores[row])[:5]
         assert answers == [(words[row], pytest.approx(scores[row], abs=1e-4)) for row in best]
 

@@ -13,8 +13,8 @@ from w2vcli.vectors.record import TrainedTables
 from w2vcli.vectors.rows import Floats, Indices, take
 
 # With pairs. These were tuned on the nine logs that docs/items.md names.
-_PRODUCT_WEIGHT = 0.5  # in a log that is wholly predictable
-_POPULARITY_WEIGHT = 0.4  # in a log that is not predictable at all
+_PRODUCT_WEIGHT = 0.4  # in a log that is wholly predictable
+_POPULARITY_WEIGHT = 0.25  # in a log that is not predictable at all
 _DOUBT = 50  # added to the sum of an item's pairs, so that a rare item's few count for less
 _TELLING_SHARE = 0.001  # of an item's pairs; a partner with so much is made twice as likely
 # A common item meets many others by chance. As in item-kNN, its share counts for less: by this

@@ -15,7 +15,7 @@ OFFSETS = (*range(1, REACH + 1), *range(-1, -REACH - 1, -1))
 NAMES = "pairs.profile", "pairs.partners", "pairs.counts"
 
 # What is assumed of a log that is too small to tell. The last is for an item picked at random.
-_USUAL_LIKENESS = np.array([*(abs(d) ** -0.5 * (1 if d > 0 else 0.5) for d in OFFSETS), 0.5])
+_USUAL_LIKENESS = np.array([*(abs(d) ** -0.5 * (1 if d > 0 else 0.3) for d in OFFSETS), 0.3])
 _SHARPNESS = 1.5  # a place's weight is its likeness to this power
 _USUAL_SHARE = 0.3  # of a weight; so even a place that seems idle fills out a rare item's list
 
@@ -89,7 +89,8 @@ class Pairs:
         if not (
             profile.shape == (2, len(_USUAL_LIKENESS))
             and ((profile >= 0) & (profile < 2.0**63)).all()
-            and (partners.dtype, counts.dtype) == (np.int32, np.float32)
+            and partners.dtype == np.int32
+            and counts.dtype == np.float32
             and counts.ndim == 2
             and partners.shape == counts.shape
             and counts.size
