@@ -5,6 +5,7 @@ from pathlib import Path
 from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.files.inputs import StrPath
 from w2vcli.files.outputs import COMPRESSED_ENDINGS
+from w2vcli.training.pairs.counting import PARTNERS
 from w2vcli.training.plan import Plan
 from w2vcli.training.update.overlap import Overlap
 from w2vcli.vectors.formats import check_words, least_size, output_format
@@ -25,6 +26,8 @@ def check_vectors(
     dim = plan.dim
     if FORMATS[format].keeps_record:
         dim *= 3  # two tables lie beside the vectors
+        if plan.is_for_events and not overlap:
+            dim += 2 * PARTNERS
     return least_size(words, dim, format, plan.buckets if plan.subwords else 0)
 
 

@@ -70,7 +70,8 @@ def parts_kept(vectors: Vectors, format: str, reporter: Reporter) -> Vectors:
     subwords = vectors.subwords if FORMATS[format].needs_subwords else None
     lost = ["its subwords"] if vectors.subwords and not subwords else []
     if vectors.record:
-        lost.append("what it records of its training")
+        needed = ", which `recommend` needs" if vectors.record.pairs else ""
+        lost.append(f"what it records of its training{needed}")
     if lost:
         reporter.note(f"as {format} the model loses {' and '.join(lost)}; .safetensors keeps all")
     return Vectors(vectors.index, vectors.rows, subwords)

@@ -36,7 +36,8 @@ def describe(path: StrPath, reporter: Reporter = SILENT) -> dict[str, Any]:
         description |= {"buckets": subwords.buckets}
     if record := vectors.record:
         tokens = None if record.counts is None else int(record.counts.sum())
-        description |= {"tokens": tokens, "tables": record.tables is not None} | record.facts()
+        parts = {"tables": record.tables is not None, "pairs": record.pairs is not None}
+        description |= {"tokens": tokens} | parts | record.facts()
     defects = [defect.message for defect in file.defects] + _odd_words(vectors)
     if zeros := int((lengths == 0).sum()):
         defects.append(_summary("rows of zeros", zeros, vectors.index[int(lengths.argmin())]))
