@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -93,3 +94,42 @@ def test_an_event_log_scores_as_its_lines_and_gates_a_model(model, capsys):
 def test_sessions_with_nothing_to_score_are_refused(model, sessions, message):
     with pytest.raises(w2vcli.W2VError, match=message):
         w2vcli.evaluate(model, sessions=sessions)
+
+
+def test_top_among_and_coverage_are_those_of_single_queries(model, capsys):
+    stock, offered = model.words[::2], set()
+
+    def recommend(items):
+        found = [item for item, _ in model.recommend(*items, top=3, among=stock)]
+        offered.update(found)
+        return found
+
+    scores = w2vcli.evaluate(model, sessions=HELD_OUT, top=3, among=stock)
+    assert (scores["score"], scores["mrr"]) == expected(recommend, 1)
+    assert scores["coverage"] == len(offered) / len(stock) < 1
+    popular = expected(lambda items: [item for item in stock if item not in items][:3], 1)
+    assert (scores["popular_score"], scores["popular_mrr"]) == popular
+    model.save("a.safetensors")
+    Path("stock").write_text("\n".join(stock))
+    options = ["-i", "a.safetensors", "--top", "3", "--among", "stock", "--json"]
+    assert run(["evaluate", *options, "--sessions", write_lines("lines", HELD_OUT)]) == 0
+    assert json.loads(capsys.readouterr().out) == scores | {"set": "lines"}
+    assert run(["evaluate", *options]) == 2
+
+
+def test_the_baseline_of_counts_offers_what_came_next_most_often(capsys, monkeypatch):
+    sessions = [["a", "b"]] * 9 + [["a", "c"]] * 5 + [["d", "c"]] * 30
+    events = [f"{user},{item}\n" for user, items in enumerate(sessions) for item in items]
+    Path("log.csv").write_text("user,sku\n" + "".join(events))
+    w2vcli.train("log.csv", session="user", item="sku", dim=4).save("a.safetensors")
+    held_out = write_lines("lines", [["a", "b"], ["a", "c"], ["d", "c"], ["d", "unknown"]])
+    command = ["evaluate", "-i", "a.safetensors", "--sessions", held_out, "--top", "2"]
+    assert run(command) == 0
+    rows = dict(line.split("\t")[1:3] for line in capsys.readouterr().out.splitlines())
+    assert (rows["counts"], rows["counts mrr"]) == ("0.7500", "0.6250")
+    assert list(rows)[-1] == "total"
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    assert run(command) == 0
+    table = capsys.readouterr().out
+    assert "hit rate at 2" in table
+    assert re.search(r"counts, from the last item +0\.7500 +0\.6250", table)
