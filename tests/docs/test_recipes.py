@@ -38,6 +38,18 @@ def test_the_nightly_job_learns_a_new_item():
     assert set(after_hammock[:3]) == {"camping stove", "lantern", "sleeping bag"}
 
 
+def test_the_nightly_job_publishes_nothing_after_a_night_of_junk():
+    aisles = shop_aisles()
+    write_shop_log("events.csv", aisles, 200)
+    model = w2vcli.train("events.csv", session="user", item="product", time="time")
+    model.save("items.safetensors")
+    write_shop_log("today.csv", [[*shelf] for shelf in zip(*aisles[1:], strict=True)], 3000)
+    write_shop_log("held-out.csv", aisles, 100)
+    with pytest.raises(AssertionError, match=r"held-out\.csv scores .*, under 0\.9"):
+        run_shell(RECIPES, "Recommend")
+    assert not Path("table.tsv").exists()
+
+
 def test_query_expansion(vectors):
     expanded = run_shell(RECIPES, "Expand")
     assert expanded == "(king OR queen OR prince) AND (paris OR lyon) AND (zzyzx)\n"
