@@ -36,3 +36,14 @@ def test_a_counter_keeps_its_rows_as_it_grows():
     assert unpack_words(counter.packed) == list(expected)
     assert counter.counts().tolist() == list(expected.values())
     assert counter.find_all(counter.packed).tolist() == list(range(len(expected)))
+
+
+def test_words_fall_into_the_parts_that_released_checkpoints_were_counted_in():
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    words = [letters[:size] for size in (1, 2, 3, 5, 7, 8, 9, 16, 17, 20)]
+    parts = {}
+    for part in range(4):
+        counter = WordCounter()
+        counter.add(pack_words(words), np.ones(len(words), np.int64), part, 4)
+        parts |= dict.fromkeys(unpack_words(counter.packed), part)
+    assert [parts[word] for word in words] == [0, 1, 2, 0, 1, 3, 2, 1, 0, 2]  # as 0.3.0 gives

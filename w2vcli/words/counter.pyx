@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcpy
 
-from w2vcli.words.index cimport Slot, WordIndex, key_of, mixed, word_length
+from w2vcli.words.index cimport Slot, WordIndex, hash_word, key_of, word_length
 
 import numpy as np
 
@@ -75,8 +75,7 @@ cdef class WordCounter(WordIndex):
         with nogil:
             for index in range(counts.shape[0]):
                 length = word_length(word, limit)
-                # Slots are chosen by the hash's high bits, so parts take its low ones.
-                if mixed(key_of(word, length, limit)) & (parts - 1) == part:
+                if hash_word(word, length, limit) & (parts - 1) == part:
                     count_word(self, word, length, limit, counts[index])
                 word += length + 1
 

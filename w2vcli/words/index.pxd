@@ -34,29 +34,45 @@ cdef inline uint64_t load8(const uint8_t *start, const uint8_t *limit) noexcept 
     return eight
 
 
+cdef inline uint64_t spread(uint64_t bits) noexcept nogil:
+    """Every bit comes to bear on the high ones."""
+    return bits * 0x9E3779B97F4A7C15ULL
+
+
 cdef inline uint64_t mixed(uint64_t bits) noexcept nogil:
-    bits *= 0x9E3779B97F4A7C15ULL
-    return (bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15ULL
+    return spread(bits) ^ (spread(bits) >> 32)
+
+
+cdef inline uint64_t prefix_of(
+    const uint8_t *word, int64_t length, const uint8_t *limit
+) noexcept nogil:
+    return load8(word, limit) & (~<uint64_t>0 >> (64 - 8 * min(length, 8))) if length else 0
+
+
+cdef inline uint64_t hash_word(
+    const uint8_t *word, int64_t length, const uint8_t *limit
+) noexcept nogil:
+    """It orders the ties of a vocabulary counted in parts, so checkpoints depend on it."""
+    cdef uint64_t state = mixed(prefix_of(word, length, limit) + length)
+    cdef int64_t done = 8
+    while done < length:
+        # The last step overlaps the one before it rather than read past the word.
+        state = mixed(state + load8(word + min(done, length - 8), word + length))
+        done += 8
+    return spread(state)
 
 
 cdef inline uint64_t key_of(
     const uint8_t *word, int64_t length, const uint8_t *limit
 ) noexcept nogil:
     """A word of under 8 bytes itself, with a bit set after it. A longer one's hash."""
-    cdef uint64_t end_mark, state = length
-    cdef int64_t done = 0
     if length < 8:
-        end_mark = <uint64_t>1 << (8 * length)
-        return load8(word, limit) & (end_mark - 1) | end_mark
-    while done < length:
-        # The last step overlaps the one before it rather than read past the word.
-        state = mixed(state) + load8(word + min(done, length - 8), word + length)
-        done += 8
-    return mixed(state) | <uint64_t>1 << 63
+        return prefix_of(word, length, limit) | <uint64_t>1 << (8 * length)
+    return hash_word(word, length, limit) | <uint64_t>1 << 63
 
 
 cdef inline Slot *home_of(WordIndex index, uint64_t key) noexcept nogil:
-    return index.slots + ((mixed(key) >> 32) * index.slot_count >> 32)
+    return index.slots + ((spread(mixed(key)) >> 32) * index.slot_count >> 32)
 
 
 cdef inline bint is_at(
