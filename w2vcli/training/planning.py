@@ -65,7 +65,8 @@ def resolve(settings: Settings, min_count: int, corpus: EncodedCorpus) -> Plan:
     given, recipe, counts = settings.given, settings.recipe, corpus.vocabulary.counts
     buckets = given.get("buckets", default_buckets(len(counts)))
     sample = given.get("sample", default_sample(recipe, counts))
-    epochs = given.get("epochs", default_epochs(settings, corpus.tokens_read))
+    words = int(np.count_nonzero(counts))
+    epochs = given.get("epochs", default_epochs(settings, corpus.tokens_read, words))
     alpha = given.get("alpha")
     if alpha is None:
         alpha = first_rate(settings, counts, len(corpus) / corpus.sentences, sample, epochs)
@@ -98,11 +99,12 @@ def default_sample(recipe: Recipe, counts: NDArray[np.int64]) -> float:
     return recipe.sample and max(recipe.sample, 1 / int(np.count_nonzero(counts)))
 
 
-def default_epochs(settings: Settings, tokens: int) -> int:
+def default_epochs(settings: Settings, tokens: int, words: int) -> int:
     recipe = settings.recipe
     if settings.is_update and not settings.is_for_events:
         return recipe.fewest_epochs
-    return max(recipe.fewest_epochs, min(round(recipe.run_tokens / tokens), recipe.most_epochs))
+    run_tokens = min(recipe.run_tokens, recipe.run_tokens_a_word * words)
+    return max(recipe.fewest_epochs, min(round(run_tokens / tokens), recipe.most_epochs))
 
 
 def first_rate(

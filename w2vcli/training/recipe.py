@@ -25,6 +25,7 @@ class Recipe:
 
     # A run sees about this many tokens, within these limits on its epochs.
     run_tokens: float = 200e6
+    run_tokens_a_word: float = math.inf  # or this many for each word, if that is fewer
     fewest_epochs: int = 5
     most_epochs: int = 15
 
@@ -142,15 +143,14 @@ ITEMS = Recipe(
     most_boost=1.0,
 )
 
-# Skip-gram on a graph's walks. The other models take its minimum count and its epochs too.
+# Skip-gram on a graph's walks. The other models take only its minimum count.
 NODES = Recipe(
     min_count=1,
-    window=10,
+    ns_exponent=0.3,
     sample=0.0,
-    run_tokens=2e6,
+    run_tokens_a_word=800,  # one epoch of the default walks, and more of fewer or shorter ones
     fewest_epochs=1,
-    most_epochs=5,
-    rate=0.025,
+    rate=0.03,
     most_boost=1.0,
 )
 
@@ -174,14 +174,15 @@ def choose_recipe(
     is_for_events: bool,
     is_graph: bool = False,
 ) -> Recipe:
-    if not is_for_events and not is_graph:
-        return _text_recipe(model, positions, subwords, hs)
-    usual = NODES if is_graph else ITEMS
-    if model == "sg" and not hs:
-        return usual
-    shared = ("min_count", "run_tokens", "fewest_epochs", "most_epochs", "most_boost")
     own = _text_recipe(model, positions, subwords, hs)
-    return replace(own, **{name: getattr(usual, name) for name in shared})
+    if not is_for_events and not is_graph:
+        return own
+    if model == "sg" and not hs:
+        return NODES if is_graph else ITEMS
+    if is_graph:
+        return replace(own, min_count=NODES.min_count)
+    shared = ("min_count", "run_tokens", "fewest_epochs", "most_epochs", "most_boost")
+    return replace(own, **{name: getattr(ITEMS, name) for name in shared})
 
 
 def _text_recipe(model: str, positions: bool, subwords: bool, hs: bool) -> Recipe:
