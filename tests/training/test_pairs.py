@@ -141,6 +141,15 @@ def test_own_items_are_answers_only_on_request(capsys):
     assert w2vcli.evaluate(model, sessions=visits, include_inputs=True)["history_score"] == 1
 
 
+def test_a_return_is_expected_only_in_a_log_that_has_returns():
+    straight = [[f"a{n % 30}", f"b{n % 7}", f"c{n % 11}"] for n in range(600)]
+    returning = [[*session, session[0]] for session in straight]
+    for sessions, is_expected in (straight, False), (returning, True):
+        model = train([*sessions, ["rare", "b0"]])
+        found = dict(model.recommend("rare", "b0", include_inputs=True, top=100))
+        assert (found["rare"] > found["c0"]) == is_expected
+
+
 @pytest.mark.parametrize("among", [None, range(0, 48, 3)])
 def test_the_answers_are_the_best_by_the_whole_formula(among):
     model, rng = quick(), np.random.default_rng(0)

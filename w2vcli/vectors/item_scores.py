@@ -20,6 +20,8 @@ _TELLING_SHARE = 0.001  # of an item's pairs; a partner with so much is made twi
 # A common item meets many others by chance. As in item-kNN, its share counts for less: by this
 # power of how often it has occurred, past the first few times.
 _DAMPING, _FEW_TIMES = 0.3, 20
+# Even an item that nobody has returned to is its own partner, at this many times the log's rate.
+_RETURN_WEIGHT = 5
 
 # Without pairs. These stay as they are, so that stored models keep their answers.
 _DECAYING = np.float32(0.4) ** np.arange(40, dtype=np.float32)  # the rest would change no float32
@@ -84,12 +86,14 @@ class Scores:
             columns += [take(self.tables.target, rows), take(self.tables.input, rows)]
         return np.column_stack(columns)
 
-    def evidence(self, pairs: Pairs, rows: Indices) -> Floats:
-        """For each slot of these rows: the partner's share of the row, in telling shares."""
-        counts = pairs.counts[rows]
-        commonness = 1 + self.counts[pairs.partners[rows]].astype(np.float32) / _FEW_TIMES
+    def evidence(self, pairs: Pairs, rows: Indices) -> tuple[Indices, Floats]:
+        """The partners of these items, and each one's share of its row, in telling shares."""
+        partners, counts = pairs.partners[rows], pairs.counts[rows]
+        commonness = 1 + self.counts[partners].astype(np.float32) / _FEW_TIMES
         shares = counts / (counts.sum(axis=1, keepdims=True) + _DOUBT)
-        return np.asarray(shares / (_TELLING_SHARE * commonness**self.damping))
+        returns = np.full(len(rows), _RETURN_WEIGHT * pairs.return_share, np.float32)
+        shares = np.column_stack([shares / commonness**self.damping, returns])
+        return np.column_stack([partners, rows]), shares / _TELLING_SHARE
 
     def pairs_alone(self) -> "Scores":
         """The baseline of counting. Popularity only breaks ties, and fills a list."""

@@ -18,6 +18,7 @@ NAMES = "pairs.profile", "pairs.partners", "pairs.counts"
 _USUAL_LIKENESS = np.array([*(abs(d) ** -0.5 * (1 if d > 0 else 0.3) for d in OFFSETS), 0.3])
 _SHARPNESS = 1.5  # a place's weight is its likeness to this power
 _USUAL_SHARE = 0.3  # of a weight; so even a place that seems idle fills out a rare item's list
+_COMMONEST_ITEMS = 1000
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,13 @@ class Pairs:
         """By their names in a file, the widest type first."""
         profile = np.array([self.profile.hits, self.profile.tries])
         return dict(zip(NAMES, (profile, self.partners, self.counts), strict=True))
+
+    @cached_property
+    def return_share(self) -> float:
+        """How much of the counts are of an item with itself, going by the commonest items."""
+        rows = np.flatnonzero(self.are_sound(slice(0, _COMMONEST_ITEMS)))
+        counts = self.counts[rows]
+        return float(counts[self.partners[rows] == rows[:, None]].sum() / max(counts.sum(), 1))
 
     def are_sound(self, rows: slice | Indices) -> NDArray[np.bool_]:
         partners, counts = self.partners[rows], self.counts[rows]

@@ -103,8 +103,8 @@ class Recommender:
         if not (is_sound := pairs.are_sound(items)).all():
             row = int(items[is_sound.argmin()])
             raise DamagedVectorError(f"{pairs_problem(self._lookup.vectors, row)}\n{REPAIR}")
-        partners = self._answer_of[pairs.partners[items]]
-        evidence = self._scores.evidence(pairs, items)
+        partner_items, evidence = self._scores.evidence(pairs, items)
+        partners = self._answer_of[partner_items]
         boost(
             self._answers, queries.vectors, starts, places, shares, partners, evidence, rows, scores
         )
