@@ -2,10 +2,9 @@
 
 import hashlib
 import os
-import shutil
-import tempfile
 import time
 import tomllib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -17,6 +16,7 @@ from w2vcli.files.outputs import check_outputs
 from w2vcli.files.replacing import replacing
 from w2vcli.reporting import SILENT, Reporter
 
+_BLOCK_BYTES = 1 << 16
 _TIMEOUTS = (5, 30)  # seconds to connect, and between packets
 _RETRY_PAUSES = (1, 3, 9)  # seconds
 _TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
@@ -28,12 +28,11 @@ class Dataset:
     url: str
     checksum: str  # algorithm:hex
 
-    def matches(self, file: IO[bytes]) -> bool:
+    def matches(self, blocks: Iterable[bytes]) -> bool:
         algorithm, expected = self.checksum.split(":")
         digest = hashlib.new(algorithm, usedforsecurity=False)  # or a FIPS host refuses MD5
-        file.seek(0)
-        while data := file.read(1 << 20):
-            digest.update(data)
+        for block in blocks:
+            digest.update(block)
         return digest.hexdigest() == expected
 
 
@@ -61,7 +60,7 @@ def fetch_dataset(name: str, reporter: Reporter = SILENT) -> Path:
     path = data_dir() / dataset.url.rpartition("/")[2]
     if path.is_file():
         with path.open("rb") as file:
-            if dataset.matches(file):
+            if dataset.matches(iter(lambda: file.read(_BLOCK_BYTES), b"")):
                 return path
         reporter.warn(f"{path} does not match its checksum; downloading it again")
     try:
@@ -79,34 +78,29 @@ def fetch_dataset(name: str, reporter: Reporter = SILENT) -> Path:
 
 def _download(name: str, dataset: Dataset, path: Path, reporter: Reporter) -> None:
     fix = f"get {dataset.url} another way and save it as {path}"
-    try:
-        with tempfile.TemporaryFile(dir=path.parent) as download:
-            _get_with_retries(name, dataset.url, download, reporter)
-            if not dataset.matches(download):
-                raise W2VError(f"the download of {name} does not match its checksum\n{fix}")
-            download.seek(0)
-            with replacing(path.resolve()) as kept:
-                shutil.copyfileobj(download, kept)
-    except OSError as error:
-        raise W2VError(f"cannot download {name}: {_root_cause(error)}\n{fix}") from error
-
-
-def _get_with_retries(name: str, url: str, file: IO[bytes], reporter: Reporter) -> None:
-    import pooch
-
     for pause in (*_RETRY_PAUSES, None):
-        progress = _Progress(f"downloading {name}", reporter)
-        get = pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16, timeout=_TIMEOUTS)
-        file.seek(0)
-        file.truncate()
         try:
-            get(url, file, None)
+            with replacing(path.resolve()) as file:
+                if not dataset.matches(_saved_blocks(name, dataset.url, file, reporter)):
+                    raise W2VError(f"the download of {name} does not match its checksum\n{fix}")
             return
         except OSError as error:
             if pause is None or not _is_transient(error):
-                raise
+                raise W2VError(f"cannot download {name}: {_root_cause(error)}\n{fix}") from error
             reporter.note(f"{_root_cause(error)}; trying again in {pause} s")
             time.sleep(pause)
+
+
+def _saved_blocks(name: str, url: str, file: IO[bytes], reporter: Reporter) -> Iterator[bytes]:
+    import requests
+
+    with requests.get(url, stream=True, timeout=_TIMEOUTS) as response:
+        response.raise_for_status()
+        size = int(response.headers.get("Content-Length", 0)) or None
+        for block in response.iter_content(_BLOCK_BYTES):
+            file.write(block)
+            reporter.progress(f"downloading {name}", response.raw.tell(), size, "B")
+            yield block
 
 
 def _is_transient(error: OSError) -> bool:
@@ -125,25 +119,3 @@ def _root_cause(error: BaseException) -> BaseException:
     while inner := error.__cause__ or error.__context__:
         error = inner
     return error
-
-
-@dataclass
-class _Progress:
-    """The progress bar that pooch expects, passed on to a reporter."""
-
-    phase: str
-    reporter: Reporter
-    total: int = 0
-    done: int = 0
-
-    def update(self, size: int) -> None:
-        self.done += size
-        if self.total:  # pooch counts a short last read as a whole one
-            self.done = min(self.done, self.total)
-        self.reporter.progress(self.phase, self.done, self.total or None, "B")
-
-    def reset(self) -> None:
-        self.done = 0
-
-    def close(self) -> None:
-        pass
