@@ -11,10 +11,12 @@ from hypothesis import strategies as st
 
 from tests.gensim_bridge import datapath, ft_ngram_hashes, load_facebook_vectors
 from w2vcli.errors import W2VError
-from w2vcli.vectors import load_vectors
+from w2vcli.vectors import Vectors, load_vectors
+from w2vcli.vectors._ngrams import hash_ngrams
 from w2vcli.vectors.conversion import convert
 from w2vcli.vectors.queries import UnknownWordError
-from w2vcli.vectors.subwords import Subwords, TrainingRecord, ngram_buckets, subword_vectors
+from w2vcli.vectors.subword_tables import Subwords, TrainingRecord
+from w2vcli.words import pack_words
 
 WORDS = ["the", "night", "nights", "naïve", "привет", "日本語"]
 UNSEEN = ["nightly", "приветы", "日本", "naive"]
@@ -22,26 +24,26 @@ UNSEEN = ["nightly", "приветы", "日本", "naive"]
 
 def trained_model(buckets=1000):
     """A model as a trainer hands it over: padded tables, and only the buckets in use."""
-    used = np.unique(ngram_buckets(WORDS, 3, 6, buckets)[1])
+    used = np.unique(hash_ngrams(pack_words(WORDS), 3, 6, buckets)[1])
     table = np.random.default_rng(0).normal(size=(6 + len(used), 16)).astype(np.float32)
     record = TrainingRecord(5, 5, 1, 5, "ns", "sg", 1e-4, 21)
     counts = np.arange(6, 0, -1)
     subwords = Subwords(
         3, 6, buckets, table[:6, :5], used, table[6:, :5], counts, table[:6, 5:10], record
     )
-    return subword_vectors(WORDS, subwords)
+    return Vectors.from_subwords(WORDS, subwords)
 
 
 @pytest.mark.parametrize(
     ("word", "code"), [("the", 3020861980), ("é", 1002806231), ("при", 1137405689)]
 )
 def test_hashes_are_fasttexts(word, code):
-    assert code in ngram_buckets([word], 3, 3, 2**32 - 1)[1]
+    assert code in hash_ngrams(pack_words([word]), 3, 3, 2**32 - 1)[1]
 
 
 @given(st.lists(st.text("ab<é日😀", max_size=8), max_size=3), st.integers(1, 4), st.integers(0, 6))
 def test_ngrams_are_gensims(words, min_n, max_n):
-    starts, buckets = ngram_buckets(words, min_n, max_n, 2_000_000)
+    starts, buckets = hash_ngrams(pack_words(words), min_n, max_n, 2_000_000)
     for word, start, stop in zip(words, starts[:-1], starts[1:], strict=True):
         assert sorted(buckets[start:stop]) == sorted(ft_ngram_hashes(word, min_n, max_n, 2_000_000))
 
@@ -54,7 +56,7 @@ def test_a_model_gives_the_vectors_that_fasttext_wrote_beside_it(name):
 
 
 def test_a_model_without_ngrams_has_no_vector_for_an_unseen_word():
-    model = subword_vectors(WORDS, replace(trained_model().subwords, max_n=0))
+    model = Vectors.from_subwords(WORDS, replace(trained_model().subwords, max_n=0))
     assert model["Night"].tolist() == model["night"].tolist()
     with pytest.raises(UnknownWordError, match="did you mean"):
         model["nigt"]
@@ -150,7 +152,9 @@ def test_convert_makes_plain_vectors_or_a_smaller_model():
 
 def test_a_huffman_trees_missing_output_row_is_zero():
     subwords = trained_model().subwords
-    subword_vectors(WORDS, replace(subwords, output_rows=subwords.output_rows[:5])).save("m.bin")
+    Vectors.from_subwords(WORDS, replace(subwords, output_rows=subwords.output_rows[:5])).save(
+        "m.bin"
+    )
     output = load_vectors("m.bin").subwords.output_rows[:]
     np.testing.assert_array_equal(output, np.vstack([subwords.output_rows[:5], np.zeros(5)]))
 

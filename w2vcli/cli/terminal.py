@@ -47,9 +47,10 @@ def abbreviate(number: float) -> str:
 class TerminalReporter(Reporter):
     """Prints messages and, on a terminal, a progress bar until its `with` block ends."""
 
-    def __init__(self, quiet: bool = False) -> None:
+    def __init__(self, quiet: bool = False, text_on_screen: bool = False) -> None:
+        """`text_on_screen` says that stdout is printing there, which a bar would overwrite."""
         self._quiet = quiet
-        self._shows_bar = not quiet and sys.stderr.isatty()
+        self._shows_bar = not quiet and not text_on_screen and sys.stderr.isatty()
         self._created = self._drawn = time.monotonic()
         self._bar: Progress | None = None
         self._phase = ""

@@ -34,7 +34,7 @@ class ScratchFile:
     def fileno(self) -> int:
         return self._file.fileno()
 
-    def append(self, data: bytes | NDArray[Any]) -> int:
+    def append(self, data: bytes | memoryview | NDArray[Any]) -> int:
         """Returns the offset at which `data` starts."""
         start = self.size
         rest = np.frombuffer(data, np.uint8).data

@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.errors import UsageError
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.files.lists import read_list
 from w2vcli.files.outputs import check_outputs
@@ -14,9 +12,8 @@ from w2vcli.vectors.core import Vectors
 from w2vcli.vectors.formats import output_format, output_paths, save_vectors
 from w2vcli.vectors.formats.registry import FORMATS
 from w2vcli.vectors.loading import read_vector_file
-from w2vcli.vectors.matching import WordFinder
+from w2vcli.vectors.queries import Lookup
 from w2vcli.vectors.rows import LazyRows, take, unit
-from w2vcli.words import quote
 
 
 class Converted(NamedTuple):
@@ -86,20 +83,9 @@ def _normalized(vectors: Vectors, reporter: Reporter) -> Vectors:
 
 def _only(vectors: Vectors, lines: list[str], name: str, reporter: Reporter) -> Vectors:
     """The listed words, in the vectors' order. A line may be a vocabulary's `word count`."""
-    finder = WordFinder(vectors.index)
-    rows = {}
-    for line in lines:
+
+    def word_of(line: str) -> str:
         word, _, count = line.replace("\t", " ").rpartition(" ")
-        if not (word and count.isdigit()) or line in vectors:
-            word = line
-        rows[word] = finder.find(word)
-    missing = [word for word, row in rows.items() if row is None]
-    if len(missing) == len(rows):
-        raise W2VError(f"{name}: it lists no word of the vectors; give one word a line")
-    if missing:
-        reporter.warn(
-            f"{name}: the vectors lack {len(missing):,} of its {len(rows):,} words, "
-            f"such as {quote(missing[0])}"
-        )
-    found = {row for row in rows.values() if row is not None}  # two spellings may share a row
-    return vectors.select(np.array(sorted(found)))
+        return word if word and count.isdigit() and line not in vectors else line
+
+    return vectors.select(Lookup(vectors).listed_rows(map(word_of, lines), name, reporter.warn))

@@ -135,18 +135,20 @@ class Lookup:
         else:
             self._note("leaving out more words that are not in the vocabulary")
 
-    def listed_rows(self, words: Iterable[str], name: str) -> Indices:
-        """The rows of a list's words, ascending. A list of stock often has some unknown ones."""
+    def listed_rows(
+        self, words: Iterable[str], name: str, tell: Callable[[str], None] | None = None
+    ) -> Indices:
+        """The rows of a list's words, ascending. `tell`, or else a note, counts unknown ones."""
         find = partial(self.finder.find, ignore_case=self.ignore_case)
         # Spaces at either end are part of some ids, and an accident in most lists.
         rows = {word: find(word if word in self.vectors else word.strip()) for word in words}
         missing = [word for word, row in rows.items() if row is None]
         if not rows:
-            raise W2VError(f"{name} is empty, so nothing may be an answer")
+            raise W2VError(f"{name} is empty; list one word a line")
         if len(missing) == len(rows):
             raise W2VError(f"{name} lists no word of the vectors; give one a line, and no more")
         if missing:
-            self._note(
+            (tell or self._note)(
                 f"{name}: the vectors lack {len(missing):,} of its {len(rows):,} words, "
                 f"such as {quote(missing[0])}"
             )

@@ -14,7 +14,6 @@ from w2vcli.errors import W2VError
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.formats import check_words, least_size, output_paths
 from w2vcli.vectors.formats.registry import READERS, WRITERS
-from w2vcli.vectors.subwords import subword_vectors
 from w2vcli.words import pack_words
 
 
@@ -36,7 +35,7 @@ def test_a_word_is_refused_alike_before_and_when_saving(format, word):
     with pytest.raises(W2VError, match=f"{format} format cannot hold the word '{word}'") as early:
         check_words(pack_words(words), format)
     with pytest.raises(W2VError, match=re.escape(str(early.value))):
-        subword_vectors(words, trained_model().subwords).save("v", format)
+        Vectors.from_subwords(words, trained_model().subwords).save("v", format)
     assert not os.listdir()
 
 

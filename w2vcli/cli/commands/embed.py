@@ -17,8 +17,7 @@ from w2vcli.cli.options import (
 )
 from w2vcli.cli.query_loop import open_lookup, typed_lines
 from w2vcli.cli.stdin import leave_stdin_to_queries, waiting_lines
-from w2vcli.cli.terminal import print_message
-from w2vcli.cli.text_reporter import TextReporter
+from w2vcli.cli.terminal import TerminalReporter, print_message
 from w2vcli.cli.vector_options import (
     IgnoreCase,
     TokenizeTexts,
@@ -111,7 +110,7 @@ def embed(
         raise UsageError("--id names a column of a table, so it needs --text")
     if output is not None:
         _check_output(output, vectors, id, json)
-    with TextReporter(quiet, output is None and sys.stdout.isatty()) as reporter:
+    with TerminalReporter(quiet, output is None and sys.stdout.isatty()) as reporter:
         # Each group is answered before the next is read, since a program may be waiting.
         groups: Iterable[Iterable[Batch]]
         if corpus:

@@ -6,7 +6,7 @@ import typer
 from w2vcli.cli import options
 from w2vcli.cli.option_groups import with_reading_options
 from w2vcli.cli.results import Results, leave_stdout_to_json
-from w2vcli.cli.text_reporter import TextReporter
+from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.system.streams import is_stdout
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def phrases(
         thresholds = threshold or [DEFAULT_THRESHOLDS[scoring]]
         rules = [Rule(scoring, limit, min_count or Rule.min_count) for limit in thresholds]
     job = PhraseJob(corpus, output, rules, table, save_table, reading, threads=threads)
-    with TextReporter(quiet, is_stdout(output) and sys.stdout.isatty()) as reporter:
+    with TerminalReporter(quiet, is_stdout(output) and sys.stdout.isatty()) as reporter:
         for number, done in enumerate(run_phrase_job(job, reporter), 1):
             reporter.note(f"pass {number}: {done.phrases:,} phrases, joined {done.joins:,} times")
             if json:

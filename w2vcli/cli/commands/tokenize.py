@@ -7,7 +7,7 @@ import typer
 from w2vcli.cli import options
 from w2vcli.cli.option_groups import with_reading_and_graph_options
 from w2vcli.cli.results import Results
-from w2vcli.cli.text_reporter import TextReporter
+from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.errors import UsageError
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def tokenize(
         if not reading.graph:
             raise UsageError("--seed applies only with --graph")
         reading = reading.with_seed(seed)
-    with TextReporter(quiet, sys.stdout.isatty()) as reporter, ScratchFile() as scratch:
+    with TerminalReporter(quiet, sys.stdout.isatty()) as reporter, ScratchFile() as scratch:
         sources = find_corpus(corpus, reading, [], [], reporter, EVERY_KIND)
         blocks = read_tokens(sources, reading, thread_count(threads), reporter)
         if json:

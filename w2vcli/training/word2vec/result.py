@@ -10,7 +10,6 @@ from w2vcli.training.word2vec.huffman import leaf_rows
 from w2vcli.training.word2vec.subwords import SubwordParts, as_subwords
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.rows import in_memory
-from w2vcli.vectors.subwords import subword_vectors
 
 
 def word_targets(weights: Weights) -> Table:
@@ -89,7 +88,7 @@ def as_fasttext(weights: Weights, parts: SubwordParts | None = None) -> Vectors:
     parts = parts or SubwordParts(weights.vocabulary, weights.plan)
     # fastText numbers the nodes from the leaves up.
     outputs = word_targets(weights) if weights.plan.negative else node_targets(weights)[::-1]
-    return subword_vectors(weights.vocabulary.words(), as_subwords(weights, parts, outputs))
+    return Vectors.from_subwords(weights.vocabulary.words(), as_subwords(weights, parts, outputs))
 
 
 def _spread(table: Table) -> float:

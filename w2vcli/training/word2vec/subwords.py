@@ -7,7 +7,9 @@ from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.training.kernels.tables import Table, row_blocks
 from w2vcli.training.plan import Plan
 from w2vcli.training.protocols import Start, Weights
-from w2vcli.vectors.subwords import Subwords, TrainingRecord, ngram_buckets, subword_vectors
+from w2vcli.vectors import Vectors
+from w2vcli.vectors._ngrams import hash_ngrams
+from w2vcli.vectors.subword_tables import Subwords, TrainingRecord
 
 # A word of about 16 letters has this many rows. One with more, such as a URL or a blob of base64,
 # shares them mostly by chance, and would fill other words' n-grams with noise.
@@ -22,7 +24,7 @@ class SubwordParts:
     """
 
     def __init__(self, vocabulary: Vocabulary, plan: Plan) -> None:
-        starts, buckets = ngram_buckets(vocabulary.words(), plan.min_n, plan.max_n, plan.buckets)
+        starts, buckets = hash_ngrams(vocabulary.packed, plan.min_n, plan.max_n, plan.buckets)
         used, places = _distinct(buckets)
         order = np.argsort(
             -np.bincount(places, np.repeat(vocabulary.counts, np.diff(starts))), kind="stable"
@@ -45,7 +47,7 @@ class SubwordParts:
         for block in row_blocks(inputs, len(known)):
             ngram_rows[known[block]] = start.subwords.bucket_rows[places[known[block]]]
         words = weights.vocabulary.words()
-        means = subword_vectors(words, as_subwords(weights, self, own_rows)).rows
+        means = Vectors.from_subwords(words, as_subwords(weights, self, own_rows)).rows
         gains = (np.diff(self.starts) * ~start.is_new).astype(np.float32)
         for block in row_blocks(own_rows):
             own_rows[block] += gains[block, None] * (start.input[block] - means[block])

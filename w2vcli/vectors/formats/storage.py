@@ -1,11 +1,10 @@
 """Where the numbers of a file stay while they are used: in its mapping, in memory or on disk."""
 
 import io
-from typing import IO
 
 import numpy as np
 
-from w2vcli.errors import W2VError
+from w2vcli.files.scratch import ScratchFile
 from w2vcli.system.machine import require_memory
 from w2vcli.system.mapping import MappedFile
 from w2vcli.vectors.formats._codecs import gather
@@ -55,32 +54,22 @@ class Spool:
 
     def __init__(self, name: str, low_memory: bool) -> None:
         self._name = name
-        self._file: IO[bytes] = io.BytesIO()
-        self._on_disk = low_memory
+        self._scratch = ScratchFile() if low_memory else None
+        self._memory = io.BytesIO()
         self._checked = 0
-        if low_memory:
-            import tempfile
-
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115
 
     def write(self, data: bytes | memoryview) -> None:
-        if not self._on_disk and self._file.tell() > self._checked + _CHECK_MEMORY_EVERY:
-            self._checked = self._file.tell()
+        if self._scratch:
+            self._scratch.append(data)
+            return
+        if self._memory.tell() > self._checked + _CHECK_MEMORY_EVERY:
+            self._checked = self._memory.tell()
             fix = "`w2v convert` it to an uncompressed .bin, which is mapped instead"
             require_memory(self._checked + _CHECK_MEMORY_EVERY, f"loading {self._name}", fix)
-        try:
-            self._file.write(data)
-            self._file.flush()
-        except OSError as error:
-            raise W2VError(
-                f"cannot keep the rows of {self._name} in a temporary file: {error.strerror}; "
-                "set TMPDIR to a folder with more room"
-            ) from error
+        self._memory.write(data)
 
     def finish(self) -> Stored:
-        if isinstance(self._file, io.BytesIO):
-            return Stored(self._file.getbuffer())
-        with self._file as file:
-            if not file.tell():
-                return Stored(memoryview(b""))
-            return Stored(MappedFile(file.fileno(), self._name), low_memory=True)
+        if self._scratch and self._scratch.size:
+            with self._scratch as file:
+                return Stored(MappedFile(file.fileno(), self._name), low_memory=True)
+        return Stored(self._memory.getbuffer())
