@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from w2vcli.analysis.evaluation.columns import parse_columns
 from w2vcli.analysis.evaluation.sets import SimilaritySet, load_set, parse_set
 from w2vcli.errors import UsageError, W2VError, as_keyword, options_spelled
+from w2vcli.vectors import Vectors
 from w2vcli.words import unpack_words
 
 PAIRS = [("King", "queen", 8.5), ("man", "woman", 7.0), ("king", "café", 0.25)]
@@ -279,3 +280,25 @@ def test_messages_name_keywords_in_python(text, columns):
     with options_spelled(as_keyword), pytest.raises(W2VError, match="columns") as refusal:
         parsed(text, columns)
     assert "--" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("word1,word2,score\nking\0,queen,8.5\n", "line 2 holds a NUL"),
+        ("word2,score\nqueen,8.5\nwoman,7\n", "columns start 1 '"),
+        ("word1,word2,score\n", "a header, but no questions"),
+    ],
+)
+def test_a_faulty_set_is_not_taken_for_vectors(text, cause):
+    Path("set").write_text(text)
+    with pytest.raises(W2VError, match=cause) as caught:
+        load_set("set")
+    assert "--vectors" not in str(caught.value)
+
+
+@pytest.mark.parametrize("name", ["v.bin", "v.txt", "v.safetensors", "v.bin.gz"])
+def test_vectors_given_as_a_set_get_a_hint(name):
+    Vectors(["a", "b"], [[0.1, 0.0, 0.3, 0.4, 0.7], [0.5, 0.6, 0.7, 0.8, 0.2]]).save(name)
+    with pytest.raises(W2VError, match="give it as --vectors"):
+        load_set(name)

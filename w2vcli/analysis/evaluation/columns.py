@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from w2vcli.analysis.evaluation.lines import if_vectors
 from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.delimited import (
     FRACTION,
@@ -111,7 +110,7 @@ def find_columns(name: str, header: Row, rows: list[Row], has_sections: bool) ->
     """The columns of a set with this header, which may be empty, and these first rows."""
     if words := _named(header, _ANALOGY_NAMES):
         return _analogies(words, header)
-    rows = _wide(rows)
+    first, rows = rows[0], _wide(rows)
     filled = _columns_where(rows, bool)
     labels = _matching(header, _ID_NAME) + _matching(header[:1], "")
     named_scores = _matching(header, _SCORE_NAME)
@@ -128,7 +127,8 @@ def find_columns(name: str, header: Row, rows: list[Row], has_sections: bool) ->
     if len(words) < 2 or not (scores or len(words) > 4):
         raise W2VError(
             f"{name} is not an evaluation set: its lines should be four words (an analogy) or two "
-            f"words and a score, or {option('columns')} must say where those are{if_vectors()}"
+            f"words and a score, or {option('columns')} must say where those are\n"
+            f"its columns start {list_cells(first, numbered=True)}"
         )
     if len(scores) > 2 and not named_scores:
         scores = _mean_of_raters(rows, scores, header) or scores

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from w2vcli.errors import W2VError, option
+from w2vcli.errors import W2VError
 
 MAX_LINE_CHARACTERS = 100_000
 
 _PADDING = ' \t,;"'  # a spreadsheet pads and quotes every kind of line
 _COMMENT = re.compile(r"#([#\s]|$)")
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_NOT_TEXT = re.compile("[\udc80-\udcff]")
 
 
 class Line(NamedTuple):
@@ -25,19 +25,16 @@ class Line(NamedTuple):
         return self.text.lstrip(_PADDING).startswith("#")
 
 
-def if_vectors() -> str:
-    """Ends a message about a file that is no set at all."""
-    return f"\nif it holds the vectors to score, give it as {option('vectors')}"
-
-
 def content_lines(name: str, data: bytes) -> Iterator[Line]:
     """The lines that are not blank, comments or the names of sections."""
     stream = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape")
     section = ""
     for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
         line = line.removesuffix("\n")
+        if "\0" in line:
+            raise W2VError(f"{name}: line {number:,} holds a NUL; remove it, or save it as UTF-8")
         if _NOT_TEXT.search(line):
-            raise W2VError(f"{name}: line {number:,} is not UTF-8 text; save it so{if_vectors()}")
+            raise W2VError(f"{name}: line {number:,} is not UTF-8 text; save it so")
         if len(line) > MAX_LINE_CHARACTERS:
             raise W2VError(
                 f"{name}: line {number:,} has over {MAX_LINE_CHARACTERS:,} characters; "

@@ -5,6 +5,7 @@ import re
 import sys
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import BytesIO
 from itertools import chain, islice
@@ -18,12 +19,13 @@ from w2vcli.analysis.evaluation.columns import (
     is_surely_header,
     parse_number,
 )
-from w2vcli.analysis.evaluation.lines import Line, content_lines, if_vectors
+from w2vcli.analysis.evaluation.lines import Line, content_lines
 from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.delimited import NUMBER, SAMPLE_ROWS, SPACES, Row, Table, find_table, split_line
 from w2vcli.files.inputs import StrPath, input_name, open_input
 from w2vcli.reporting import SILENT, Reporter
-from w2vcli.system.streams import is_stdin
+from w2vcli.system.streams import is_stdin, is_stored_file
+from w2vcli.vectors.loading import read_vector_file
 from w2vcli.words import quote
 
 MAX_SET_BYTES = 256 << 20
@@ -73,13 +75,26 @@ def load_set(
     path = locate_set(name, reporter)
     with open_input(path) as source:
         data = source.read(MAX_SET_BYTES + 1)
-    if len(data) > MAX_SET_BYTES:
-        raise W2VError(
-            f"{source.name} is over {MAX_SET_BYTES >> 20} MB, too large to be a set{if_vectors()}"
-        )
     if path != name:
         columns, no_header = (), False
-    return parse_set(input_name(name), data, reporter, columns, no_header)
+    try:
+        if len(data) > MAX_SET_BYTES:
+            raise W2VError(f"{source.name} is over {MAX_SET_BYTES >> 20} MB, too large to be a set")
+        return parse_set(input_name(name), data, reporter, columns, no_header)
+    except W2VError as error:
+        if not _holds_vectors(path):
+            raise
+        hint = f"if it holds the vectors to score, give it as {option('vectors')}"
+        raise type(error)(f"{error}\n{hint}") from error
+
+
+def _holds_vectors(path: StrPath) -> bool:
+    """A set's rows could pass for vectors of one number, or for words with spaces."""
+    with suppress(W2VError):
+        if is_stored_file(path):
+            vectors = read_vector_file(path, limit=1).vectors
+            return vectors.dim > 1 and " " not in vectors.index[0]
+    return False
 
 
 def parse_set(
@@ -100,6 +115,8 @@ def parse_set(
     top = sample[table.title_rows]
     is_headed = not no_header and (bool(names) or has_header(table, bool(top.section)))
     header, rows = (table.first, table.below) if is_headed else ([], table.rows)
+    if not rows:
+        raise W2VError(f"{name} has a header, but no questions or pairs")
     if columns:
         found = chosen_columns(name, header, columns)
     else:
@@ -108,7 +125,7 @@ def parse_set(
     headings = [line for line in sample[: table.title_rows] if not line.section] + [top] * is_headed
     for line in headings[:-1] if names or is_surely_header(header) else headings:
         reporter.note(f"{name}: taking line {line.number} ({quote(line.text)}) as a heading")
-    width = median_low(map(len, rows or [header]))
+    width = median_low(map(len, rows))
     if not columns and width > len(found.needed):
         numbers = ",".join(str(column + 1) for column in found.needed)
         reporter.note(f"{name}: reading it as {option('columns', numbers)}")
