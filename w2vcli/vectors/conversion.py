@@ -33,6 +33,7 @@ def convert(
     words: StrPath | None = None,
     normalize: bool = False,
     repair: bool = False,
+    no_header: bool = False,
     dtype: str = "float32",
     reporter: Reporter = SILENT,
 ) -> Converted:
@@ -48,7 +49,9 @@ def convert(
     outputs = output_paths(target, format)
     check_outputs(outputs, [source, words])
     wanted = None if words is None else read_list(words)
-    file = read_vector_file(source, reporter, source_format, limit, repair, low_memory=True)
+    file = read_vector_file(
+        source, reporter, source_format, limit, repair, low_memory=True, no_header=no_header
+    )
     file.warn_of_defects(reporter)
     vectors = file.vectors
     if wanted is not None and words is not None:

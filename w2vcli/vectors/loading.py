@@ -51,6 +51,7 @@ def read_vector_file(
     limit: int | None = None,
     repair: bool = False,
     low_memory: bool = False,
+    no_header: bool = False,
 ) -> VectorFile:
     """The first `limit` rows of a file.
 
@@ -63,7 +64,13 @@ def read_vector_file(
         mappable = bool(source.size) and not source.compression and not is_stdin(path)
         format_was_named = format is not None
         reader = VectorReader(
-            source, reporter, mappable, low_memory, format_was_named, limit or sys.maxsize
+            source,
+            reporter,
+            mappable,
+            low_memory,
+            format_was_named,
+            limit or sys.maxsize,
+            no_header,
         )
         format = format or recognise(reader)
         found = READERS[format](reader)

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 from tests.vectors.formats.test_real_files import assert_holds, read
 from tests.vectors.samples import binary_file, random_vectors, text_file
+from w2vcli.cli.app import run
 from w2vcli.errors import W2VError
 from w2vcli.vectors import Vectors
 
@@ -224,6 +225,9 @@ PLAIN = body(*random_vectors(8, 4))
             ]
         ),
         (table([[word, row] for word, *row in PLAIN]), "not a vector file|more columns"),
+        (table([[*row, "noun"] for row in PLAIN]), "column 6, 'noun' is neither"),
+        (table([[w, "(0.5)", a, b, c] for w, a, b, c, _ in PLAIN]), "'.0.5.'"),
+        (table([[w, a, "0.5-", b, c] for w, a, b, c, _ in PLAIN]), "'0.5-'"),
         (table([NAMED, *(row[1:] for row in PLAIN)]), "numbers with no words"),
         (table([["word", "count"], ["a", 5], ["b", 3]]), "words and counts"),
         (table([["w", "count", *NAMED], *([w, 7, *row] for w, *row in PLAIN)]), "2 .'count'"),
@@ -308,3 +312,10 @@ def test_the_advice_for_a_word_joined_to_its_first_number_works(first, rest):
     command = shlex.split(str(refusal.value).split("`")[1])
     mended = subprocess.run(command, input=data, capture_output=True, check=True).stdout
     assert_loads(mended, *random_vectors(8, 4))
+
+
+def test_no_header_keeps_a_first_row_that_looks_like_one():
+    Path("table").write_text("id,0,1\nb,0.5,0.25\n")
+    for options, rows in ([], []), (["--no-header"], ["id 0 1"]):
+        assert run(["convert", "table", "out", "--to", "glove", *options]) == 0
+        assert Path("out").read_text().splitlines() == [*rows, "b 0.5 0.25"]

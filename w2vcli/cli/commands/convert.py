@@ -73,6 +73,12 @@ def convert(
             rich_help_panel="Input",
         ),
     ] = False,
+    no_header: Annotated[
+        bool,
+        typer.Option(
+            "--no-header", help="A table's first row is a vector too.", rich_help_panel="Input"
+        ),
+    ] = False,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -90,6 +96,7 @@ def convert(
             words=words,
             normalize=normalize,
             repair=repair,
+            no_header=no_header,
             dtype=dtype,
             reporter=reporter,
         )

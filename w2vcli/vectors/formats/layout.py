@@ -100,6 +100,17 @@ def find_layout(sample: list[bytes], no_header: bool = False) -> Layout | None:
     return replace(layout, doubt=doubt or _other_column(layout, body, headings))
 
 
+def stray_cell(sample: list[bytes]) -> str:
+    """For lines that have no layout: the text among or after a row's numbers, if there is any."""
+    row = find_table(list(map(decode, sample)), _count_numbers, [SPACES]).rows[-1]
+    shape = _shape(row)
+    stray = re.match(r".n*?(t).*n|.*n(t)", shape)
+    if not stray:
+        return ""
+    at = stray.end(stray.lastindex or 0) - 1
+    return f"in column {at + 1}, {quote(row[at])} is neither the row's word nor a plain number"
+
+
 def _shape(row: Row) -> str:
     return "".join("n" if NUMBER.fullmatch(cell) else "t" if cell else "-" for cell in row)
 

@@ -4,7 +4,7 @@ import re
 
 from w2vcli.files.inputs import is_tar
 from w2vcli.vectors.formats.header import Header, parse_header
-from w2vcli.vectors.formats.layout import find_layout
+from w2vcli.vectors.formats.layout import find_layout, stray_cell
 from w2vcli.vectors.formats.reader import VectorReader
 from w2vcli.vectors.formats.registry import FORMATS
 from w2vcli.vectors.formats.text import count_numbers, glove_dim, sample_lines
@@ -61,10 +61,11 @@ def recognise(reader: VectorReader) -> str:
     if not layout or count_numbers(lines[0]) < layout.dim:  # a word may look like anything
         _refuse_impostors(reader, head)
     if not layout:
+        cause = "" if _CONTROL_BYTE.search(head) else stray_cell(lines)
         raise reader.error(
-            "it is not a vector file: w2v reads word2vec binary, fastText, safetensors, Parquet, "
-            "and UTF-8 tables of a word and its plain numbers, each in a cell of its own "
-            "and nothing else"
+            f"it is not a vector file{cause and f': {cause}'}\n"
+            "w2v reads word2vec binary, fastText, safetensors, Parquet, and UTF-8 tables of a word "
+            "and its plain numbers, each in a cell of its own and nothing else"
         )
     if layout.doubt:
         raise reader.error(layout.doubt)
