@@ -29,6 +29,7 @@ def test_every_choice_has_a_field_in_the_plan_and_a_keyword_in_python():
         ({"model": "glove", "hs": True}, "hs does not apply to model='glove'"),
         ({"x_max": 3}, "x_max applies only with model='glove'"),
         ({"min_count": 9_999}, "reaches min_count=9999;"),
+        ({"hs": "false"}, "hs must be True or False, not 'false'"),
         ({"threads": 0}, "threads must be"),
         ({"resume": True}, "resume=True needs checkpoint"),
         ({"tokenize": "letters"}, "tokenize must be"),
@@ -52,6 +53,38 @@ def test_a_default_is_not_taken_for_a_choice_when_a_run_resumes():
     lines, saved = topic_sentences(50), {"checkpoint": "state", "resume": True, "dim": 8}
     assert w2vcli.train(lines, epochs=5, **saved).record.settings["epochs"] == 5
     assert w2vcli.train(lines, **saved).record.settings["epochs"] == 15
+
+
+OTHER_VALUES = {
+    **{"min_count": 12, "max_vocab": 50, "min_n": 2, "max_n": 4, "buckets": 50, "dim": 9},
+    **{"window": 2, "negative": 2, "ns_exponent": 0, "sample": 1e-3, "x_max": 2, "epochs": 2},
+    **{"alpha": 0.01, "seed": 1, "positions": False, "subwords": True, "hs": True},
+}
+
+
+@pytest.mark.parametrize("name", sorted(DECLARATIONS.keys() - {"repeatable"}))
+def test_every_choice_changes_the_vectors(name):
+    needs = {"model": "glove"} if name == "x_max" else {}
+    needs |= {"subwords": True} if name in ("min_n", "max_n", "buckets") else {}
+    lines, usual = topic_sentences(100), {"dim": 8, "threads": 1} | needs
+    changed = usual | {name: OTHER_VALUES[name]}
+    first, second = (w2vcli.train(lines, **options).matrix for options in (usual, changed))
+    assert first.tobytes() != second.tobytes()
+
+
+@pytest.mark.parametrize("flag", [{"hs": True}, {"positions": False}, {"subwords": True}], ids=str)
+def test_a_parents_flag_is_inherited_unless_python_says_otherwise(flag):
+    ((name, value),) = flag.items()
+    lines = topic_sentences(100)
+    parent = w2vcli.train(lines, dim=8, **flag)
+    assert w2vcli.train(lines, init_from=parent).record.settings[name] is value
+    own = w2vcli.train(lines, init_from=parent, **{name: not value})
+    assert own.record.settings[name] is not value
+
+
+def test_a_flag_at_its_default_suits_any_model():
+    vectors = w2vcli.train(topic_sentences(100), model="glove", hs=False, positions=True)
+    assert vectors.record.settings["model"] == "glove"
 
 
 def test_a_file_named_like_an_option_keeps_its_name(capsys):

@@ -20,7 +20,10 @@ def _choices(**given: Any) -> Choices:
     models = [name for name in MODELS if given.pop(name)]
     if len(models) > 1:
         raise UsageError(f"--{models[0]} and --{models[1]} are different models; choose one")
-    return Choices(model=models[0] if models else None, **given)
+    # A flag that was left out has its default, which is no choice.
+    flags = (name for name, declaration in DECLARATIONS.items() if declaration.limits is None)
+    left_out = {name: None for name in flags if given[name] == DECLARATIONS[name].default}
+    return Choices(model=models[0] if models else None, **given | left_out)
 
 
 def _setting_parameters() -> Iterator[Parameter]:

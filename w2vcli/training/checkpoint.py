@@ -16,6 +16,7 @@ from w2vcli.files.inputs import StrPath, open_input
 from w2vcli.files.outputs import open_output
 from w2vcli.system.files import read_at
 from w2vcli.system.mapping import map_privately
+from w2vcli.training.choices import DEFAULTS
 from w2vcli.training.migration import OLD_VERSIONS, migrate
 from w2vcli.training.plan import Plan
 from w2vcli.training.protocols import Weights
@@ -129,7 +130,7 @@ def load_checkpoint(path: StrPath) -> Checkpoint:
 
 
 def _from_parts(state: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> Checkpoint:
-    plan = state["plan"]
+    plan = DEFAULTS | state["plan"]  # a setting that is newer than the file has its default
     weights = Weights(
         Plan(**plan | {"recipe": Recipe(**plan["recipe"])}),
         Vocabulary(tensors[WORDS].tobytes(), tensors["counts"]),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, NamedTuple
 
-from w2vcli.errors import UsageError, checked_number
+from w2vcli.errors import UsageError, checked_number, option
 from w2vcli.training.recipe import CBOW, SKIP_GRAM
 
 MODELS = {
@@ -144,11 +144,13 @@ class Choices:
 DECLARATIONS: dict[str, Declaration] = {
     choice.name: choice.metadata["declaration"] for choice in fields(Choices) if choice.metadata
 }
+DEFAULTS: dict[str, Any] = {name: declared.default for name, declared in DECLARATIONS.items()}
 
 
 def _checked(name: str, value: Any) -> float | None:
     declaration = DECLARATIONS[name]
     if declaration.limits:
         return checked_number(name, value, *declaration.limits)
-    # A flag that is left as it was has not been chosen.
-    return None if bool(value) == declaration.default else bool(value)
+    if value not in (True, False):
+        raise UsageError(f"{option(name)} must be True or False, not {value!r}")
+    return bool(value)

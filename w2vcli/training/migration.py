@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus.vocabulary import Vocabulary
-from w2vcli.training.choices import DECLARATIONS
+from w2vcli.training.choices import DEFAULTS
 from w2vcli.training.plan import Plan
 from w2vcli.training.planning import default_sample, first_rate
 from w2vcli.training.protocols import Weights
@@ -112,7 +112,8 @@ def _recipe(settings: State) -> Recipe:
 
 def _plan(settings: State, recipe: Recipe, is_update: bool, counts: NDArray[np.int64]) -> Plan:
     plan = Plan(
-        **{name: settings[name] for name in ("model", *DECLARATIONS)},
+        model=settings["model"],
+        **{name: settings.get(name, default) for name, default in DEFAULTS.items()},
         is_for_events=settings["recipe"] == "items",
         is_update=is_update,
         recipe=recipe,

@@ -1,4 +1,4 @@
-"""All that decides a run's vectors, besides its corpus. Only planning.py makes it."""
+"""All that decides a run's vectors, besides its corpus. planning.py decides it."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -6,14 +6,13 @@
 
 import math
 from dataclasses import fields
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.errors import UsageError, option
-from w2vcli.training.choices import DECLARATIONS, Choices
+from w2vcli.training.choices import DECLARATIONS, DEFAULTS, Choices
 from w2vcli.training.plan import Plan, Settings
 from w2vcli.training.recipe import Recipe, choose_recipe
 from w2vcli.training.update.inheritance import inherited_choices
@@ -37,8 +36,7 @@ def settle(
     if parent:
         given, record = inherited_choices(given, parent), parent.vectors.record
         is_for_events |= bool(record and record.events)
-    values: dict[str, Any] = {name: declared.default for name, declared in DECLARATIONS.items()}
-    values |= {"model": "sg" if is_for_events or is_graph else "cbow"} | given
+    values = DEFAULTS | {"model": "sg" if is_for_events or is_graph else "cbow"} | given
     recipe = recipe or choose_recipe(
         values["model"],
         values["positions"],
@@ -135,8 +133,10 @@ def describe_plan(plan: Plan) -> str:
 
 def _check_together(settings: Settings, choices: Choices) -> None:
     """Refuses settings that contradict each other, and any choice that the run would ignore."""
-    for name in choices.given():
-        if name in DECLARATIONS and (reason := _why_ignored(name, settings)):
+    for name, value in choices.given().items():
+        if name == "model" or value is DECLARATIONS[name].default:  # such as hs=False
+            continue
+        if reason := _why_ignored(name, settings):
             raise UsageError(f"{option(name)} {reason}")
     if not settings.negative and not settings.hs:
         raise UsageError(

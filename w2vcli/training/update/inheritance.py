@@ -37,7 +37,8 @@ def inherited_choices(own: dict[str, Any], parent: Parent) -> dict[str, Any]:
     vectors = parent.vectors
     fixed: dict[str, Any] = {"dim": vectors.dim}
     # A fastText file has no record. Unless asked otherwise, it counts as its words' vectors.
-    if own.get("subwords") or (vectors.subwords and vectors.record and own.get("model") != "glove"):
+    keeps_subwords = vectors.subwords and vectors.record and own.get("model") != "glove"
+    if own.get("subwords", keeps_subwords):
         fixed |= {"subwords": True} | _ngrams(parent)
     for name, value in fixed.items():
         if own.get(name, value) != value:
@@ -53,7 +54,8 @@ def _parents_choices(parent: Parent, own: dict[str, Any]) -> dict[str, Any]:
     old = record.settings if record else {}
     if "model" not in old or own.get("model", old["model"]) != old["model"]:
         return {}
-    names = _MODEL if "negative" in own or "hs" in own else _MODEL + _OBJECTIVE
+    has_own_objective = "negative" in own or own.get("hs", old.get("hs")) != old.get("hs")
+    names = _MODEL if has_own_objective else _MODEL + _OBJECTIVE
     chosen = [name for name in names if name in old.get("given", ())]
     return Choices(**{name: old.get(name) for name in ("model", *chosen)}).given()
 
