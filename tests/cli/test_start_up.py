@@ -1,14 +1,17 @@
-"""What a small job imports."""
+"""What a small job imports, and the values that are converted without Typer's validator."""
 
 import subprocess
 import sys
 from pathlib import Path
+from typing import Annotated, Literal
 
 import pytest
+import typer
 
 import w2vcli
+from w2vcli.cli.plain_values import take_plain_values
 
-SLOW = {"rich", "xopen", "requests", "duckdb", "scipy", "sklearn", "matplotlib"}
+SLOW = {"pydantic", "rich", "xopen", "requests", "duckdb", "scipy", "sklearn", "matplotlib"}
 NOT_FOR_A_QUERY = SLOW | {
     "concurrent.futures",
     "numpy.ma",
@@ -43,3 +46,42 @@ def test_a_small_job_imports_nothing_slow(tmp_path, line, unwanted):
     command = [sys.executable, "-c", script, *line.split()]
     subprocess.run(command, input=b"a\nEXIT\n", cwd=tmp_path, check=True)
     assert unwanted.intersection(Path(tmp_path, "modules.txt").read_text().split()) == set()
+
+
+def every_kind(
+    needed: Annotated[str, typer.Argument()],
+    rest: Annotated[list[str] | None, typer.Argument()] = None,
+    text: Annotated[str, typer.Option()] = "x",
+    many: Annotated[list[str] | None, typer.Option()] = None,
+    count: Annotated[int, typer.Option(min=1, max=20)] = 5,
+    free: Annotated[int | None, typer.Option()] = None,
+    ratio: Annotated[float | None, typer.Option()] = None,
+    choice: Annotated[Literal["add", "mul"] | None, typer.Option()] = None,
+    flag: Annotated[bool, typer.Option()] = True,
+):
+    return locals()
+
+
+def outcome(arguments, plain):
+    app = typer.Typer()
+    app.command()(every_kind)
+    command = typer.main.get_command(app)
+    if plain:
+        take_plain_values(command, typer.Context(command))
+    try:
+        return repr(command.main(arguments, "w2v", standalone_mode=False))
+    except typer.TyperException as error:
+        return error.format_message()
+
+
+@pytest.mark.parametrize("option", ["text", "many", "count", "free", "ratio", "choice"])
+def test_a_value_or_its_error_is_what_typer_alone_gives(option):
+    values = ["", "0", "1", "007", "20", "21", "-1", "1.0", " 3", "1_0", "٣", "²", "9" * 5000]
+    for value in [*values, "add", "ADD", "x", "cut\udcd0"]:
+        arguments = [f"--{option}={value}", "--", value, value]
+        assert outcome(arguments, plain=True) == outcome(arguments, plain=False)
+
+
+@pytest.mark.parametrize("arguments", [[], ["a"], ["a", "--no-flag"], ["a", "--flag"]])
+def test_what_is_left_out_is_what_typer_alone_gives(arguments):
+    assert outcome(arguments, plain=True) == outcome(arguments, plain=False)

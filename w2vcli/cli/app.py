@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 import w2vcli
 from w2vcli.cli import commands
 from w2vcli.cli.classic import TOOLS, run_tool
+from w2vcli.cli.plain_values import take_plain_values
 from w2vcli.cli.streams import prepare_streams
 from w2vcli.cli.terminal import discard_stdout, print_message
 from w2vcli.errors import UsageError, W2VError
@@ -29,11 +30,17 @@ class _Commands(TyperGroup):
         with closed_pipe_as_signal():  # Typer would end with status 1, as if the job had failed
             return super().invoke(ctx)
 
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        take_plain_values(self, ctx)
+        return super().parse_args(ctx, args)
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, command, rest = super().resolve_command(ctx, args)
-        if command and not ctx.resilient_parsing:  # that is set during shell completion
-            own = typer.Context(command, ctx, name, **command.context_settings)
-            _refuse_repeats(command, own, rest)
+        if command:
+            take_plain_values(command, ctx)
+            if not ctx.resilient_parsing:  # that is set during shell completion
+                own = typer.Context(command, ctx, name, **command.context_settings)
+                _refuse_repeats(command, own, rest)
         return name, command, rest
 
 
