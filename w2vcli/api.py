@@ -3,14 +3,21 @@
 import logging
 import os
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict
 from itertools import chain, islice
 from typing import Any, Literal
 
+from w2vcli.analysis.alignment import Alignment
+from w2vcli.analysis.bias.association import choose_tests, measure_association
+from w2vcli.analysis.bias.axes import Axis
+from w2vcli.analysis.comparison.groups import find_groups, given_groups
+from w2vcli.analysis.comparison.job import compare_groups
 from w2vcli.analysis.evaluation.columns import parse_columns
 from w2vcli.analysis.evaluation.records import score_set
 from w2vcli.analysis.evaluation.sessions import Offering, score_held_out
 from w2vcli.analysis.evaluation.sets import load_set
+from w2vcli.analysis.plot.pictures import picture_format
 from w2vcli.analysis.texts.embedder import Embedder, Weighting
 from w2vcli.corpus.graphs.options import graph_options
 from w2vcli.corpus.sources import Sentences
@@ -33,6 +40,9 @@ __all__ = [
     "UnknownWordError",
     "Vectors",
     "W2VError",
+    "align",
+    "bias",
+    "compare",
     "embed",
     "evaluate",
     "load",
@@ -103,7 +113,7 @@ def train(
     with options_spelled(as_keyword):
         settings = Choices(model=model, **{name: keywords[name] for name in DECLARATIONS})
         sources = _paths_or_sentences(corpus)
-        globs = [include] if isinstance(include, str) else list(include or ())
+        globs = _listed(include)
         walking = graph_options(
             graph, directed=directed, weight=weight, walks=walks, walk_length=walk_length, p=p, q=q
         )
@@ -217,6 +227,106 @@ def evaluate(
         embedder = Embedder(lookup, weighting, lowercase, tokenize)
         loaded = load_set(set, reporter, parse_columns(listed) if listed else (), no_header)
         return score_set(embedder, loaded, restrict, method, include_inputs, reporter)
+
+
+def compare(
+    vectors: Vectors,
+    corpus: StrPath | Iterable[StrPath] | Mapping[str, Iterable[str]],
+    words: str | Iterable[str] = (),
+    *,
+    by: str | None = None,
+    groups: Sequence[object] | None = None,
+    top: int | None = None,
+    plot: StrPath | None = None,
+    include: str | Iterable[str] | None = None,
+    text: str | None = None,
+    no_header: bool = False,
+    sql: str | None = None,
+    encoding: str = "utf-8",
+    lowercase: bool = False,
+    tokenize: Literal["whitespace", "words"] | None = None,
+    ignore_case: bool = False,
+) -> list[dict[str, Any]]:
+    """The words that two groups use most differently, as `w2v compare --json` prints them.
+
+    `corpus` is a table, two paths, or a dictionary of two groups' names and their raw texts.
+    """
+    reporter = _PythonReporter()
+    with options_spelled(as_keyword):
+        format = None if plot is None else picture_format(plot)
+        reading = TextOptions(
+            encoding=encoding, text=text, include=_listed(include), no_header=no_header, sql=sql
+        )
+        if isinstance(corpus, Mapping):
+            if by or groups or reading != TextOptions(include=[]):
+                raise UsageError("by, groups and the keywords for reading apply only to files")
+            found = given_groups(corpus)
+        elif isinstance(paths := _paths_or_sentences(corpus), Sentences):
+            raise UsageError("give paths, or a dictionary of two groups' names and their texts")
+        else:
+            chosen = None if groups is None else list(map(str, groups))
+            found = find_groups(paths, reading, by, chosen, [plot], [], reporter)
+        embedder = Embedder(Lookup(vectors, ignore_case=ignore_case), "mean", lowercase, tokenize)
+        comparison = compare_groups(embedder, found, _listed(words), top, reporter)
+        if plot and format:
+            from w2vcli.analysis.comparison.figure import draw_comparison
+
+            draw_comparison(comparison, plot, format, reporter)
+    for failure in comparison.failures:
+        reporter.warn(failure)
+    return list(map(asdict, comparison.changes))
+
+
+def align(
+    source: Vectors, target: Vectors, *, top: int = 20, restrict: int | None = None
+) -> tuple[Vectors, list[dict[str, Any]]]:
+    """`source` rotated onto `target`, and the words that moved most, as `w2v align` lists them.
+
+    With a `top` of 0 it only rotates.
+    """
+    if min(top, restrict or 0) < 0:
+        raise UsageError("top and restrict must be 0 or more")
+    with options_spelled(as_keyword):
+        alignment = Alignment(source, target)
+        moves = alignment.moves(top, restrict) if top else []
+    return alignment.rotated(source), list(map(asdict, moves))
+
+
+def bias(
+    vectors: Vectors,
+    *tests: str,
+    targets: Sequence[Sequence[str]] = (),
+    attributes: Sequence[Sequence[str]] = (),
+    axis: Sequence[tuple[str, str]] = (),
+    words: str | Iterable[str] = (),
+    top: int = 10,
+    restrict: int | None = None,
+    ignore_case: bool = False,
+) -> list[dict[str, Any]]:
+    """Runs association tests, or ranks `words` along an `axis`, as `w2v bias --json` prints them.
+
+    `targets` and `attributes` are two lists of words each. `axis` is a list of pairs of words.
+    """
+    reporter, ranked = _PythonReporter(), _listed(words)
+    own_lists = [*targets, *attributes]
+    if any(isinstance(one, str) for one in [*own_lists, *axis]):
+        raise UsageError("targets and attributes are two lists each, and axis a list of pairs")
+    if (axis and (tests or own_lists)) or (ranked and not axis):
+        raise UsageError("give tests, or else an axis and its words")
+    if own_lists and not len(targets) == len(attributes) == 2:
+        raise UsageError("a test of your own needs two lists of targets and two of attributes")
+    with options_spelled(as_keyword):
+        lookup = Lookup(vectors, ignore_case=ignore_case)
+        if axis:
+            line = Axis(lookup, axis)
+            scores = line.rank(ranked) if ranked else line.ends(top, restrict)
+            return [{"word": word, "score": score} for word, score in scores]
+        chosen = choose_tests(tests, own_lists, ignore_case, reporter)
+        return [asdict(measure_association(lookup, test, reporter)) for test in chosen]
+
+
+def _listed(value: str | Iterable[str] | None) -> list[str]:
+    return [value] if isinstance(value, str) else list(() if value is None else value)
 
 
 def _is_table(value: object) -> bool:

@@ -74,24 +74,6 @@ def test_a_word_that_changes_topic_between_two_corpora_is_listed_first(capsys):
     assert (word, sides[1].split()) == ("t0w0", first["target_neighbours"])
 
 
-@pytest.mark.parametrize("planted", [[], [30, 900]])
-def test_only_real_changes_stand_far_above_a_control(planted, capsys):
-    words, matrix = space(2000)
-    random = np.random.default_rng(1)
-    for name in ("target", "control", "source"):
-        noisy = matrix + np.linspace(0.1, 0.3, 2000)[:, None] * random.normal(size=matrix.shape)
-        if name == "source":
-            noisy[planted] = matrix[[row + 1 for row in planted]]
-        lacking = 5 * (name == "control")
-        Vectors(words[lacking:], noisy[lacking:] @ ROTATION).save(f"{name}.bin")
-    assert run(["align", "source.bin", "target.bin", "--control", "control.bin", "--json"]) == 0
-    moves = list(map(json.loads, capsys.readouterr().out.splitlines()))
-    assert [move["word"] for move in moves if move["vs_chance"] > 2] == [words[r] for r in planted]
-    assert 0.5 < moves[len(planted)]["vs_chance"] < 1.5
-    assert run(["align", "control.bin", "target.bin", "--control", "control.bin", "-n", "1"]) == 0
-    assert capsys.readouterr().out.endswith("\t1.00\n")
-
-
 def test_words_are_shared_as_queries_find_them_but_only_once():
     words, matrix = space(50)
     source = Vectors(["Paris", "paris", "ROME", "Rome", "cafe\u0301", *words[5:]], matrix)
@@ -184,9 +166,6 @@ def test_standard_output_gets_the_vectors_alone(capfd):
         ("a.bin few.bin -o out.bin", 1, "share 10 words"),
         ("a.bin few.bin -o few.bin", 2, "same file as the input"),
         ("a.bin a.bin -o /dev/stdout --json", 2, "--json needs standard output"),
-        ("a.bin a.bin --control a.bin -o out.bin", 1, "control equals the target"),
-        ("a.bin a.bin --control narrow.bin", 1, "cannot align narrow.bin to a.bin"),
-        ("a.bin a.bin --control few.bin -o few.bin", 2, "same file as the input"),
         ("- -", 2, "only one input"),
         ("a.bin a.bin -o - --json", 2, "--json needs standard output"),
     ],
@@ -205,3 +184,14 @@ def test_no_drift_is_printed_as_minus_zero(capsys):
     Vectors(*space(50)).save("a.bin")
     assert run(["align", "a.bin", "a.bin", "--top", "50"]) == 0
     assert {line.split("\t")[1] for line in capsys.readouterr().out.splitlines()} == {"0.0000"}
+
+
+def test_python_gives_what_the_command_does(capsys):
+    words, matrix = space(300)
+    noise = np.random.default_rng(1).normal(size=matrix.shape)
+    Vectors(words, matrix).save("a.bin")
+    Vectors(words, (matrix + 0.2 * noise) @ ROTATION).save("b.bin")
+    assert run(["align", "a.bin", "b.bin", "-o", "c.bin", "--top", "5", "--json"]) == 0
+    rotated, moves = w2vcli.align(w2vcli.load("a.bin"), w2vcli.load("b.bin"), top=5)
+    assert moves == list(map(json.loads, capsys.readouterr().out.splitlines()))
+    np.testing.assert_allclose(rotated.matrix, w2vcli.load("c.bin").matrix, atol=1e-5)

@@ -1,4 +1,4 @@
-"""The README's three walks, on small inputs whose right answers are known."""
+"""The README's walks and the recipe for search, on small inputs whose right answers are known."""
 
 import csv
 import random
@@ -16,8 +16,8 @@ def prose(rng, topic):
     return f'{words[0].title()}, "{" ".join(words[1:])}."'
 
 
-def walk(heading):
-    return [line.split("\t") for line in run_shell("README.md", heading).splitlines()]
+def walk(heading, page="README.md"):
+    return [line.split("\t") for line in run_shell(page, heading).splitlines()]
 
 
 def test_text_to_neighbours():
@@ -29,6 +29,17 @@ def test_text_to_neighbours():
     assert {word for word, _ in walk("Find related words")} == {"tea", "espresso", "cocoa"}
 
 
+def test_two_periods_to_a_changed_word():
+    rng = random.Random(0)
+    rows = [(period, prose(rng, rng.choice(TOPICS))) for period in ["old", "new"] * 600]
+    rows[1::2] = [(period, body.replace("rocket", "tea")) for period, body in rows[1::2]]
+    with open("speeches.csv", "w", newline="") as file:
+        csv.writer(file).writerows([("period", "body"), *rows])
+    (word, _, p, _, _, near_new, _), *_ = walk("Compare")
+    assert word == "tea" and float(p) < 0.05 and set(near_new.split()) & set(SPACE)
+    assert Path("change.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_a_table_to_document_search():
     rng = random.Random(0)
     rows = [(f"/other/{n}", prose(rng, rng.choice(TOPICS[2:]))) for n in range(800)]
@@ -38,7 +49,8 @@ def test_a_table_to_document_search():
     rows += [("/space/3", "Astronaut, rocket, crater!"), ("/empty", "")]
     with open("articles.csv", "w", newline="") as file:
         csv.writer(file).writerows([("url", "body"), *rows])
-    assert {url for _, url, _ in walk("Search")} == {"/space/1", "/space/2", "/space/3"}
+    found = walk("Search", "docs/recipes.md")
+    assert {url for _, url, _ in found} == {"/space/1", "/space/2", "/space/3"}
 
 
 def test_an_event_log_to_recommendations():

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from w2vcli.errors import W2VError
+from w2vcli.errors import W2VError, option
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.matching import WordFinder
 from w2vcli.vectors.order import evenly_spaced, is_sorted_by_word
@@ -20,7 +20,6 @@ NEIGHBOURS = 5
 _FEWEST_JUDGED, _MOST_JUDGED = 1_000, 10_000  # bounds on the default number of words to rank
 _BAND = 200  # a word is compared with a band of this many words of about its frequency
 _LEAST_SPREAD = 0.007  # or a tiny move would top the list, in a band whose words barely move
-_ROUNDING = 1e-4  # a smaller distance is a rounding error, not movement
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,6 @@ class Move:
     source_neighbours: list[str]
     target_neighbours: list[str]
     vs_usual: float  # `drift` in units of the spread at the word's frequency
-    vs_chance: float | None = None  # with a control: 1 is the most that any of its words moved
 
 
 class Alignment:
@@ -41,7 +39,7 @@ class Alignment:
         if source.dim != target.dim:
             raise W2VError(
                 f"the source has {source.dim} dimensions and the target {target.dim}; "
-                "train both with the same --dim"
+                f"train both with the same {option('dim')}"
             )
         self._source, self._target = source, target
         source_rows, target_rows = _shared_rows(source, target)
@@ -68,39 +66,27 @@ class Alignment:
         """The source, or some parts of it, in the target's space. Products of its rows stay."""
         return model.with_tables(lambda _, rows: self._rotate(rows))
 
-    def moves(
-        self, top: int, restrict: int | None = None, control: "Alignment | None" = None
-    ) -> list[Move]:
+    def moves(self, top: int, restrict: int | None = None) -> list[Move]:
         """The `top` words that drifted most, of the `restrict` most frequent shared ones.
 
         A `restrict` of 0 is all of them. None is their more frequent half, within 1,000 to 10,000.
-        `control` is a second alignment to the same target, of vectors that differ from the target
-        only by chance, such as a run with another seed.
         """
         if not self.can_list_moves:
             raise W2VError(
                 "drift is judged among words of like frequency, but both files are sorted by word; "
-                "give one as it was trained, or only rotate with --output"
+                "give one as it was trained, or only rotate"
             )
         if restrict is None:
             restrict = min(max(self.shared // 2, _FEWEST_JUDGED), _MOST_JUDGED)
         judged = np.arange(min(restrict or self.shared, self.shared))
-        if control is None:
-            distances, vs_chance = self._distances(judged), None
-        else:
-            places = control._places_of(self._target_rows[judged])
-            if 2 * (places >= 0).sum() < len(judged):
-                raise W2VError("the control lacks most of the words; train it as the target was")
-            judged = judged[places >= 0]
-            distances = self._distances(judged)
-            vs_chance = _against_chance(distances, control._distances(places[places >= 0]))
+        distances = self._distances(judged)
         drifts = distances - _by_band(distances, np.median)
         # Rare words' vectors are noisier, so a drift is measured against its band's spread.
         vs_usual = drifts / _spread(distances).clip(_LEAST_SPREAD)
-        chosen = np.argsort(-(vs_usual if vs_chance is None else vs_chance), kind="stable")[:top]
-        source_rows = self._source_rows[judged[chosen]]
+        chosen = np.argsort(-vs_usual, kind="stable")[:top]
+        source_rows = self._source_rows[chosen]
         before = _neighbours(self._source, source_rows)
-        after = _neighbours(self._target, self._target_rows[judged[chosen]])
+        after = _neighbours(self._target, self._target_rows[chosen])
         return [
             Move(
                 word=self._source.index[source_rows[rank]],
@@ -109,16 +95,9 @@ class Alignment:
                 source_neighbours=before[rank],
                 target_neighbours=after[rank],
                 vs_usual=float(vs_usual[at]),
-                vs_chance=None if vs_chance is None else float(vs_chance[at]),
             )
             for rank, at in enumerate(chosen)
         ]
-
-    def _places_of(self, target_rows: Indices) -> Indices:
-        """Where rows of the target stand among the shared words, or -1."""
-        places: Indices = np.full(len(self._target), -1)
-        places[self._target_rows] = np.arange(self.shared)
-        return places[target_rows]
 
     def _distances(self, shared: Indices) -> Floats:
         distances = np.empty(len(shared), np.float32)
@@ -165,18 +144,6 @@ def _spread(distances: Floats) -> Floats:
     """Each band's median absolute deviation. Unlike a standard deviation, it ignores outliers."""
     deviations = np.abs(distances - _by_band(distances, np.median))
     return _by_band(deviations, np.median)
-
-
-def _against_chance(distances: Floats, by_chance: Floats) -> Floats:
-    """Rescales distances so that 0 is the control's median and 1 is its most unusual word.
-
-    Among thousands of words some move far by chance, so the bar is the control's extreme.
-    """
-    if by_chance.max() < _ROUNDING:
-        raise W2VError("the control equals the target, so it shows nothing of chance")
-    usual, spread = _by_band(by_chance, np.median), _spread(by_chance).clip(_ROUNDING)
-    bar = ((by_chance - usual) / spread).max(initial=1)
-    return np.asarray((distances - usual) / spread / bar, np.float32)
 
 
 def _neighbours(vectors: Vectors, rows: Indices) -> list[list[str]]:

@@ -90,7 +90,8 @@ class Results:
 
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
         for key, spec in self._columns:
-            table.add_column(key, justify="right" if spec else "left", overflow="fold")
+            heading = Text(printable(key))
+            table.add_column(heading, justify="right" if spec else "left", overflow="fold")
         for record in records:
             cells = [_cell(record[key], spec) for key, spec in self._columns]
             table.add_row(*(Text(printable(cell)) for cell in cells))

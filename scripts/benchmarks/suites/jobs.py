@@ -19,7 +19,7 @@ _FROM_CSV = "import sys, pandas; pandas.read_csv(sys.argv[1], index_col=0)"
 _RECIPES = {
     **{
         name: f"{python('topic_vectors')} {name} {{words}} {{dim}} trained.bin"
-        for name in ("{size}-v.bin", "{size}-v2.bin", "{size}-v3.bin")
+        for name in ("{size}-v.bin", "{size}-v2.bin")
     },
     "{size}-part.bin": f"{_W2V} convert {{size}}-v.bin {{size}}-part.bin --limit {{part}}",
     "{size}-part.csv": command(sys.executable, "-c", _TO_CSV) + " {size}-part.bin {size}-part.csv",
@@ -68,7 +68,7 @@ _COMMANDS = {
     "to-float16": "convert {size}-v.bin out.safetensors --dtype float16",
     "query-float16": "distance -i {size}-half.safetensors king",
     "from-csv": "convert {size}-part.csv out.bin",
-    "align-control": "align {size}-v.bin {size}-v2.bin --control {size}-v3.bin",
+    "align": "align {size}-v.bin {size}-v2.bin",
     **{
         f"to-{ending}": f"convert {{size}}-{source}.bin out.bin.{ending}"
         for ending, source in {"gz": "v", "zst": "v", "bz2": "part", "xz": "part"}.items()

@@ -7,6 +7,7 @@ import pytest
 from scipy.spatial.distance import cosine
 from scipy.stats import permutation_test
 
+import w2vcli
 from tests.support import Recorder
 from w2vcli.analysis.bias import association
 from w2vcli.analysis.bias.association import PUBLISHED, AssociationTest, measure_association
@@ -178,3 +179,16 @@ def test_own_lists_keep_their_case_where_the_vocabulary_has_capitals(vectors, ca
     for option, missing in (("", ["X2"]), (" --ignore-case", [])):
         assert run((line + option).split()) == 0
         assert json.loads(capsys.readouterr().out)["missing"] == missing
+
+
+def test_python_gives_what_the_command_does(vectors, capsys):
+    x, y, a, b = (words(letter, 6) for letter in "xyab")
+    lists = ["--targets", ",".join(x), ",".join(y), "--attributes", ",".join(a), ",".join(b)]
+    assert run(["bias", *lists, "--json"]) == 0
+    assert run(["bias", "--axis", "a0:b0", "--top", "2", "--json"]) == 0
+    test, *ends = map(json.loads, capsys.readouterr().out.splitlines())
+    assert w2vcli.bias(vectors, targets=[x, y], attributes=[a, b]) == [test]
+    ranked = w2vcli.bias(vectors, axis=[("a0", "b0")], top=2)
+    assert [one | {"score": round(one["score"], 6)} for one in ranked] == ends
+    with pytest.raises(W2VError, match="two lists each"):
+        w2vcli.bias(vectors, targets=x[:2], attributes=a[:2])

@@ -64,6 +64,14 @@ class Association:
     missing: list[str]
 
 
+def choose_tests(
+    names: Sequence[str], own_lists: Sequence[Sequence[str]], ignore_case: bool, reporter: Reporter
+) -> list[AssociationTest]:
+    """The named tests and the user's own or, with neither, all that are published."""
+    own = [AssociationTest("own", own_lists, ignore_case)] if own_lists else []
+    return published_tests(names or list(PUBLISHED), reporter) + own if names or not own else own
+
+
 def published_tests(names: Sequence[str], reporter: Reporter = SILENT) -> list[AssociationTest]:
     for name in names:
         if name not in PUBLISHED:

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from w2vcli.errors import W2VError
+from w2vcli.vectors.order import frequent_limit
 from w2vcli.vectors.queries import Lookup, Question
 from w2vcli.vectors.rows import Floats, unit
+
+FREQUENT_WORDS = 30_000
 
 
 class Axis:
@@ -27,8 +30,10 @@ class Axis:
         scores = unit(self._lookup.matrix(terms)) @ self._direction
         return sorted(zip(words, scores.tolist(), strict=True), key=lambda one: -one[1])
 
-    def ends(self, top: int, restrict: int) -> list[tuple[str, float]]:
+    def ends(self, top: int, restrict: int | None) -> list[tuple[str, float]]:
         """The `top` words at each end, of the `restrict` most frequent, in the same order."""
+        if restrict is None:
+            restrict = frequent_limit(self._lookup.vectors, FREQUENT_WORDS)
         questions = [self._poles, Question(self._poles.minus, self._poles.plus)]
         first, second = self._lookup.neighbours(questions, top, restrict=restrict)
         taken = {word for word, _ in first}

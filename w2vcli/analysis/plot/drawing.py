@@ -1,7 +1,8 @@
-"""Draws a map as PNG or SVG, with no display. Needs the extra `analysis`."""
+"""Draws a map, and saves any figure, with no display. Needs the extra `analysis`."""
 
 import math
 import warnings
+from collections.abc import Callable
 from typing import IO
 
 import matplotlib.style
@@ -21,7 +22,7 @@ from w2vcli.words.printable import printable
 MAX_LABEL = 40  # characters
 
 # Dark enough to read as text on white.
-_COLOURS = (
+COLOURS = (
     "#1f5fa8", "#c2500a", "#1e7b34", "#b3202c", "#7442a8",
     "#7a4b2e", "#c02d8a", "#444444", "#77700a", "#087f8c",
 )  # fmt: skip
@@ -30,8 +31,10 @@ _STYLE = {
     "text.parse_math": False,
     "text.hinting": "no_hinting",  # hinted text is wider than it measures
     "svg.fonttype": "none",  # so that a browser can search the labels
+    "pdf.fonttype": 42,  # TrueType; journals refuse the default
     "svg.hashsalt": "w2v",  # so that the same map is the same file
 }
+_NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 # Lengths are in typographic points, 72 to the inch.
 _SMALLEST_PAGE = 640, 440
 _PAGE_TO_LABELS = 7  # the ratio of their areas
@@ -45,9 +48,23 @@ _DPI = 144
 def draw_map(
     word_map: WordMap, stream: IO[bytes], format: str, reporter: Reporter = SILENT
 ) -> None:
-    labels = [_label(word) for word in word_map.words]
+    labels = [as_label(word) for word in word_map.words]
+    save_figure(
+        lambda: build_figure(word_map, labels, reporter), labels, stream, format, _DPI, reporter
+    )
+
+
+def save_figure(
+    build: Callable[[], Figure],
+    labels: list[str],
+    stream: IO[bytes],
+    format: str,
+    dpi: int,
+    reporter: Reporter,
+) -> None:
+    """Builds it in our style, with fonts for its `labels`."""
     families, lacking = _fonts_for(labels)
-    if lacking and format == "png":
+    if lacking and format != "svg":
         reporter.warn(
             f"no installed font has {''.join(sorted(lacking)[:5])}, so such characters are boxes; "
             "write an .svg, which uses its viewer's fonts"
@@ -56,19 +73,18 @@ def draw_map(
     style = _STYLE | {"font.family": [*families, "sans-serif"]}
     with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        metadata = {"Date": None} if format == "svg" else {}
-        figure = build_figure(word_map, labels, reporter)
+        figure = build()
         reporter.progress("drawing", 0, None, "labels")
-        figure.savefig(stream, format=format, dpi=_DPI, metadata=metadata)
+        figure.savefig(stream, format=format, dpi=dpi, metadata=_NO_DATE.get(format))
 
 
 def build_figure(word_map: WordMap, labels: list[str], reporter: Reporter = SILENT) -> Figure:
     """A page that grows with its labels, so that they never need to shrink or overlap."""
     size = 11 if len(labels) <= 100 else 9
     fonts = [FontProperties(size=size, weight="bold" if b else "normal") for b in word_map.bold]
-    sizes = np.array([_measure(label, font) for label, font in zip(labels, fonts, strict=True)])
+    sizes = np.array([measure(label, font) for label, font in zip(labels, fonts, strict=True)])
     (width, height), points, centres = _lay_out(word_map, sizes, reporter)
-    colours = [_COLOURS[group % len(_COLOURS)] for group in word_map.groups]
+    colours = [COLOURS[group % len(COLOURS)] for group in word_map.groups]
 
     figure = Figure(figsize=(width / 72, (height + _FOOTER) / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(-_FOOTER, height))
@@ -115,12 +131,12 @@ def _fit(points: Pairs, page: Pairs) -> Pairs:
     return np.asarray(page / 2 + centred * (page - 2 * _MARGINS))
 
 
-def _measure(label: str, font: FontProperties) -> tuple[float, float]:
+def measure(label: str, font: FontProperties) -> tuple[float, float]:
     width, height, _ = text_to_path.get_text_width_height_descent(label, font, ismath=False)
     return width + 4, max(height, 1.25 * font.get_size_in_points())
 
 
-def _label(word: str) -> str:
+def as_label(word: str) -> str:
     text = printable(word[: MAX_LABEL + 1])
     return text if len(text) <= MAX_LABEL else text[: MAX_LABEL - 1] + "…"
 

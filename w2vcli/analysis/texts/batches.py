@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.corpus.sources import Source
+from w2vcli.corpus.sources import Source, describe_sources, source_paths
 from w2vcli.corpus.tables.options import TableOptions
 from w2vcli.corpus.text import as_lines, read_blocks
+from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.reporting import Reporter
+from w2vcli.reporting import SILENT, Reporter
 from w2vcli.words import decode, encode
 
 MAX_TEXT_BYTES = 16 << 20
 _BATCH_CHARACTERS = 1 << 20
+_LINE_ENDS_AS_SPACES = bytes.maketrans(b"\r\n", b"  ")
 # As JSON gives for an emoji that was cut in two. The other surrogates stand for invalid bytes.
 _HALF_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
@@ -52,6 +54,38 @@ def text_batches(texts: Iterable[str]) -> Iterator[Batch]:
             waiting, size = [], 0
     if waiting:
         yield Batch(_as_lines(waiting))
+
+
+def corpus_batches(
+    sources: list[Source],
+    reading: TextOptions,
+    id: str | None,
+    reporter: Reporter,
+    whole_files: bool = False,
+) -> Iterator[Batch]:
+    """A table's rows, each named by its column `id`; or else lines, or files with their names."""
+    if reading.text is not None:
+        return row_batches(source_paths(sources), reading.text, id, reading.table, reporter)
+    if whole_files:
+        return file_batches(sources, reading.encoding, reporter)
+    return line_batches(sources, reading.encoding, reporter)
+
+
+def file_batches(sources: list[Source], encoding: str, reporter: Reporter) -> Iterator[Batch]:
+    """Each file is a text, even an empty one."""
+    lines, names = bytearray(), []
+    for done, source in enumerate(sources, 1):
+        name, start = describe_sources([source]), len(lines)
+        for block in read_blocks([source], encoding, SILENT):
+            lines += b"".join(entry.text for entry in block).translate(_LINE_ENDS_AS_SPACES)
+            if len(lines) - start > MAX_TEXT_BYTES:
+                raise W2VError(f"{name} has over {MAX_TEXT_BYTES >> 20} MB, too much for one text")
+        lines += b"\n"
+        names.append(name)
+        reporter.progress("reading", done, len(sources), "files")
+        if len(lines) >= _BATCH_CHARACTERS or done == len(sources):
+            yield Batch(bytes(lines), describe_sources(names), names)
+            lines, names = bytearray(), []
 
 
 def line_batches(sources: list[Source], encoding: str, reporter: Reporter) -> Iterator[Batch]:

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2vcli.analysis.texts._means import mean_rows
 from w2vcli.analysis.texts.batches import Batch, text_batches
@@ -20,7 +21,7 @@ from w2vcli.analysis.texts.tokens import (
     without_sentence_marks,
 )
 from w2vcli.corpus.text import INNER_SPACE, SourceText
-from w2vcli.corpus.tokens import LINE_END, TextOptions, tokenize_block
+from w2vcli.corpus.tokens import LINE_END, TextOptions, TokenBlock, tokenize_block
 from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.vectors.order import is_sorted_by_word
 from w2vcli.vectors.queries import Lookup, UnknownWordError
@@ -58,6 +59,11 @@ class _TokenVectors(NamedTuple):
     sizes: Indices  # how many words each row is the sum of
     places: Indices  # each token's row of `matrix`, or -1
     unknown: Indices  # the tokens that are left out, wholly or in part
+
+
+def sif_weights(counts: NDArray[np.number], smoothing: float = SIF_SMOOTHING) -> Floats:
+    """A word whose share of the text is `smoothing` gets a half, and a rare one nearly 1."""
+    return np.asarray(smoothing / (smoothing + counts / counts.sum()), np.float32)
 
 
 class Embedder:
@@ -135,7 +141,22 @@ class Embedder:
         more = " and others" if len(self._left_out) > _LEFT_OUT_NAMED else ""
         return f"{summary}, but not {names}{more}" if names else summary
 
-    def _embed(self, batch: Batch) -> Embedded:
+    def word_rows(self, batch: Batch) -> tuple[Indices, int]:
+        """The row of each known word or phrase, with -1 after each text; and how many are not."""
+        block, tokens, ids, rows = self._tokenize(batch)
+        terms = np.append(rows, -1)[ids]
+        if self._phrases:
+            matches = self._phrases.find(ids, tokens.packed)
+            terms[matches.places()] = NO_WORD
+            terms[matches.starts] = matches.rows
+        is_end = block.ids == LINE_END
+        return terms[is_end | (terms >= 0)], int(np.count_nonzero(~is_end & (terms == UNKNOWN)))
+
+    def _tokenize(self, batch: Batch) -> tuple[TokenBlock, WordIndex, Indices, Indices]:
+        """The block, its distinct tokens, each token's place among those, and the row of each.
+
+        A line end's place is one past the last.
+        """
         lines = batch.lines
         if self._trims and not lines.isascii() and not self._has_no_break_spaces:
             lines = lines.replace(_NO_BREAK_SPACE, b" ")
@@ -143,11 +164,15 @@ class Embedder:
             lines = b"".join(map(self._with_whole_ids, batch.texts()))
         block, _ = tokenize_block(self._reading, [SourceText(lines, batch.source)])
         tokens = WordIndex(block.packed)
-        ends = np.flatnonzero(block.ids == LINE_END)
         ids = np.minimum(block.ids, len(tokens), dtype=np.int64)
         rows = self.lookup.vectors.index.find_all(tokens.packed)
         inexact = np.flatnonzero(rows < 0)
         rows[inexact] = self._rows.of(tokens.pack(inexact))
+        return block, tokens, ids, rows
+
+    def _embed(self, batch: Batch) -> Embedded:
+        block, tokens, ids, rows = self._tokenize(batch)
+        ends = np.flatnonzero(block.ids == LINE_END)
         found = self._token_vectors(rows, tokens)
         matrix = found.matrix
         terms = np.append(found.places, -1)[ids]  # for each token and line end: a row, or -1
@@ -155,10 +180,9 @@ class Embedder:
         misses[found.unknown] = block.counts[found.unknown]
         if len(ids) > 2 and self._phrases:
             matches = self._phrases.find(ids, tokens.packed)
-            for offset in range(matches.lengths.max(initial=0)):
-                joined = matches.starts[matches.lengths > offset] + offset
-                np.subtract.at(misses, ids[joined], 1)
-                terms[joined] = -1
+            joined = matches.places()
+            np.subtract.at(misses, ids[joined], 1)
+            terms[joined] = -1
             phrases, which = np.unique(matches.rows, return_inverse=True)
             terms[matches.starts] = len(matrix) + which
             matrix = np.concatenate([matrix, self._weighted_rows(phrases)])
@@ -240,7 +264,7 @@ class Embedder:
         sizes = (
             counts if counts is not None and counts.any() else 1 / np.arange(1, len(vectors) + 1)
         )
-        return np.asarray(SIF_SMOOTHING / (SIF_SMOOTHING + sizes / sizes.sum()), np.float32)
+        return sif_weights(sizes)
 
     @cached_property
     def _has_no_break_spaces(self) -> bool:

@@ -24,6 +24,11 @@ class Matches(NamedTuple):
     lengths: Indices
     rows: Indices
 
+    def places(self) -> Indices:
+        """Of all the tokens in the phrases."""
+        before = np.cumsum(self.lengths) - self.lengths
+        return np.repeat(self.starts - before, self.lengths) + np.arange(self.lengths.sum())
+
 
 class _Level(NamedTuple):
     """The phrases' beginnings of one length. Each is a shorter beginning and one more part."""

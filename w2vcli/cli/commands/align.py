@@ -7,7 +7,7 @@ from w2vcli.cli.options import Json, Quiet
 from w2vcli.cli.results import Column, Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import allow_one_stdin
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.errors import W2VError
 from w2vcli.system.streams import is_stdout
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ _COLUMNS = (
     Column("distance", ".4f"),
     Column("source"),
     Column("target"),
+    Column("vs_usual", "z.2f"),
 )
 
 
@@ -32,14 +33,6 @@ _COLUMNS = (
 def align(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="The vectors to rotate.")],
     target: Annotated[str, typer.Argument(metavar="TARGET", help="The vectors that stay put.")],
-    control: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FILE",
-            help="Vectors that differ from TARGET only by chance, to judge the moves against.",
-            rich_help_panel="Input",
-        ),
-    ] = None,
     output: Annotated[
         str | None,
         typer.Option(
@@ -76,12 +69,10 @@ def align(
     from w2vcli.vectors.damage import require_finite
     from w2vcli.vectors.formats import output_format, output_paths, save_vectors
 
-    allow_one_stdin(source, target, control)
-    if control is not None and is_stdout(output):
-        raise UsageError("--control applies to the list, which --output - does not print")
+    allow_one_stdin(source, target)
     leave_stdout_to_json(json, output)
     if output is not None:
-        check_outputs(output_paths(output, output_format(output, None)), [source, target, control])
+        check_outputs(output_paths(output, output_format(output, None)), [source, target])
     with TerminalReporter(quiet) as reporter:
         spaces = load_vectors(source, reporter), load_vectors(target, reporter)
         alignment = _fit(*spaces, source, target)
@@ -89,16 +80,15 @@ def align(
             f"{alignment.shared:,} shared words; mean cosine {alignment.mean_cosine:.3f} "
             "after the rotation"
         )
-        chance = None
-        if control is not None:
-            chance = _fit(load_vectors(control, reporter), spaces[1], control, target)
         moves = []
         if output is None or (not is_stdout(output) and alignment.can_list_moves):
-            moves = alignment.moves(top, restrict, chance)
+            moves = alignment.moves(top, restrict)
         elif not is_stdout(output):
             reporter.warn("no drift is listed, since both files are sorted by word")
-        if moves and chance is None:
-            reporter.note("some words move by chance alone; --control shows how far")
+        if moves:
+            reporter.note(
+                "some words move by chance alone; `w2v compare` tests which changes are real"
+            )
         if output is not None:
             format = output_format(output, None, spaces[0].subwords is not None)
             model = parts_kept(spaces[0], format, reporter)
@@ -111,8 +101,7 @@ def align(
             for record in records:
                 record["source"] = " ".join(record["source_neighbours"])
                 record["target"] = " ".join(record["target_neighbours"])
-        ordered_by = Column("vs_usual" if control is None else "vs_chance", "z.2f")
-        Results((*_COLUMNS, ordered_by), json).print(records)
+        Results(_COLUMNS, json).print(records)
 
 
 def _fit(source: "Vectors", target: "Vectors", source_name: str, target_name: str) -> "Alignment":

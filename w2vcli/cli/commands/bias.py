@@ -30,7 +30,7 @@ _COLUMNS = (
     Column("total", "d"),
     Column("missing"),
 )
-_TOP, _RESTRICT = 10, 30_000
+_TOP = 10
 
 
 def _own_test(metavar: str, help: str) -> Any:
@@ -81,14 +81,14 @@ def bias(
             "Take them from the first N words; 0 is all.",
             min=0,
             metavar="N",
-            show_default=str(_RESTRICT),
+            show_default="30,000",
         ),
     ] = None,
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Test vectors for stereotypes (WEAT), or rank words along an axis."""
-    from w2vcli.analysis.bias.association import PUBLISHED, AssociationTest, published_tests
+    from w2vcli.analysis.bias.association import choose_tests
     from w2vcli.analysis.word_lists import load_word_list
 
     own_lists = [*(targets or ()), *(attributes or ())]
@@ -109,14 +109,9 @@ def bias(
         ranked = (names or []) + ([] if words is None else load_word_list(words))
         _rank(open_lookup(vectors, ignore_case, quiet), axis, ranked, top or _TOP, restrict, json)
         return
-    tests = []
-    if names or not own_lists:
-        with TerminalReporter(quiet) as reporter:
-            tests = published_tests(names or list(PUBLISHED), reporter)
-    if own_lists:
-        tests.append(
-            AssociationTest("own", [load_word_list(given) for given in own_lists], ignore_case)
-        )
+    lists = [load_word_list(given) for given in own_lists]
+    with TerminalReporter(quiet) as reporter:
+        tests = choose_tests(names or [], lists, ignore_case, reporter)
     _run_tests(vectors, tests, json, quiet)
 
 
@@ -156,10 +151,7 @@ def _rank(
 ) -> None:
     from w2vcli.analysis.bias.axes import Axis
     from w2vcli.analysis.word_lists import split_pair
-    from w2vcli.vectors.order import frequent_limit
 
-    if restrict is None:
-        restrict = frequent_limit(lookup.vectors, _RESTRICT)
     axis = Axis(lookup, [split_pair(lookup, pair) for pair in pairs])
     known, failures = [], []
     for word in dict.fromkeys(words):

@@ -158,14 +158,11 @@ def _corpus_batches(
     vectors: str,
     reporter: "Reporter",
 ) -> Iterator["Batch"]:
-    from w2vcli.analysis.texts.batches import line_batches, row_batches
+    from w2vcli.analysis.texts.batches import corpus_batches
     from w2vcli.corpus.finding import find_corpus
-    from w2vcli.corpus.sources import source_paths
 
     sources = find_corpus(corpus, reading, [output], [vectors], reporter, kinds=["text"])
-    if reading.text is None:
-        return line_batches(sources, reading.encoding, reporter)
-    return row_batches(source_paths(sources), reading.text, id, reading.table, reporter)
+    return corpus_batches(sources, reading, id, reporter)
 
 
 def _stdin_groups(vectors: str, output: str | None) -> Iterator[Iterable["Batch"]]:

@@ -1,5 +1,4 @@
 import io
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -10,7 +9,6 @@ from w2vcli.cli.results import Results, leave_stdout_to_json
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import IgnoreCase, VectorsFile, require_vectors
 from w2vcli.errors import UsageError
-from w2vcli.system.extras import require_extra
 
 app = typer.Typer()
 
@@ -37,7 +35,7 @@ def plot(
             "--output",
             "-o",
             metavar="FILE",
-            help="A .png or .svg file; - prints SVG.",
+            help="A .png, .svg or .pdf file; - prints SVG.",
             rich_help_panel="Output",
         ),
     ] = "map.png",
@@ -88,6 +86,7 @@ def plot(
 ) -> None:
     """Draw words on a 2-D map."""
     from w2vcli.analysis.plot import maps
+    from w2vcli.analysis.plot.pictures import picture_format
     from w2vcli.analysis.word_lists import split_pair
     from w2vcli.files.outputs import check_outputs, open_output, output_name
 
@@ -100,10 +99,9 @@ def plot(
     if not words and top == 0:
         raise UsageError("--top 0 leaves nothing to draw; raise it, or give words")
     leave_stdout_to_json(json, output)
-    format, reporter = _image_format(output), TerminalReporter(quiet)
+    format, reporter = picture_format(output), TerminalReporter(quiet)
     require_vectors(vectors)
     check_outputs([output], [vectors])
-    require_extra("matplotlib", "analysis", "drawing a map")
     from w2vcli.analysis.plot.drawing import draw_map
 
     lookup = open_lookup(vectors, ignore_case, quiet)
@@ -131,10 +129,3 @@ def plot(
             {"word": word, "x": x, "y": y, "group": group} for word, (x, y), group in places
         )
     reporter.note(f"wrote {output_name(output)}: {word_map.caption}")
-
-
-def _image_format(path: str) -> str:
-    format = "svg" if path == "-" else Path(path).suffix[1:].lower()
-    if format not in ("png", "svg"):
-        raise UsageError(f"cannot tell the picture's format from {path}; end it in .png or .svg")
-    return format
