@@ -23,7 +23,8 @@ parser.add_argument(
     action="append",
     default=[],
     metavar="NAME=PATH",
-    help="pword2vec, fasttext or ft-mod: the program; word2vec or glove: their folder",
+    help="pword2vec, fasttext or ft-mod: the program; word2vec or glove: their folder; "
+    "ensmallen, fastnode2vec or pecanpy: a virtual environment that has it",
 )
 options = parser.parse_args()
 
