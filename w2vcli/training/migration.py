@@ -115,6 +115,7 @@ def _plan(settings: State, recipe: Recipe, is_update: bool, counts: NDArray[np.i
         model=settings["model"],
         **{name: settings.get(name, default) for name, default in DEFAULTS.items()},
         is_for_events=settings["recipe"] == "items",
+        is_graph=False,
         is_update=is_update,
         recipe=recipe,
         given={name: settings[name] for name in settings["given"] if name != "recipe"},

@@ -27,6 +27,7 @@ class Settings:
     repeatable: bool
 
     is_for_events: bool  # the words are the items of an event log
+    is_graph: bool  # they are the nodes of a graph
     is_update: bool
     recipe: Recipe
     given: dict[str, Any]  # what the user chose, and what a parent passed on
@@ -50,4 +51,4 @@ class Plan(Settings):
     def facts(self) -> dict[str, Any]:
         """What a finished model remembers of it."""
         options = {name: getattr(self, name) for name in ("model", *DECLARATIONS)}
-        return options | {"given": sorted(self.given)}
+        return options | {"given": sorted(self.given)} | ({"graph": True} if self.is_graph else {})

@@ -50,6 +50,7 @@ def settle(
     settings = Settings(
         **{field.name: values[field.name] for field in fields(Settings) if field.name in values},
         is_for_events=is_for_events,
+        is_graph=is_graph,
         is_update=parent is not None,
         recipe=recipe,
         given=given,
@@ -99,7 +100,7 @@ def default_sample(recipe: Recipe, counts: NDArray[np.int64]) -> float:
 
 def default_epochs(settings: Settings, tokens: int, words: int) -> int:
     recipe = settings.recipe
-    if settings.is_update and not settings.is_for_events:
+    if settings.is_update and not settings.is_for_events and not settings.is_graph:
         return recipe.fewest_epochs
     run_tokens = min(recipe.run_tokens, recipe.run_tokens_a_word * words)
     return max(recipe.fewest_epochs, min(round(run_tokens / tokens), recipe.most_epochs))

@@ -95,7 +95,6 @@ def test_a_first_row_of_names_is_a_header_unless_one_comes_again():
     assert "--no-header" in reporter.notes[0]
     assert len(read("ann,bob\ncy,di\n", no_header=True)) == 2
     assert len(read("ann,bob\ncy,di\n", "di,ann\nbob,cy\n")) == 4
-    assert len(read("ann,bob\n")) == 1
 
 
 @pytest.mark.parametrize(
@@ -160,6 +159,7 @@ def test_lowercase_and_encoding():
         ("", "no edges"),
         ("# only this\n", "no edges"),
         ("source,target\n", "no edges"),
+        ("user,friend\n", "no edges"),
         ("1 2\n3 \0\n", "NUL"),
     ],
     ids=lambda value: repr(value[-24:]),

@@ -47,7 +47,7 @@ def test_tokenize_prints_the_walks_that_train_sees(w2v):
 
 
 def test_tokenize_keeps_names_with_spaces_apart(w2v):
-    options = ["--corpus", "-", "--graph", "--walks", 1, "--walk-length", 2]
+    options = ["--corpus", "-", "--graph", "--no-header", "--walks", 1, "--walk-length", 2]
     assert w2v("tokenize", *options, stdin="a b,c\n").stdout == "a b\tc\nc\ta b\n"
     first = w2v("tokenize", *options, "--json", stdin="a b,c\n").stdout.splitlines()[0]
     assert json.loads(first) == {"tokens": ["a b", "c"]}
@@ -71,12 +71,26 @@ def test_a_run_resumes_only_with_the_same_walks():
         w2vcli.train(path, **options | {"q": 3}, **saving)
 
 
-def test_an_update_places_a_new_node():
-    old = w2vcli.train(communities(), graph=True)
-    more = write_lines("more.txt", [("t2w99", f"t2w{node}") for node in (2, 3, 4)])
-    new = w2vcli.train(["edges.txt", more], graph=True, init_from=old)
-    assert len(new) == 37
+@pytest.mark.parametrize("walk_length", [5, 80])
+@pytest.mark.parametrize("corpus", [["more.txt"], ["edges.txt", "more.txt"]], ids=len)
+def test_an_update_places_new_nodes(corpus, walk_length):
+    options = {"graph": True, "walk_length": walk_length}
+    old = w2vcli.train(communities(), **options)
+    edges = [(f"t{group}w99", f"t{group}w{node}") for group in range(4) for node in (2, 3, 4)]
+    write_lines("more.txt", edges)
+    new = w2vcli.train(corpus, **options, no_header=True, init_from=old)
+    assert len(new) == 40
     assert topic_purity(new) > 0.95
+    unit = new.matrix / np.linalg.norm(new.matrix, axis=1, keepdims=True)
+    for group in range(4):
+        nearest = np.argsort(-unit @ unit[list(new.words).index(f"t{group}w99")])[:4]
+        assert {new.words[row][:2] for row in nearest} == {f"t{group}"}
+
+
+def test_an_update_of_a_graph_never_reads_edges_as_text():
+    old = w2vcli.train(communities(), graph=True)
+    with pytest.raises(w2vcli.W2VError, match="add graph=True"):
+        w2vcli.train("edges.txt", init_from=old)
 
 
 @pytest.mark.parametrize(

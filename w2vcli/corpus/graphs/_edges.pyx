@@ -7,8 +7,17 @@ from libc.stdlib cimport strtod
 from libc.string cimport memchr
 
 from w2vcli.words.counter cimport WordCounter, count_word
+from w2vcli.words.index cimport home_of, key_of
 
 import numpy as np
+
+
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void *address) nogil
+
+
+cdef enum:
+    MOST_WAITING = 32
 
 
 cdef struct Cell:
@@ -52,7 +61,10 @@ cdef class EdgeScanner:
     cdef const uint8_t *limit
     cdef uint8_t delimiter
     cdef int64_t source, target, weight, width, size
-    cdef uint32_t[:, ::1] ends
+    # The last few nodes are looked up together, since each is a cache miss in a large graph.
+    cdef Cell[MOST_WAITING] names
+    cdef int64_t waiting
+    cdef uint32_t[::1] ends
     cdef double[::1] weights
     cdef readonly int64_t lines  # read so far
 
@@ -64,7 +76,7 @@ cdef class EdgeScanner:
         self.source, self.target, self.width = columns.source, columns.target, columns.width
         self.weight = -1 if columns.weight is None else columns.weight
         most_edges = text.count(b"\n") + 1
-        self.ends = np.empty((most_edges, 2), np.uint32)
+        self.ends = np.empty(2 * most_edges, np.uint32)
         self.weights = np.empty(most_edges)
 
     def next_line(self):
@@ -90,10 +102,12 @@ cdef class EdgeScanner:
         cdef const uint8_t *first = source
         cdef const uint8_t *second = target
         self.append(Cell(first, first + len(source)), Cell(second, second + len(target)), weight)
+        self.number_waiting()  # while the names exist
 
     def edges(self):
         """(ends, weights)"""
-        return np.asarray(self.ends)[:self.size], np.asarray(self.weights)[:self.size]
+        self.number_waiting()
+        return np.reshape(self.ends, (-1, 2))[:self.size], np.asarray(self.weights)[:self.size]
 
     cdef const uint8_t *line_end(self) noexcept:
         cdef const void *end = memchr(self.place, c"\n", self.limit - self.place)
@@ -145,14 +159,29 @@ cdef class EdgeScanner:
         return True
 
     cdef int append(self, Cell source, Cell target, double weight) except -1:
-        self.ends[self.size, 0] = self.number(source)
-        self.ends[self.size, 1] = self.number(target)
+        if self.waiting == MOST_WAITING:
+            self.number_waiting()
+        self.wait(source)
+        self.wait(target)
         self.weights[self.size] = weight
         self.size += 1
         return 0
 
-    cdef inline int64_t number(self, Cell node) except -1:
-        return count_word(self.nodes, node.start, node.end - node.start, node.end, 1)
+    cdef inline void wait(self, Cell node) noexcept:
+        prefetch(home_of(self.nodes, key_of(node.start, node.end - node.start, node.end)))
+        self.names[self.waiting] = node
+        self.waiting += 1
+
+    cdef int number_waiting(self) except -1:
+        cdef int64_t index, first = 2 * self.size - self.waiting
+        cdef Cell node
+        for index in range(self.waiting):
+            node = self.names[index]
+            self.ends[first + index] = count_word(
+                self.nodes, node.start, node.end - node.start, node.end, 1
+            )
+        self.waiting = 0
+        return 0
 
 
 def group_arcs(

@@ -63,6 +63,8 @@ def build_graph(
                 f"taking {list_cells(list(row))} for the header of {file}; "
                 f"if it is an edge, add {option('no_header', True)}"
             )
+    if not len(ends):
+        raise W2VError(f"{name} has no edges, only a header")
     arcs = _arcs(ends, is_directed)
     if weights is not None and not is_directed:
         weights[ends[:, 0] == ends[:, 1]] /= 2  # both arcs of a loop are the same one
@@ -75,10 +77,10 @@ def build_graph(
 def _without_header(ends: Ends, pair: NDArray[np.integer], nodes: WordCounter) -> Ends:
     """A file's first row is its header, as in any table, unless another edge has one of its names.
 
-    Joined files repeat it. If there is no other row, it is an edge.
+    Joined files repeat it.
     """
     is_copy = (ends[:, 0] == pair[0]) & (ends[:, 1] == pair[1])
-    is_header = (nodes.counts()[pair] == np.count_nonzero(is_copy)).all() and not is_copy.all()
+    is_header = (nodes.counts()[pair] == np.count_nonzero(is_copy)).all()
     return ends[~is_copy] if is_header else ends
 
 

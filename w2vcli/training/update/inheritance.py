@@ -20,6 +20,9 @@ def inherited_reading(reading: TextOptions, parent: Parent, reporter: Reporter) 
     record, name = parent.vectors.record, parent.name
     if record is None:
         return reading
+    # An edge list would pass for lines of two words.
+    if record.settings.get("graph") and not reading.graph:
+        raise UsageError(f"{name} holds the nodes of a graph; add {option('graph', True)}")
     for setting in "lowercase", "tokenize":
         own, old = getattr(reading, setting), getattr(record, setting)
         if own == old:
