@@ -95,6 +95,7 @@ def train(
     q: float | None = None,
     lowercase: bool = False,
     tokenize: Literal["whitespace", "words"] = "whitespace",
+    unit: Literal["line", "paragraph", "file"] | None = None,
     encoding: str = "utf-8",
     checkpoint: StrPath | None = None,
     resume: bool = False,
@@ -129,6 +130,7 @@ def train(
             no_header,
             sql,
             walking,
+            unit,
         )
         job = Job(
             sources,
@@ -242,6 +244,7 @@ def compare(
     text: str | None = None,
     no_header: bool = False,
     sql: str | None = None,
+    unit: Literal["line", "paragraph", "file"] | None = None,
     encoding: str = "utf-8",
     lowercase: bool = False,
     tokenize: Literal["whitespace", "words"] | None = None,
@@ -255,7 +258,12 @@ def compare(
     with options_spelled(as_keyword):
         format = None if plot is None else picture_format(plot)
         reading = TextOptions(
-            encoding=encoding, text=text, include=_listed(include), no_header=no_header, sql=sql
+            encoding=encoding,
+            text=text,
+            include=_listed(include),
+            no_header=no_header,
+            sql=sql,
+            unit=unit,
         )
         if isinstance(corpus, Mapping):
             if by or groups or reading != TextOptions(include=[]):

@@ -79,6 +79,7 @@ def _reading(
     sql: options.Sql = None,
     lowercase: options.Lowercase = False,
     tokenize: options.Tokenize = "whitespace",
+    unit: options.Unit = None,
     encoding: options.Encoding = "utf-8",
 ) -> "TextOptions":
     from w2vcli.corpus.tokens import TextOptions
@@ -95,4 +96,5 @@ def _reading(
         no_header,
         sql,
         graph,
+        unit,
     )

@@ -101,6 +101,14 @@ Tokenize = Annotated[
         rich_help_panel="Input",
     ),
 ]
+Unit = Annotated[
+    Literal["line", "paragraph", "file"] | None,
+    typer.Option(
+        help="What makes one text of a plain file. Blank lines part paragraphs.",
+        show_default=False,
+        rich_help_panel="Input",
+    ),
+]
 Encoding = Annotated[
     str, typer.Option(metavar="NAME", help="The text's encoding.", rich_help_panel="Input")
 ]

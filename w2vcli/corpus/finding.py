@@ -35,6 +35,8 @@ def find_corpus(
     if isinstance(corpus, Sentences):
         if options and not is_utf8(options.encoding):
             raise UsageError("encoding applies only to files, not to token lists")
+        if options and options.unit not in (None, "line"):
+            raise UsageError("unit applies only to files, not to token lists")
         check_outputs(outputs, other_inputs)
         sources = [corpus]
     else:

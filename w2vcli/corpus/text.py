@@ -3,9 +3,11 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-from w2vcli.corpus.sources import FileRange, Sentences, Source, stored_size
+from w2vcli.corpus.sources import FileRange, Sentences, Source, describe_sources, stored_size
+from w2vcli.corpus.units import Unit, join_lines, unwrap
 from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.inputs import Input, is_tar, open_input
 from w2vcli.reporting import Reporter
@@ -28,9 +30,14 @@ class SourceText(NamedTuple):
 TextBlock = list[SourceText]  # small files share a block, since each block costs time of its own
 
 
-def read_blocks(sources: list[Source], encoding: str, reporter: Reporter) -> Iterator[TextBlock]:
-    """The text of all the sources. Each source that has any text ends with a line end."""
-    return gather_blocks(_read_sources(sources, encoding, reporter))
+def read_blocks(
+    sources: list[Source], encoding: str, reporter: Reporter, unit: Unit | None = "line"
+) -> Iterator[TextBlock]:
+    """The text of all the sources, a `unit` to a line. Each that has any ends with a line end.
+
+    With no `unit`, it is the paragraph in a file that is plainly wrapped, and otherwise the line.
+    """
+    return gather_blocks(_read_sources(sources, encoding, reporter, unit))
 
 
 def gather_blocks(entries: Iterable[SourceText]) -> Iterator[TextBlock]:
@@ -47,23 +54,36 @@ def gather_blocks(entries: Iterable[SourceText]) -> Iterator[TextBlock]:
         yield block
 
 
-def _read_sources(sources: list[Source], encoding: str, reporter: Reporter) -> Iterator[SourceText]:
+def _read_sources(
+    sources: list[Source], encoding: str, reporter: Reporter, unit: Unit | None
+) -> Iterator[SourceText]:
     sizes = [size for size in map(stored_size, sources) if size is not None]
     total = sum(sizes) if len(sizes) == len(sources) else None
     done = 0
+    wrapped: list[str] = []
     for source in sources:
         if isinstance(source, Sentences):
             yield from _read_sentences(source)
             continue
         with open_input(source if isinstance(source, str) else source.name) as file:
             before = done
-            for text in _file_text(file, source, encoding):
+            texts = _file_text(file, source, encoding)
+            if unit is not None:
+                texts = join_lines(texts, unit)
+            elif isinstance(source, str):  # a wrapped file is never cut into ranges
+                texts = unwrap(texts, partial(wrapped.append, file.name))
+            for text in texts:
                 if total is not None and isinstance(source, str):
                     done = before + file.stored_position()  # the total counts compressed bytes
                 else:
                     done += len(text)
                 reporter.progress("reading", done, total, "B")
                 yield SourceText(text, file.name)
+    if wrapped:
+        reporter.note(
+            f"joined the wrapped lines of {describe_sources(wrapped)} into paragraphs; "
+            f"{option('unit', 'line')} keeps them apart"
+        )
 
 
 def is_utf8(encoding: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from w2vcli.corpus.prose import looks_like_prose
 from w2vcli.corpus.sources import Sentences, Source, describe_sources, source_paths
 from w2vcli.corpus.tables.options import TableOptions
 from w2vcli.corpus.text import INNER_SPACE, TextBlock, gather_blocks, read_blocks, token_too_long
+from w2vcli.corpus.units import Unit
 from w2vcli.errors import UsageError, option
 from w2vcli.reporting import Reporter
 from w2vcli.system.threads import map_in_order
@@ -47,6 +48,7 @@ class TextOptions:
     no_header: bool = False
     sql: str | None = None
     graph: GraphOptions | None = None  # the corpus is an edge list
+    unit: Unit | None = None  # what makes one text of a plain file
 
     @property
     def is_event_log(self) -> bool:
@@ -55,6 +57,11 @@ class TextOptions:
     @property
     def is_table(self) -> bool:
         return self.text is not None or self.is_event_log or self.graph is not None
+
+    @property
+    def file_unit(self) -> Unit | None:
+        """For `read_blocks`. Only prose can be wrapped; lines of ids are never joined unasked."""
+        return self.unit or (None if self.tokenize == "words" else "line")
 
     @property
     def table(self) -> TableOptions:
@@ -67,6 +74,8 @@ class TextOptions:
     def record(self) -> dict[str, Any]:
         """The options as a checkpoint holds them. One that is not given is left out."""
         options = asdict(self) | {"include": list(self.include) or None}
+        # No unit stands for lines, as it did before there were others.
+        options["unit"] = None if self.is_table or self.file_unit == "line" else self.unit or "any"
         options["no_header"] = self.no_header or None
         options |= self.graph.record() if self.graph else {}
         for name in "session", "time":
@@ -84,6 +93,10 @@ class TextOptions:
                 f"{option('no_header' if self.no_header else 'sql')} is for a table; name its "
                 f"columns with {option('text')}, or with {option('session')} and {option('item')}"
             )
+        if self.unit not in (None, *get_args(Unit)):
+            raise UsageError(f"{option('unit')} must be line, paragraph or file, not {self.unit}")
+        if self.is_table and self.unit is not None:
+            raise UsageError(f"{option('unit')} is for plain text; a table is read by its rows")
         if not all(Path(pattern).parts for pattern in self.include):
             raise UsageError(f"{option('include')} needs a pattern, such as '*.txt'")
         if self.tokenize not in ("whitespace", "words"):
@@ -201,7 +214,7 @@ def _text_blocks(
 
         columns = EventColumns(_listed(options.session), options.item, _listed(options.time))
         return gather_blocks(read_events(paths, columns, table, threads, reporter))
-    return read_blocks(sources, options.encoding, reporter)
+    return read_blocks(sources, options.encoding, reporter, options.file_unit)
 
 
 def warn_of_invalid_bytes(invalid: Counter[str], options: TextOptions, reporter: Reporter) -> None:

@@ -79,6 +79,7 @@ class Checkpoint:
         saved = {name: getattr(own, name) for name in chosen} | self.reading
         wanted = {name: getattr(plan, name) for name in chosen}
         wanted |= dict.fromkeys(self.reading) | reading  # each leaves out what was not given
+        wanted.pop("unit", None)  # where it matters, the corpus's digest differs
         found = [
             f"it has {option(name, saved.get(name))} where this run has {option(name, value)}"
             for name, value in wanted.items()

@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
@@ -37,6 +37,13 @@ class CheckpointFile:
         self._own: os.stat_result | None = None  # identifies the last file that held this run
         self._is_behind = False  # the last save failed
         self._to_keep = ""  # why the file is worth keeping, if this run does not go on from it
+
+    def waits_on_lines(self) -> bool:
+        """Whether it holds an unfinished run that took each line for a text."""
+        with suppress(W2VError):  # `find_run` tells of that
+            saved = load_checkpoint(self.path) if _size(self._target) else None
+            return bool(saved and not saved.is_finished and "unit" not in saved.reading)
+        return False
 
     def find_run(
         self, plan: Plan, reading: dict[str, Any], parent: Vectors | None, resume: Resume

@@ -87,6 +87,9 @@ def run_job(
             f"{option('output', 'items.safetensors')} instead"
         )
     with claim_checkpoint(job.checkpoint, reporter) as checkpoint:
+        may_join = job.reading.file_unit is None and not job.reading.is_table
+        if may_join and job.resume and checkpoint and checkpoint.waits_on_lines():
+            job = replace(job, reading=replace(job.reading, unit="line"))
         blocks, name = hardware.read(sources, job.reading, reporter), describe_sources(sources)
         with read_corpus(job, settings, blocks, name, hardware, reporter, parent) as preparation:
             prepared, saved = _prepare(job, settings, preparation, checkpoint)

@@ -10,6 +10,7 @@ import numpy as np
 from w2vcli.analysis.texts.batches import Batch, corpus_batches, text_batches
 from w2vcli.corpus.finding import find_corpus
 from w2vcli.corpus.tokens import TextOptions
+from w2vcli.corpus.units import Unit
 from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.delimited import list_cells
 from w2vcli.files.inputs import StrPath, input_name
@@ -62,7 +63,7 @@ def find_groups(
         batches = corpus_batches(sources, reading, by, reporter)
         return Groups(names, _by_value(batches, by, names, reporter), advice, bool(chosen))
     if reading.text is None:
-        advice = "each file of a folder is one, and each line of a lone file"
+        advice = f"each file of a folder is one, or each line of a lone file; see {option('unit')}"
     return Groups(list(map(input_name, corpus)), _by_place(corpus, reading, reporter), advice)
 
 
@@ -100,7 +101,8 @@ def _by_place(
 ) -> Iterator[GroupedBatch]:
     for group, place in enumerate(corpus):
         sources = find_corpus([place], reading, [], [], reporter, kinds=["text"])
-        for batch in corpus_batches(sources, reading, None, reporter, os.path.isdir(place)):
+        unit: Unit | None = "file" if os.path.isdir(place) else None
+        for batch in corpus_batches(sources, reading, None, reporter, unit):
             yield _of_one_group(batch, group)
 
 

@@ -10,12 +10,14 @@ from w2vcli.corpus.sources import Source, describe_sources, source_paths
 from w2vcli.corpus.tables.options import TableOptions
 from w2vcli.corpus.text import as_lines, read_blocks
 from w2vcli.corpus.tokens import TextOptions
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.corpus.units import Unit
+from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.words import decode, encode
 
 MAX_TEXT_BYTES = 16 << 20
 _BATCH_CHARACTERS = 1 << 20
+_BLANK_LINE = re.compile(rb"^(\xef\xbb\xbf)?\s*\n", re.MULTILINE)
 _LINE_ENDS_AS_SPACES = bytes.maketrans(b"\r\n", b"  ")
 # As JSON gives for an emoji that was cut in two. The other surrogates stand for invalid bytes.
 _HALF_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
@@ -61,14 +63,15 @@ def corpus_batches(
     reading: TextOptions,
     id: str | None,
     reporter: Reporter,
-    whole_files: bool = False,
+    default_unit: Unit | None = "line",
 ) -> Iterator[Batch]:
-    """A table's rows, each named by its column `id`; or else lines, or files with their names."""
+    """A table's rows, named by its column `id`; or else units of files, as for `read_blocks`."""
     if reading.text is not None:
         return row_batches(source_paths(sources), reading.text, id, reading.table, reporter)
-    if whole_files:
+    unit = reading.unit or default_unit
+    if unit == "file":
         return file_batches(sources, reading.encoding, reporter)
-    return line_batches(sources, reading.encoding, reporter)
+    return line_batches(sources, reading.encoding, reporter, unit)
 
 
 def file_batches(sources: list[Source], encoding: str, reporter: Reporter) -> Iterator[Batch]:
@@ -79,7 +82,10 @@ def file_batches(sources: list[Source], encoding: str, reporter: Reporter) -> It
         for block in read_blocks([source], encoding, SILENT):
             lines += b"".join(entry.text for entry in block).translate(_LINE_ENDS_AS_SPACES)
             if len(lines) - start > MAX_TEXT_BYTES:
-                raise W2VError(f"{name} has over {MAX_TEXT_BYTES >> 20} MB, too much for one text")
+                raise W2VError(
+                    f"{name} has over {MAX_TEXT_BYTES >> 20} MB, too much for one text; "
+                    f"split it, or give {option('unit', 'paragraph')} or {option('unit', 'line')}"
+                )
         lines += b"\n"
         names.append(name)
         reporter.progress("reading", done, len(sources), "files")
@@ -88,15 +94,18 @@ def file_batches(sources: list[Source], encoding: str, reporter: Reporter) -> It
             lines, names = bytearray(), []
 
 
-def line_batches(sources: list[Source], encoding: str, reporter: Reporter) -> Iterator[Batch]:
-    """Each line is a text."""
+def line_batches(
+    sources: list[Source], encoding: str, reporter: Reporter, unit: Unit | None = "line"
+) -> Iterator[Batch]:
+    """Each line is a text, even a blank one, or else each paragraph."""
     unfinished = b""
-    for block in read_blocks(sources, encoding, reporter):
+    for block in read_blocks(sources, encoding, reporter, unit):
         text, source = b"".join(entry.text for entry in block), block[0].source
         if b"\r" in text:
             text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if cut := text.rfind(b"\n") + 1:
-            yield Batch(unfinished + memoryview(text)[:cut], source)
+            lines = unfinished + memoryview(text)[:cut]
+            yield Batch(_BLANK_LINE.sub(b"", lines) if unit == "paragraph" else lines, source)
             unfinished = b""
         unfinished += text[cut:]
         if len(unfinished) > MAX_TEXT_BYTES:

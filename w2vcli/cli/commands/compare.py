@@ -46,6 +46,7 @@ def compare(
     text: options.Text = None,
     no_header: options.NoHeader = False,
     sql: options.Sql = None,
+    unit: options.Unit = None,
     encoding: options.Encoding = "utf-8",
     lowercase: options.Lowercase = False,
     tokenize: TokenizeTexts = None,
@@ -80,7 +81,7 @@ def compare(
     format = None if plot is None else picture_format(plot)
     require_vectors(vectors)
     reading = TextOptions(
-        encoding=encoding, text=text, include=include or (), no_header=no_header, sql=sql
+        encoding=encoding, text=text, include=include or (), no_header=no_header, sql=sql, unit=unit
     )
     with TerminalReporter(quiet) as reporter:
         found = find_groups(corpus, reading, by, groups, [plot], [vectors], reporter)

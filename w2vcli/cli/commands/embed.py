@@ -14,6 +14,7 @@ from w2vcli.cli.options import (
     Quiet,
     Sql,
     Text,
+    Unit,
 )
 from w2vcli.cli.query_loop import open_lookup, typed_lines
 from w2vcli.cli.stdin import leave_stdin_to_queries, waiting_lines
@@ -64,6 +65,7 @@ def embed(
     ] = None,
     no_header: NoHeader = False,
     sql: Sql = None,
+    unit: Unit = None,
     encoding: Encoding = "utf-8",
     lowercase: Lowercase = False,
     tokenize: TokenizeTexts = None,
@@ -83,7 +85,7 @@ def embed(
             "--output",
             "-o",
             metavar="FILE",
-            help="Write a .npy array, or a vector file keyed by --id or by number from 1.",
+            help="Write a .npy array, or a vector file keyed by --id, file name or number.",
             rich_help_panel="Output",
         ),
     ] = None,
@@ -98,7 +100,7 @@ def embed(
     from w2vcli.corpus.tokens import TextOptions
 
     reading = TextOptions(
-        encoding=encoding, text=text, include=include or (), no_header=no_header, sql=sql
+        encoding=encoding, text=text, include=include or (), no_header=no_header, sql=sql, unit=unit
     )
     if not corpus and reading != TextOptions():
         corpus = ["-"]
@@ -124,7 +126,9 @@ def embed(
             trial = Embedder(lookup, weighting, lowercase, tokenize)
             if not skip_unknown and not trial.matrix(texts)[1].any():
                 raise embedder.no_known_word(texts[0])
-        run = EmbedRun(embedder, "text" if texts else "row" if text else "line", skip_unknown)
+        run = EmbedRun(
+            embedder, "text" if texts else "row" if text else unit or "line", skip_unknown
+        )
         if output is None:
             for group in groups:
                 run.print(group, json)

@@ -49,7 +49,7 @@ class Cluster:
         if reading.is_table:  # a row's start cannot be found from the middle of a file
             shares = [sources, *([] for _ in self._world.others)]
         else:
-            shares = share_sources(sources, reading.encoding, self._world.size)
+            shares = share_sources(sources, reading, self._world.size)
         for rank in self._world.others:
             paths = (source if isinstance(source, str) else source.name for source in shares[rank])
             sizes = {path: os.path.getsize(path) for path in paths}
