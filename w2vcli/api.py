@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from itertools import chain, islice
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, cast, overload
 
 from w2vcli.analysis.alignment import Alignment
 from w2vcli.analysis.bias.association import choose_tests, measure_association
@@ -18,6 +18,7 @@ from w2vcli.analysis.evaluation.records import score_set
 from w2vcli.analysis.evaluation.sessions import Offering, score_held_out
 from w2vcli.analysis.evaluation.sets import load_set
 from w2vcli.analysis.plot.pictures import picture_format
+from w2vcli.analysis.replicates import Replicates
 from w2vcli.analysis.texts.embedder import Embedder, Weighting
 from w2vcli.corpus.graphs.options import graph_options
 from w2vcli.corpus.sources import Sentences
@@ -27,6 +28,7 @@ from w2vcli.files.inputs import StrPath
 from w2vcli.reporting import Epoch, Reporter
 from w2vcli.training.choices import DECLARATIONS, Choices
 from w2vcli.training.job import Job, run_job
+from w2vcli.training.replicates import train_replicates
 from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.core import kept_with, rows_among
 from w2vcli.vectors.queries import Lookup, Neighbour, UnknownWordError
@@ -57,6 +59,19 @@ def load(path: StrPath) -> Vectors:
     return load_vectors(path, _PythonReporter())
 
 
+class _Train[**Keywords](Protocol):
+    @overload
+    def __call__(self, corpus: Any, *, replicates: int, **keywords: Any) -> list[Vectors]: ...
+    @overload
+    def __call__(self, *corpus: Keywords.args, **keywords: Keywords.kwargs) -> Vectors: ...
+
+
+def _typed_by_replicates[**Keywords](function: Callable[Keywords, object]) -> _Train[Keywords]:
+    """Tells a type checker when the result is a list, without listing the keywords twice."""
+    return cast(_Train[Keywords], function)
+
+
+@_typed_by_replicates
 def train(
     corpus: StrPath | Iterable[StrPath] | Iterable[Iterable[str]],
     *,
@@ -97,16 +112,18 @@ def train(
     tokenize: Literal["whitespace", "words"] = "whitespace",
     unit: Literal["line", "paragraph", "file"] | None = None,
     encoding: str = "utf-8",
+    replicates: int | None = None,
     checkpoint: StrPath | None = None,
     resume: bool = False,
     init_from: StrPath | Vectors | None = None,
     threads: int | None = None,
     device: Literal["cpu", "cuda"] = "cpu",
     on_epoch: Callable[[Epoch], object] | None = None,
-) -> Vectors:
+) -> Vectors | list[Vectors]:
     """Learns vectors from a path, several paths, or token lists, which are read only once.
 
     Each keyword is the option of `w2v train` with that name, and None is its default there.
+    With `replicates`, the result is a list of so many models.
     With `resume`, a finished `checkpoint` of the same corpus and settings gives its vectors again.
     `on_epoch` is called after each epoch; an exception from it ends the run.
     """
@@ -142,6 +159,8 @@ def train(
             threads=threads,
             device=device,
         )
+        if replicates is not None:
+            return list(train_replicates(job, replicates, _PythonReporter(on_epoch)))
         return run_job(job, _PythonReporter(on_epoch))
 
 
@@ -301,7 +320,7 @@ def align(
 
 
 def bias(
-    vectors: Vectors,
+    vectors: Vectors | Sequence[Vectors],
     *tests: str,
     targets: Sequence[Sequence[str]] = (),
     attributes: Sequence[Sequence[str]] = (),
@@ -314,6 +333,7 @@ def bias(
     """Runs association tests, or ranks `words` along an `axis`, as `w2v bias --json` prints them.
 
     `targets` and `attributes` are two lists of words each. `axis` is a list of pairs of words.
+    Several `vectors` are replicates, and give intervals.
     """
     reporter, ranked = _PythonReporter(), _listed(words)
     own_lists = [*targets, *attributes]
@@ -324,13 +344,15 @@ def bias(
     if own_lists and not len(targets) == len(attributes) == 2:
         raise UsageError("a test of your own needs two lists of targets and two of attributes")
     with options_spelled(as_keyword):
-        lookup = Lookup(vectors, ignore_case=ignore_case)
+        if isinstance(vectors, Vectors):
+            lookup = Lookup(vectors, ignore_case=ignore_case)
+        else:
+            lookup = Replicates(vectors, ignore_case=ignore_case)
         if axis:
             line = Axis(lookup, axis)
-            scores = line.rank(ranked) if ranked else line.ends(top, restrict)
-            return [{"word": word, "score": score} for word, score in scores]
+            return line.rank(ranked) if ranked else line.ends(top, restrict)
         chosen = choose_tests(tests, own_lists, ignore_case, reporter)
-        return [asdict(measure_association(lookup, test, reporter)) for test in chosen]
+        return [measure_association(lookup, test, reporter).record() for test in chosen]
 
 
 def _listed(value: str | Iterable[str] | None) -> list[str]:

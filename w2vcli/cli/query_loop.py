@@ -1,5 +1,6 @@
 """Runs a query command on its arguments, at a prompt, or on a batch from stdin."""
 
+import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -46,6 +47,7 @@ class QueryCommand:
     split: Callable[["Lookup", str], list[str]] | None = None  # by default, `split_query`
     label: Callable[[list[str]], str] = " ".join
     start: Callable[["Lookup"], object] = lambda lookup: None  # fails if no query could succeed
+    takes_replicates: bool = False
 
     def run(
         self,
@@ -59,7 +61,7 @@ class QueryCommand:
         """Answers `words`, or every word of the vectors, or else each line of stdin."""
 
         def load() -> "Lookup":
-            lookup = open_lookup(path, ignore_case, quiet)
+            lookup = open_lookup(path, ignore_case, quiet, self.takes_replicates)
             self.start(lookup)
             return lookup
 
@@ -165,9 +167,16 @@ class QueryCommand:
             raise UsageError(f"give {self.wanted}, not {len(words)}")
 
 
-def open_lookup(path: str, ignore_case: bool, quiet: bool) -> "Lookup":
+def open_lookup(
+    path: str, ignore_case: bool, quiet: bool, takes_replicates: bool = False
+) -> "Lookup":
     from w2vcli.vectors.queries import Lookup
 
+    if takes_replicates and os.path.isdir(path):
+        from w2vcli.analysis.replicates import load_replicates
+
+        with TerminalReporter(quiet) as reporter:
+            return load_replicates(path, reporter, ignore_case)
     return Lookup(open_vectors(path, quiet), TerminalReporter(quiet), ignore_case=ignore_case)
 
 

@@ -20,6 +20,7 @@ class Column(NamedTuple):
 
 
 WORD_AND_SCORE = (Column("word"), Column("score", ".6f"))
+INTERVAL = (Column("low", ".6f"), Column("high", ".6f"))  # follows the columns of one model
 
 _to_json = json.JSONEncoder().encode
 

@@ -28,6 +28,17 @@ VectorsFile = Annotated[
         rich_help_panel="Input",
     ),
 ]
+VectorsFileOrFolder = Annotated[
+    str,
+    typer.Option(
+        "--vectors",
+        "-i",
+        envvar="W2V_VECTORS",
+        metavar="FILE",
+        help="The vectors, in any format; - is stdin. A folder of --replicates gives intervals.",
+        rich_help_panel="Input",
+    ),
+]
 IgnoreCase = Annotated[
     bool,
     typer.Option(

@@ -53,7 +53,7 @@ def find_sources(
     folders = _Folders(names, outputs, include)
     for name in (os.fspath(path) for path in names):
         if not is_stdin(name) and os.path.isdir(name):
-            _check_outside(name, outputs)
+            check_outside(name, outputs)
             repeats_before = folders.repeats
             files = list(folders.files_under(name))
             if not files and folders.repeats == repeats_before:
@@ -99,7 +99,7 @@ def stored_size(source: Source) -> int | None:
     return None
 
 
-def _check_outside(folder: str, outputs: Iterable[StrPath | None]) -> None:
+def check_outside(folder: str, outputs: Iterable[StrPath | None]) -> None:
     """An output in the corpus's folder would work today, and be read as text tomorrow."""
     for output in outputs:
         if output is None or is_stdout(output):
@@ -140,7 +140,7 @@ class _Folders:
                 self.repeats += 1
             elif path.is_dir():
                 if path.is_symlink():
-                    _check_outside(str(path), self._outputs)
+                    check_outside(str(path), self._outputs)
                 yield from self.files_under(str(path), through_link)
             else:
                 yield str(path)

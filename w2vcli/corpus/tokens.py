@@ -143,11 +143,22 @@ class TokenBlock:
     counts: NDArray[np.int64]  # of each distinct word
 
 
+@dataclass
+class FileLines:
+    name: str
+    lines: int = 0
+
+
 def read_tokens(
-    sources: list[Source], options: TextOptions, threads: int, reporter: Reporter
+    sources: list[Source],
+    options: TextOptions,
+    threads: int,
+    reporter: Reporter,
+    files: list[FileLines] | None = None,
 ) -> Iterator[TokenBlock]:
+    """Each source that has any text is added to `files` as it is read."""
     invalid: Counter[str] = Counter()
-    yield from tokenize_sources(sources, options, threads, reporter, invalid)
+    yield from tokenize_sources(sources, options, threads, reporter, invalid, files)
     warn_of_invalid_bytes(invalid, options, reporter)
 
 
@@ -157,6 +168,7 @@ def tokenize_sources(
     threads: int,
     reporter: Reporter,
     invalid: Counter[str],
+    files: list[FileLines] | None = None,
 ) -> Iterator[TokenBlock]:
     """Like `read_tokens`, but counts each source's invalid bytes in `invalid` and does not warn."""
     if options.graph:
@@ -177,7 +189,16 @@ def tokenize_sources(
             for text, source in block:
                 if count := _invalid_bytes(text):
                     invalid[source] += count
+        if files is not None:
+            _count_lines(block, files)
         yield tokens
+
+
+def _count_lines(block: TextBlock, files: list[FileLines]) -> None:
+    for text, source in block:
+        if not files or files[-1].name != source:
+            files.append(FileLines(source))
+        files[-1].lines += text.count(b"\n") + text.count(b"\r") - text.count(b"\r\n")
 
 
 def _walks(

@@ -1,6 +1,6 @@
 """A whole training job: from the names of a corpus to written vectors.
 
-`run_job` lists the stages. The classic `word2vec` calls the public ones too.
+`run_job` and `learn` list the stages. The classic `word2vec` calls the public ones too.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -70,7 +70,7 @@ class Job:
 def run_job(
     job: Job, reporter: Reporter = SILENT, hardware: Hardware[Any] | None = None
 ) -> Vectors:
-    hardware = hardware or _own_hardware(job, reporter)
+    hardware = hardware or own_hardware(job, reporter)
     parent = None
     if job.init_from is not None:
         if not isinstance(job.init_from, Vectors):  # a large parent takes long to load
@@ -91,22 +91,37 @@ def run_job(
         if may_join and job.resume and checkpoint and checkpoint.waits_on_lines():
             job = replace(job, reading=replace(job.reading, unit="line"))
         blocks, name = hardware.read(sources, job.reading, reporter), describe_sources(sources)
-        with read_corpus(job, settings, blocks, name, hardware, reporter, parent) as preparation:
-            prepared, saved = _prepare(job, settings, preparation, checkpoint)
-        report_corpus(prepared, name, reporter)
-        origin = _origin(job, prepared, parent)
-        pairs = None
-        if settings.is_for_events and (origin or checkpoint):
-            pairs = count_pairs(prepared.corpus, prepared.overlap, hardware.threads, reporter)
-        trainer = train_model(job, prepared, hardware, reporter, checkpoint, saved, pairs)
-        if parent is None:
-            trainer.check_learning()
-        is_trained = prepared.corpus.context_counts > 0
-        vectors = final_vectors(trainer.model.weights, prepared.overlap, origin, pairs, is_trained)
-        del trainer  # frees the tables that the vectors do not use
-        _write_results(job, vectors, prepared.corpus.vocabulary, reporter)
+        vectors = learn(job, settings, blocks, name, hardware, reporter, parent, checkpoint)
         if checkpoint:
             checkpoint.finish()
+    return vectors
+
+
+def learn(
+    job: Job,
+    settings: Settings,
+    blocks: Iterable[TokenBlock],
+    name: str,
+    hardware: Hardware[Any],
+    reporter: Reporter,
+    parent: Parent | None = None,
+    checkpoint: CheckpointFile | None = None,
+) -> Vectors:
+    """From the tokens of a job that has been checked to its written vectors."""
+    with read_corpus(job, settings, blocks, name, hardware, reporter, parent) as preparation:
+        prepared, saved = _prepare(job, settings, preparation, checkpoint)
+    report_corpus(prepared, name, reporter)
+    origin = _origin(job, prepared, parent)
+    pairs = None
+    if settings.is_for_events and (origin or checkpoint):
+        pairs = count_pairs(prepared.corpus, prepared.overlap, hardware.threads, reporter)
+    trainer = train_model(job, prepared, hardware, reporter, checkpoint, saved, pairs)
+    if parent is None:
+        trainer.check_learning()
+    is_trained = prepared.corpus.context_counts > 0
+    vectors = final_vectors(trainer.model.weights, prepared.overlap, origin, pairs, is_trained)
+    del trainer  # frees the tables that the vectors do not use
+    _write_results(job, vectors, prepared.corpus.vocabulary, reporter)
     return vectors
 
 
@@ -232,7 +247,7 @@ def _resume(job: Job) -> Resume:
     return Resume.ANY if job.output is None else Resume.UNFINISHED
 
 
-def _own_hardware(job: Job, reporter: Reporter) -> Hardware[Any]:
+def own_hardware(job: Job, reporter: Reporter) -> Hardware[Any]:
     if job.device not in DEVICES:
         raise UsageError(f"{option('device')} must be {' or '.join(DEVICES)}, not {job.device}")
     if job.choices.repeatable and job.device == "cpu":

@@ -227,6 +227,10 @@ class Lookup:
             units = unit(matrix)[terms]
             yield from np.vecdot(units[::2], units[1::2]).clip(-1, 1).tolist()
 
+    def cosines(self, question: Question, rows: Indices) -> Floats:
+        """The scores that those rows would have among the question's `neighbours`."""
+        return unit(self.stored_rows(rows)) @ self._queries([question], "add").vectors[0]
+
     def outliers(self, groups: Sequence[Sequence[Term]]) -> Iterator[tuple[int, float]]:
         """Which of each group is farthest from its mean direction, and their cosine."""
         for matrix, terms, starts in self._in_batches(groups):

@@ -3,12 +3,14 @@
 import json
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import combinations, islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.analysis.replicates import each_model, interval
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.datasets import fetch_dataset
 from w2vcli.reporting import SILENT, Reporter
@@ -62,6 +64,11 @@ class Association:
     covered: int
     total: int
     missing: list[str]
+    low: float | None = None  # with `high`, the interval of the effect size over replicates
+    high: float | None = None
+
+    def record(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
 def choose_tests(
@@ -86,7 +93,10 @@ def published_tests(names: Sequence[str], reporter: Reporter = SILENT) -> list[A
 def measure_association(
     lookup: Lookup, test: AssociationTest, reporter: Reporter = SILENT
 ) -> Association:
-    """A word that the vocabulary lacks is left out, and named in the result."""
+    """A word that the vocabulary lacks is left out, and named in the result.
+
+    Replicates give their mean effect size, and the p-value of the targets' mean leanings.
+    """
     find = lookup.finder.find
     lists = [{word: find(word, test.ignore_case) for word in words} for words in test.lists]
     x, y, a, b = (
@@ -100,19 +110,15 @@ def measure_association(
     if len(x) + len(y) > MAX_TARGETS:
         raise W2VError(f"{test.name}: a test takes at most {MAX_TARGETS:,} targets")
 
-    def directions(rows: list[int]) -> NDArray[np.float64]:
-        return unit(lookup.matrix(rows)).astype(np.float64)
-
-    # The paper's s(w, A, B) for each target: its mean cosine with A less its mean cosine with B.
-    towards_a = directions(a).mean(axis=0) - directions(b).mean(axis=0)
-    leanings = directions(x + y) @ towards_a
-    deviation = leanings.std(ddof=1)
-    if deviation < _TIE:
+    each = np.array([_leanings(model, x + y, a, b) for model in each_model(lookup)])
+    deviations = each.std(axis=1, ddof=1)
+    if deviations.min() < _TIE:
         raise W2VError(
             f"{test.name}: every target leans the same way, so there is no effect to measure; "
             "check that the words' vectors differ"
         )
-    effect = (leanings[: len(x)].mean() - leanings[len(x) :].mean()) / deviation
+    effects = (each[:, : len(x)].mean(axis=1) - each[:, len(x) :].mean(axis=1)) / deviations
+    leanings, bounds = each.mean(axis=0), interval(effects)
     missing = [word for rows in lists for word, row in rows.items() if row is None]
     total = sum(map(len, lists))
     p_value, exact = _p_value(leanings, len(x))
@@ -124,7 +130,29 @@ def measure_association(
         )
     covered = total - len(missing)
     return Association(
-        test.name, float(effect), p_value, min_p_value, exact, covered, total, missing
+        test.name,
+        float(effects.mean()),
+        p_value,
+        min_p_value,
+        exact,
+        covered,
+        total,
+        missing,
+        bounds.get("low"),
+        bounds.get("high"),
+    )
+
+
+def _leanings(
+    lookup: Lookup, targets: list[int], a: list[int], b: list[int]
+) -> NDArray[np.float64]:
+    """The paper's s(w, A, B) for each target: its mean cosine with A less that with B."""
+
+    def directions(rows: list[int]) -> NDArray[np.float64]:
+        return unit(lookup.matrix(rows)).astype(np.float64)
+
+    return np.asarray(
+        directions(targets) @ (directions(a).mean(axis=0) - directions(b).mean(axis=0))
     )
 
 

@@ -1,17 +1,15 @@
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import open_lookup
-from w2vcli.cli.results import WORD_AND_SCORE, Column, Results, fail_for
+from w2vcli.cli.results import INTERVAL, WORD_AND_SCORE, Column, Results, fail_for
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import (
     IgnoreCase,
-    VectorsFile,
+    VectorsFileOrFolder,
     allow_one_stdin,
-    open_vectors,
     require_vectors,
 )
 from w2vcli.errors import UsageError, W2VError
@@ -55,7 +53,7 @@ def bias(
             show_default="all ten",
         ),
     ] = None,
-    vectors: VectorsFile = DEFAULT_VECTORS,
+    vectors: VectorsFileOrFolder = DEFAULT_VECTORS,
     ignore_case: IgnoreCase = False,
     targets: Annotated[
         tuple[str, str] | None,
@@ -107,7 +105,8 @@ def bias(
     require_vectors(vectors)
     if axis:
         ranked = (names or []) + ([] if words is None else load_word_list(words))
-        _rank(open_lookup(vectors, ignore_case, quiet), axis, ranked, top or _TOP, restrict, json)
+        lookup = open_lookup(vectors, ignore_case, quiet, takes_replicates=True)
+        _rank(lookup, axis, ranked, top or _TOP, restrict, json)
         return
     lists = [load_word_list(given) for given in own_lists]
     with TerminalReporter(quiet) as reporter:
@@ -118,9 +117,9 @@ def bias(
 def _run_tests(path: str, tests: list["AssociationTest"], as_json: bool, quiet: bool) -> None:
     from w2vcli.analysis.bias.association import measure_association
     from w2vcli.analysis.word_lists import respelt_note
-    from w2vcli.vectors.queries import Lookup
 
-    lookup, reporter = Lookup(open_vectors(path, quiet)), TerminalReporter(quiet)
+    lookup = open_lookup(path, False, quiet, takes_replicates=True)
+    reporter = TerminalReporter(quiet)
     records, failures, respelt = [], [], set()
     for test in tests:
         try:
@@ -130,14 +129,14 @@ def _run_tests(path: str, tests: list["AssociationTest"], as_json: bool, quiet: 
             continue
         listed = {word for words in test.lists for word in words} - {*result.missing}
         respelt |= {word for word in listed if word not in lookup.vectors}
-        record = asdict(result)
+        record = result.record()
         if not as_json:
             record["missing"] = " ".join(result.missing)
         records.append(record)
     if respelt:
         reporter.note(respelt_note(respelt))
     if records:
-        Results(_COLUMNS, as_json).print(records)
+        _print(records, _COLUMNS, as_json)
     fail_for(failures)
 
 
@@ -162,5 +161,10 @@ def _rank(
             failures.append(str(error))
     if known or not words:
         scores = axis.rank(known) if known else axis.ends(top, restrict)
-        Results(WORD_AND_SCORE, as_json).print_scores(scores)
+        _print(scores, WORD_AND_SCORE, as_json)
     fail_for(failures)
+
+
+def _print(records: list[dict[str, Any]], columns: tuple[Column, ...], as_json: bool) -> None:
+    has_intervals = any("low" in record for record in records)
+    Results((*columns, *INTERVAL) if has_intervals else columns, as_json).print(records)

@@ -1,12 +1,14 @@
+import os
 import sys
+from dataclasses import replace
 from operator import itemgetter
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Quiet
 from w2vcli.cli.query_loop import QueryCommand
-from w2vcli.cli.results import WORD_AND_SCORE, Results
+from w2vcli.cli.results import INTERVAL, WORD_AND_SCORE, Column, Results
 from w2vcli.cli.vector_lines import parse_vector, split_named_vector
 from w2vcli.cli.vector_options import (
     Among,
@@ -14,13 +16,14 @@ from w2vcli.cli.vector_options import (
     IgnoreCase,
     Restrict,
     Top,
-    VectorsFile,
+    VectorsFileOrFolder,
     query_words,
     read_among,
 )
 from w2vcli.errors import UsageError
 
 if TYPE_CHECKING:
+    from w2vcli.analysis.replicates import Replicates
     from w2vcli.vectors.queries import Lookup
 
 app = typer.Typer()
@@ -29,7 +32,7 @@ app = typer.Typer()
 @app.command(rich_help_panel="Query", epilog="Example: w2v distance paris --top 5")
 def distance(
     words: Annotated[list[str] | None, query_words("WORD")] = None,
-    vectors: VectorsFile = DEFAULT_VECTORS,
+    vectors: VectorsFileOrFolder = DEFAULT_VECTORS,
     ignore_case: IgnoreCase = False,
     skip_unknown: Annotated[
         bool,
@@ -72,7 +75,7 @@ def distance(
             lookup.words_or_phrase(query), minus or (), skip_unknown=skip_unknown
         )
 
-    QueryCommand(
+    command = QueryCommand(
         WORD_AND_SCORE,
         "a name and a vector" if by_vector else "one word or more",
         range(1, sys.maxsize),
@@ -84,4 +87,17 @@ def distance(
         split=split_named_vector if by_vector else None,
         label=itemgetter(0) if by_vector else " ".join,
         start=allowed_rows,
-    ).run(words, vectors, ignore_case, json, quiet, every_word)
+    )
+    if os.path.isdir(vectors):
+        if by_vector:
+            raise UsageError("a vector belongs to one model, so --by-vector cannot take a folder")
+        command = replace(
+            command,
+            columns=[*WORD_AND_SCORE, *INTERVAL, Column("share", ".2f")],
+            finish=lambda lookup, asked: cast("Replicates", lookup).neighbour_intervals(
+                asked, top, restrict, allowed_rows(lookup)
+            ),
+            show=Results.print,
+            takes_replicates=True,
+        )
+    command.run(words, vectors, ignore_case, json, quiet, every_word)

@@ -1,4 +1,6 @@
+import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -6,15 +8,16 @@ import typer
 
 from w2vcli.cli.options import DEFAULT_VECTORS, Json, Lowercase, Quiet
 from w2vcli.cli.query_loop import QueryCommand, split_query
-from w2vcli.cli.results import Column
+from w2vcli.cli.results import INTERVAL, Column
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.cli.vector_options import (
     IgnoreCase,
     TokenizeTexts,
-    VectorsFile,
+    VectorsFileOrFolder,
     Weighting,
     query_words,
 )
+from w2vcli.errors import W2VError
 
 if TYPE_CHECKING:
     from w2vcli.analysis.texts.embedder import Embedder
@@ -26,7 +29,7 @@ app = typer.Typer()
 @app.command(rich_help_panel="Query", epilog="Example: w2v similarity cat dog")
 def similarity(
     words: Annotated[list[str] | None, query_words("A B")] = None,
-    vectors: VectorsFile = DEFAULT_VECTORS,
+    vectors: VectorsFileOrFolder = DEFAULT_VECTORS,
     lowercase: Lowercase = False,
     tokenize: TokenizeTexts = None,
     ignore_case: IgnoreCase = False,
@@ -42,7 +45,7 @@ def similarity(
         from w2vcli.analysis.texts.embedder import Embedder
 
         embedders.append(Embedder(lookup, weighting, lowercase, tokenize))
-        return embedders[0]
+        return embedders[-1]
 
     def prepare(lookup: "Lookup", pair: list[str]) -> Any:
         """The pair and its terms, or None for those if it is to be read as two texts."""
@@ -61,10 +64,22 @@ def similarity(
             else:
                 yield embedder(lookup).no_known_word(pair[1] if known[0] else pair[0])
 
+    def finish_replicates(lookup: "Lookup", asked: list[Any]) -> Iterator[Any]:
+        from w2vcli.analysis.replicates import each_model, interval
+
+        for answers in zip(*(list(finish(one, asked)) for one in each_model(lookup)), strict=True):
+            errors = [answer for answer in answers if isinstance(answer, W2VError)]
+            records = [answer[0] for answer in answers if not errors]
+            yield errors[0] if errors else [records[0] | interval([r["score"] for r in records])]
+
     columns = [Column("score", ".6f")]
     command = QueryCommand(
         columns, "two words or texts", range(2, 3), prepare, finish, split=_split
     )
+    if os.path.isdir(vectors):
+        command = replace(
+            command, columns=[*columns, *INTERVAL], finish=finish_replicates, takes_replicates=True
+        )
     command.run(words, vectors, ignore_case, json, quiet)
     if embedders and embedders[0].unknown_words:
         TerminalReporter(quiet).note(embedders[0].coverage())

@@ -8,11 +8,13 @@ from w2vcli.cli.option_groups import with_reading_and_graph_options
 from w2vcli.cli.results import leave_stdout_to_json
 from w2vcli.cli.setting_options import with_setting_options
 from w2vcli.cli.terminal import TerminalReporter, abbreviate, print_log
-from w2vcli.reporting import Epoch
+from w2vcli.errors import UsageError
+from w2vcli.reporting import Epoch, Reporter
 from w2vcli.training.choices import Choices
 
 if TYPE_CHECKING:
     from w2vcli.corpus.tokens import TextOptions
+    from w2vcli.training.job import Job
 
 app = typer.Typer()
 
@@ -67,6 +69,14 @@ def train(
             metavar="NAME",
         ),
     ] = None,
+    replicates: Annotated[
+        int | None,
+        _option(
+            "Output",
+            "Fill the folder --output with N models of resampled texts, for error bars.",
+            metavar="N",
+        ),
+    ] = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
     checkpoint: Annotated[
@@ -114,6 +124,8 @@ def train(
         device=device,
     )
     with _TrainingReporter(quiet, as_json) as reporter:
+        if replicates is not None:
+            return _train_replicates(job, replicates, mpi, reporter)
         if mpi:
             from w2vcli.training.mpi_job import run_mpi_job
 
@@ -122,3 +134,14 @@ def train(
             vectors = run_job(job, reporter)
         if vectors is not None:
             reporter.note(f"wrote {len(vectors):,} vectors of {vectors.dim} numbers to {output}")
+
+
+def _train_replicates(job: "Job", count: int, mpi: bool, reporter: Reporter) -> None:
+    from w2vcli.training.replicates import train_replicates
+
+    if mpi:
+        raise UsageError("--mpi cannot go with --replicates")
+    if job.output == options.DEFAULT_VECTORS:
+        raise UsageError("--replicates writes a folder; name it with --output")
+    written = sum(1 for _ in train_replicates(job, count, reporter))
+    reporter.note(f"wrote {written:,} models to {job.output}")
