@@ -65,7 +65,7 @@ def test_training_outlives_a_failed_save(caplog):
 
 
 def test_every_setting_has_a_keyword():
-    derived = {"is_for_events", "is_update", "recipe", "given"}
+    derived = {"is_for_events", "is_graph", "is_update", "recipe", "given"}
     settings = {field.name for field in fields(Settings)} - derived
     assert settings <= inspect.signature(w2vcli.train).parameters.keys()
 
