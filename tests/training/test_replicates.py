@@ -95,9 +95,13 @@ def test_the_interval_is_students(count):
     low, high = stats.t.interval(
         0.95, count - 1, values.mean(), stats.sem(values) * (count + 1) ** 0.5
     )
-    assert interval(values) == pytest.approx(
+    assert interval(values, np.inf) == pytest.approx(
         {"score": values.mean(), "low": low, "high": high}, abs=1e-4
     )
+
+
+def test_a_cosine_stays_within_its_range():
+    assert interval([0.9, -0.8]) == {"score": 0.05, "low": -1, "high": 1}
 
 
 @pytest.fixture
@@ -144,9 +148,8 @@ def test_bias_has_an_interval(models, capsys):
     x, y, a, b = map(",".join, lists)
     (found,) = output(f"bias -i models --targets {x} {y} --attributes {a} {b}", capsys)
     test = {"targets": lists[:2], "attributes": lists[2:]}
-    expected = interval(
-        [w2vcli.bias(one, **test)[0]["effect_size"] for one in models], "effect_size"
-    )
+    expected = interval([w2vcli.bias(one, **test)[0]["effect_size"] for one in models], np.inf)
+    expected["effect_size"] = expected.pop("score")
     assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-5)
     assert w2vcli.bias(models, **test) == [found]
 

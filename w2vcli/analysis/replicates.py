@@ -87,17 +87,20 @@ def each_model(lookup: Lookup) -> list[Lookup]:
     return lookup.each if isinstance(lookup, Replicates) else [lookup]
 
 
-def interval(values: ArrayLike, name: str = "score") -> dict[str, float]:
-    """The mean of the models' values under `name` and, if there are several, `low` and `high`.
+def interval(values: ArrayLike, limit: float = 1) -> dict[str, float]:
+    """The mean of the models' values as `score` and, if there are several, `low` and `high`.
 
     The interval is as wide as the values are spread. More models make it surer, but hardly
-    narrower: only more text does that.
+    narrower: only more text does that. It stops at plus or minus `limit`, as a cosine does.
     """
     values = np.asarray(values, float)
-    numbers, count = {name: values.mean()}, len(values)
+    numbers, count = {"score": values.mean()}, len(values)
     if count > 1:
         margin = _student_t(count - 1) * values.std(ddof=1) * np.sqrt(1 + 1 / count)
-        numbers |= {"low": values.mean() - margin, "high": values.mean() + margin}
+        numbers |= {
+            "low": max(values.mean() - margin, -limit),
+            "high": min(values.mean() + margin, limit),
+        }
     return {key: round(float(number), 6) for key, number in numbers.items()}
 
 

@@ -118,7 +118,7 @@ def measure_association(
             "check that the words' vectors differ"
         )
     effects = (each[:, : len(x)].mean(axis=1) - each[:, len(x) :].mean(axis=1)) / deviations
-    leanings, bounds = each.mean(axis=0), interval(effects)
+    leanings, bounds = each.mean(axis=0), interval(effects, limit=math.inf)
     missing = [word for rows in lists for word, row in rows.items() if row is None]
     total = sum(map(len, lists))
     p_value, exact = _p_value(leanings, len(x))
