@@ -276,6 +276,15 @@ def test_baskets_that_are_newest_first_give_the_same_sessions():
     assert "newest first" in recorder.notes[0]
 
 
+def test_a_late_row_or_the_order_of_the_files_does_not_reverse_ties():
+    def day(number):
+        return [(f"{number}-{user}", sku, number) for user in range(5) for sku in "abc"]
+
+    files = [write_log(f"day{number}", day(number)) for number in range(30, 0, -1)]
+    assert sessions_of(*files) == 150 * [["a", "b", "c"]]
+    assert sessions_of(write_log("late", day(2) + day(1)[:3])) == 6 * [["a", "b", "c"]]
+
+
 def test_empty_files_in_a_folder_are_passed_over():
     Path("parts").mkdir()
     for name in "_SUCCESS", "part-1.csv":

@@ -12,6 +12,7 @@ import w2vcli
 from tests.corpus.tables.test_events import random_log, sessions_of, write_log
 from tests.corpus.tables.test_reader import rows_of
 from tests.docs.pages import examples, run_shell
+from tests.support import Recorder
 from w2vcli.cli.app import run
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import UsageError, W2VError
@@ -37,6 +38,40 @@ def test_the_docs_queries():
         *("tent stove map", "mug", "lamp"),
         "on 2026-04-01",
     ]
+
+
+def test_the_docs_query_for_pauses_keeps_ties_in_order_and_knows_zones():
+    rows = [
+        f"{user},{item},2026-04-01 {clock},view\n"
+        for user in range(1000)
+        for item, clock in zip("abcde", 3 * ["09:00:00Z"] + 2 * ["11:10:00+02"], strict=True)
+    ]
+    Path("shop.csv").write_text("user,product,time,event\n" + "".join(rows))
+    Path("posts/day=2026-04-01").mkdir(parents=True)
+    Path("posts/day=2026-04-01/0.jsonl").write_text('{"post": {"body": "end"}}\n')
+    assert run_shell("docs/corpora.md", "SQL").splitlines() == 2000 * ["a b c d e"] + ["end"]
+
+
+def test_a_file_that_lacks_a_named_column_is_not_dropped_silently():
+    Path("renamed").write_text("user_id,sku,at\nv,c,1\n")
+    sql, recorder = "FROM corpus WHERE user <> 'bot'", Recorder()
+    assert sessions_of(write_log("log", ROWS), "renamed", sql=sql, reporter=recorder) == [
+        ["a", "b"]
+    ]
+    assert recorder.warnings == ["renamed has no column 'user', which other files have"]
+
+
+def test_floats_in_one_file_do_not_round_the_ids_of_another():
+    duckdb.sql("SELECT 1 AS user, 9007199254740993 AS sku").write_parquet("whole")
+    duckdb.sql("SELECT 1 AS user, 7::DOUBLE AS sku").write_parquet("float")
+    found = sessions_of("whole", "float", sql="FROM corpus", time=None)
+    assert found == [["9007199254740993", "7"]]
+
+
+def test_a_query_may_unnest_a_list():
+    Path("log").write_text("user,skus\nu,a;b\n")
+    sql = "SELECT user, sku FROM corpus, UNNEST(split(skus, ';')) AS t(sku) ORDER BY sku"
+    assert sessions_of("log", sql=sql, time=None) == [["a", "b"]]
 
 
 def test_corpus_is_all_the_files_by_the_names_of_their_columns():
@@ -81,7 +116,11 @@ def test_a_fault_of_a_file_is_blamed_on_it():
         ("WITH x AS (COPY (SELECT 1) TO 'log' (USE_TMP_FILE false)) FROM x", "COPY .* not allowed"),
         ("FROM read_csv('other')", "no other file"),
         ("SELECT content AS sku, 1 AS user, 1 AS at FROM read_text('other')", "no other file"),
-        ("FROM read_xlsx('log')", "excel extension"),
+        ("FROM read_xlsx('log')", "cannot call 'read_xlsx'"),
+        ("FROM 'other.csv'", "no other file"),
+        ("FROM corpus, enable_profiling(save_location='log')", "cannot call 'enable_profiling'"),
+        ("FROM corpus WHERE EXISTS (FROM query('FROM enable_logging()'))", "call 'enable_logging'"),
+        ("FROM query('FROM enable_' || 'logging()')", "cannot call 'query'"),
         ("SELEC 1", 'syntax error at or near "SELEC"'),
         ("SELECT item FROM corpus", "\"item\" not found.*\n.* has 'user', 'sku', 'at'"),
         ("SELECT user FROM corpus", "result of --sql has no column 'sku'"),

@@ -43,10 +43,12 @@ def read_events(
     """The sessions of all the files together, in the byte order of their ids."""
     name, roles = describe_sources(paths), columns.by_role()
     with open_database(threads) as database:
-        database.rows(f"CREATE TABLE rows ({', '.join(f'{role} VARCHAR' for role in roles)})")
-        for table in open_tables(database, paths, list(roles.values()), options, reporter):
+        declared = ", ".join(f"{role} VARCHAR" for role in roles)
+        database.rows(f"CREATE TABLE rows (file INTEGER, {declared})")
+        tables = open_tables(database, paths, list(roles.values()), options, reporter)
+        for number, table in enumerate(tables):
             values = ", ".join(map(table.id, roles.values()))
-            load = f"INSERT INTO rows SELECT {values} FROM {table.source}"
+            load = f"INSERT INTO rows SELECT {number}, {values} FROM {table.source}"
             database.run(load, "loading", reporter)
         database.reading = name
         count = _choose_events(database, name, roles, options, reporter)
@@ -84,7 +86,7 @@ def _choose_events(
     key = " || chr(31) || ".join(values[role] for role in roles if role.startswith("session"))
     named = ", ".join(f"{value} AS {role}" for role, value in values.items())
     database.rows(
-        f"CREATE VIEW events AS SELECT {key} AS session, {named}, rowid AS position "
+        f"CREATE VIEW events AS SELECT {key} AS session, {named}, file, rowid AS position "
         f"FROM rows WHERE {is_complete}"
     )
     return int(events)
@@ -119,15 +121,19 @@ def _never_go_back(database: Database, keys: list[str]) -> bool:
 
 
 def _is_newest_first(database: Database, keys: list[str]) -> bool:
-    """Whether times nearly always fall, down the whole log or else within each session."""
-    for rows in "ORDER BY position", "PARTITION BY session ORDER BY position":
+    """Whether times nearly always fall, down each file or else within each session.
+
+    A few falls, as from late rows, show nothing. Nor does the order of the files.
+    """
+    for run in "file", "file, session":
         ((falls, rises),) = database.rows(f"""
             SELECT count(*) FILTER (moment < previous), count(*) FILTER (moment > previous) FROM (
-                SELECT {_moment(keys)} AS moment, lag(moment) OVER ({rows}) AS previous
+                SELECT {_moment(keys)} AS moment,
+                    lag(moment) OVER (PARTITION BY {run} ORDER BY position) AS previous
                 FROM (FROM events LIMIT {_SAMPLE_ROWS})
             )
         """)
-        if falls > _FALLS_PER_RISE * rises:
+        if falls > _FALLS_PER_RISE * (rises + 1):
             return True
     return False
 
