@@ -126,6 +126,15 @@ def test_the_checkpoint_of_an_update_keeps_every_part_of_its_model(options):
         np.testing.assert_array_equal(of_checkpoint[name], tensor)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("model", ["cbow", "sg", "glove"])
+def test_an_update_may_share_only_one_word_with_its_parent(model):
+    old = train(OLD[:1500], {"model": model, "dim": 8})
+    new = train([["t1w0", "zork", "blip"]] * 6, init_from=old)
+    assert np.isfinite(new.matrix).all()
+    assert new["zork"].any()
+
+
 def test_an_option_of_the_parents_model_needs_no_flag_for_that_model():
     old = train(OLD, {"model": "glove", "dim": 8})
     assert train(NEW[:300], {"x_max": 20}, init_from=old).record.settings["x_max"] == 20

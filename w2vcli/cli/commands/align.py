@@ -80,6 +80,9 @@ def align(
             f"{alignment.shared:,} shared words; mean cosine {alignment.mean_cosine:.3f} "
             "after the rotation"
         )
+        known = [space.record for space in spaces if space.record]
+        if len({(record.lowercase, record.tokenize) for record in known}) > 1:
+            reporter.warn(f"{source} and {target} differ in --lowercase or --tokenize")
         moves = []
         if output is None or (not is_stdout(output) and alignment.can_list_moves):
             moves = alignment.moves(top, restrict)

@@ -77,7 +77,8 @@ def _align(vectors: Table, overlap: Overlap) -> None:
     transform = np.eye(old.shape[1], dtype=np.float32)
     if are_enough(old):
         transform = best_rotation(new, old)
-    transform *= lengths(old).mean() / lengths(new).mean()
+    if spread := lengths(new).mean():  # one anchor has none
+        transform *= lengths(old).mean() / spread
     for block in row_blocks(vectors):
         vectors[block] = (vectors[block] - new_mean) @ transform + old_mean
 
