@@ -125,7 +125,7 @@ def test_each_kind_of_map_is_the_same_every_time(arguments, labels, capfd):
     ("arguments", "status", "message"),
     [
         ("t0w0x", 1, "did you mean 't0w0'"),
-        ("-o map.jpg", 2, "end it in .png or .svg"),
+        ("-o map.jpg", 2, "end it in .png, .svg or .pdf"),
         ("-o absent/map.png", 1, "does not exist"),
         ("--pairs t0w0 t1w0", 2, "--pairs needs pairs"),
         ("t0w0 --classes 3", 2, "only to a map of the most frequent"),
