@@ -160,8 +160,9 @@ def train(
             device=device,
         )
         if replicates is not None:
-            return list(train_replicates(job, replicates, _PythonReporter(on_epoch)))
-        return run_job(job, _PythonReporter(on_epoch))
+            models = train_replicates(job, replicates, _PythonReporter(on_epoch))
+            return list(map(_with_matrix, models))
+        return _with_matrix(run_job(job, _PythonReporter(on_epoch)))
 
 
 def embed(
@@ -353,6 +354,13 @@ def bias(
             return line.rank(ranked) if ranked else line.ends(top, restrict)
         chosen = choose_tests(tests, own_lists, ignore_case, reporter)
         return [measure_association(lookup, test, reporter).record() for test in chosen]
+
+
+def _with_matrix(trained: Vectors) -> Vectors:
+    """Or each search would work the vectors out from the tables again."""
+    if trained.subwords:
+        return trained
+    return Vectors(trained.index, trained.matrix, record=trained.record)
 
 
 def _listed(value: str | Iterable[str] | None) -> list[str]:

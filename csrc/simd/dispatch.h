@@ -20,7 +20,9 @@ static int has_features(unsigned leaf_1, unsigned leaf_7, unsigned registers) {
     return __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & leaf_7) == leaf_7;
 }
 
-static int has_avx2(void) { return has_features(bit_AVX | bit_FMA, bit_AVX2, AVX_REGISTERS); }
+static int has_avx2(void) {
+    return has_features(bit_AVX | bit_FMA | bit_F16C, bit_AVX2, AVX_REGISTERS);
+}
 
 static int has_avx512(void) {
 #ifdef W2V_EMULATE_AVX512

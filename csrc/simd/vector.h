@@ -35,20 +35,6 @@ typedef int ivec __attribute__((vector_size(4 * LANES), may_alias));
 #define ALTERNATE_QUADS(odd) QUAD(odd)
 #endif
 
-/* Starts to fetch vectors first..stop of a row, for writing. Too many at once queue up and stall. */
-INLINE void prefetch_vecs(const vec *row, long first, long stop) {
-    for (long v = (first + LINE_VECS - 1) / LINE_VECS * LINE_VECS; v < stop; v += LINE_VECS)
-        __builtin_prefetch(row + v, 1);
-}
-
-/* Called for each k, this fetches the rows whole, and about as many lines at every call. */
-INLINE void prefetch_in_turn(float *const *rows, const int count, long k) {
-    UNROLL for (int turn = 0; turn < LINE_VECS; turn++) {
-        if ((k & (LINE_VECS - 1)) != turn) continue;
-        UNROLL for (int i = turn; i < count; i += LINE_VECS) __builtin_prefetch(ROW(rows[i]) + k, 1);
-    }
-}
-
 /* Calls `function(..., n)`, where the constant n is `count`, or `most` (3 to 8) if that is less.
  * A case past `most` falls through to the last. */
 #define WITH_CONSTANT(count, most, function, ...) \

@@ -2,7 +2,8 @@
 #include "../simd/dispatch.h"
 #include "kernels.h"
 
-W2V_DISPATCH(W2VKernels, w2v_kernels)
+W2V_DISPATCH(W2VKernels, w2v_float32_kernels)
+W2V_DISPATCH(W2VKernels, w2v_float16_kernels)
 
 #ifdef __x86_64__
 #include <xmmintrin.h>

@@ -1,11 +1,14 @@
-/* The arithmetic of training, compiled once per instruction set. No I/O and no Python.
+/* The arithmetic of training, compiled for each instruction set and each stored type.
+ * No I/O and no Python.
  *
- * A row is `width` floats, aligned to 64 bytes and padded with zeros to a multiple of 16.
+ * A row is `width` numbers of the stored type, padded with zeros and aligned to 16 numbers.
  */
 #ifndef W2V_KERNELS_H
 #define W2V_KERNELS_H
 
 #include <stdint.h>
+
+typedef uint8_t W2VRow; /* a row's first byte */
 
 /* A step works through tiles of at most this many inputs and targets, one after another. */
 #define W2V_TILE_INPUTS 10
@@ -19,21 +22,21 @@
 #define W2V_OVERRUN (W2V_LOOKAHEAD + W2V_TILE_TARGETS)
 
 typedef struct {
-    float *const *inputs;   /* (input_count) rows */
-    float *const *targets;  /* (target_count) rows */
+    W2VRow *const *inputs;   /* (input_count) rows */
+    W2VRow *const *targets;  /* (target_count) rows */
     const uint32_t *labels; /* (target_count) odd for a true pair, even for a false one */
-    const float *upcoming;  /* one more row to prefetch */
+    const W2VRow *upcoming; /* one more row to prefetch */
     int input_count, target_count, width;
     float rate;
 } W2VPairs;
 
 /* A group of CBOW's windows. Each has targets of its own, and all share the negatives. */
 typedef struct {
-    float *const *hidden;  /* (count) rows, and then as many more to prefetch */
+    W2VRow *const *hidden;  /* (count) rows, and then as many more to prefetch */
     const float *decays;   /* (count) the share by which each centre word's row shrinks */
-    float *const *spares;  /* (count) rows of scratch */
+    W2VRow *const *spares;  /* (count) rows of scratch */
     const int *path_ends;  /* (count) each window's Huffman path follows the last one's, up to here */
-    float *const *targets; /* the paths, and then any negatives followed by the centre words */
+    W2VRow *const *targets; /* the paths, and then any negatives followed by the centre words */
     const uint32_t *labels; /* of the paths and the negatives */
     float *sums; /* scratch: (nodes of the paths + 16, 16) */
     int count, negatives, width;
@@ -46,11 +49,11 @@ typedef struct {
  * the row after. Backward, the two halves change places, which makes that the transpose, and each
  * result is added to `keeps[t]` times what its row held. */
 typedef struct {
-    float *const *rows, *const *results;         /* (count) */
+    W2VRow *const *rows, *const *results;         /* (count) */
     const int *sentence_stops;                   /* (count) where each word's sentence stops */
     const float *window_gains, *neighbour_gains; /* (count) */
     const float *keeps;                          /* (count) */
-    const float *zeros;                          /* a row */
+    const W2VRow *zeros;                         /* a row */
     int count, radius, width;
     int is_backward;
 } W2VWindowSums;
@@ -59,9 +62,9 @@ typedef struct {
  * The merged row is `own` plus that change times exp(-pull): see merging.py. Row r's pull is
  * `pairs[r] * along` in the direction of `axis`, and `pairs[r] * across` in all others. */
 typedef struct {
-    float *shared, *own, *start; /* (count) rows each, one after another */
+    W2VRow *shared, *own, *start; /* (count) rows each, one after another */
     const float *pairs;          /* (count) */
-    const float *axis;           /* a row of length 1 */
+    const float *axis;           /* (stride) of length 1, aligned as a float32 row is */
     int count, stride;
     float along, across;
 } W2VExchange;
@@ -91,27 +94,35 @@ typedef struct {
     void (*window_sums)(const W2VWindowSums *sums);
 
     /* Both `mean` and `copy` become the mean of the rows. As many rows `ahead` are prefetched. */
-    void (*gather)(float *const *rows, float *const *ahead, int count, int width, float *mean,
-                   float *copy);
+    void (*gather)(W2VRow *const *rows, W2VRow *const *ahead, int count, int width, W2VRow *mean,
+                   W2VRow *copy);
 
     /* Adds to each row its share of `mean - copy`, the change since `gather`. */
-    void (*scatter)(float *const *rows, float *const *ahead, const float *shares, int count,
-                    int width, const float *mean, const float *copy);
+    void (*scatter)(W2VRow *const *rows, W2VRow *const *ahead, const float *shares, int count,
+                    int width, const W2VRow *mean, const W2VRow *copy);
 
     /* Starts to fetch the rows, for writing. */
-    void (*prefetch)(float *const *rows, int count, int width);
+    void (*prefetch)(W2VRow *const *rows, int count, int width);
 
     /* Merges a thread's own rows with the shared ones, and makes all three versions equal. */
     void (*exchange)(const W2VExchange *rows);
 
+    /* The dot product of two rows. */
+    float (*product)(const W2VRow *first, const W2VRow *second, int width);
+
+    /* Copy a row's numbers to floats, and back to the nearest. These need no alignment or padding. */
+    void (*read)(const W2VRow *row, float *floats, int width);
+    void (*write)(W2VRow *row, const float *floats, int width);
+
     /* One AdaGrad step on weight / 2 * (word . context + both biases - target)^2.
      * Returns that loss from before the update. */
-    float (*fit)(float *word, W2VScalars *word_scalars, float *context, W2VScalars *context_scalars,
-                 int width, float target, float weight, float rate);
+    float (*fit)(W2VRow *word, W2VScalars *word_scalars, W2VRow *context,
+                 W2VScalars *context_scalars, int width, float target, float weight, float rate);
 } W2VKernels;
 
 /* The kernels that this CPU can run, fastest first; NULL past the last. */
-const W2VKernels *w2v_kernels(int rank);
+const W2VKernels *w2v_float32_kernels(int rank);
+const W2VKernels *w2v_float16_kernels(int rank);
 
 /* Makes this thread treat denormal numbers, which are slow, as zero. Returns the mode to restore. */
 unsigned long w2v_flush_denormals(void);

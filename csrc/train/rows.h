@@ -7,13 +7,13 @@
         WITH_CONSTANT(VECS(width) - k, 8, function, __VA_ARGS__, k) \
     }
 
-INLINE void square_sum(float *const *rows, int count, vec *squares, long k, const int vecs) {
+INLINE void square_sum(W2VRow *const *rows, int count, vec *squares, long k, const int vecs) {
     vec sum[8];
-    UNROLL for (int v = 0; v < vecs; v++) sum[v] = ROW(rows[0])[k + v];
+    UNROLL for (int v = 0; v < vecs; v++) sum[v] = load(STORED(rows[0]) + k + v);
     for (long i = 1; i < count; i++) {
-        const vec *row = ROW(rows[i]) + k;
+        const stored *row = STORED(rows[i]) + k;
         HOLD_POINTER(row);
-        UNROLL for (int v = 0; v < vecs; v++) sum[v] += row[v];
+        UNROLL for (int v = 0; v < vecs; v++) sum[v] += load(row + v);
     }
     UNROLL for (int v = 0; v < vecs; v++) *squares += sum[v] * sum[v];
 }
@@ -24,7 +24,7 @@ INLINE void square_sum(float *const *rows, int count, vec *squares, long k, cons
  * of one token, the target overshoots and grows long. A long row makes its partners overshoot in
  * turn, until all are noise. Along the inputs' common direction the loss's curvature is at most
  * |their sum|^2 / count, times the sigmoid's steepest slope. Prose seldom comes near this bound. */
-INLINE float stable_rate(float *const *inputs, int count, int width, float rate) {
+INLINE float stable_rate(W2VRow *const *inputs, int count, int width, float rate) {
     const float steepest_slope = 0.25f;
     vec squares = {0};
     FOR_EACH_STRETCH(width, square_sum, inputs, count, &squares)

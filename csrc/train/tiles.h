@@ -15,10 +15,10 @@ _Static_assert(W2V_GROUP <= HELD_INPUTS && W2V_TILE_INPUTS <= 2 * HELD_INPUTS, "
 enum { ADD_TO_INPUT, ADD_TO_RESULT, REPLACE_INPUT /* in a tile with centres */ };
 
 typedef struct {
-    float *const *inputs;
-    float *const *results; /* a row for each input */
-    float *const *targets; /* shared by the inputs, and followed by those to prefetch */
-    float *const *centres; /* a target of its own for each input */
+    W2VRow *const *inputs;
+    W2VRow *const *results; /* a row for each input */
+    W2VRow *const *targets; /* shared by the inputs, and followed by those to prefetch */
+    W2VRow *const *centres; /* a target of its own for each input */
     const float *decays;   /* the share by which each of those shrinks */
     int input_count, target_count;
     int labels; /* bit j is set where target j is a true one */
@@ -31,22 +31,22 @@ typedef struct {
 INLINE void score_strip(const Tile *t, int first, const int inputs, const int targets,
                        const int has_centres, vec *quads) {
     vec sums[PLACES(2)] = {0};
-    const vec *in[2], *centres[2], *out[W2V_TILE_TARGETS];
-    UNROLL for (int j = 0; j < targets; j++) out[j] = ROW(t->targets[j]);
+    const stored *in[2], *centres[2], *out[W2V_TILE_TARGETS];
+    UNROLL for (int j = 0; j < targets; j++) out[j] = STORED(t->targets[j]);
     UNROLL for (int i = 0; i < inputs; i++) {
-        in[i] = ROW(t->inputs[first + i]);
-        if (has_centres) centres[i] = ROW(t->centres[first + i]);
-        if (has_centres) prefetch_vecs(ROW(t->centres[first + i + W2V_LOOKAHEAD]), 0, t->vecs);
+        in[i] = STORED(t->inputs[first + i]);
+        if (has_centres) centres[i] = STORED(t->centres[first + i]);
+        if (has_centres) prefetch_vecs(STORED(t->centres[first + i + W2V_LOOKAHEAD]), t->vecs);
     }
     for (long k = 0; k < t->vecs; k++) {
         vec input[2];
         UNROLL for (int i = 0; i < inputs; i++) {
-            input[i] = in[i][k];
+            input[i] = load(in[i] + k);
             HOLD(input[i]);
-            if (has_centres) sums[PLACES(i) + CENTRE] += input[i] * centres[i][k];
+            if (has_centres) sums[PLACES(i) + CENTRE] += input[i] * load(centres[i] + k);
         }
         UNROLL for (int j = 0; j < targets; j++) {
-            vec target = out[j][k];
+            vec target = load(out[j] + k);
             HOLD(target);
             UNROLL for (int i = 0; i < inputs; i++) sums[PLACES(i) + j] += input[i] * target;
         }
@@ -67,43 +67,44 @@ INLINE void update_rows(const Tile *t, const int mode, int first, const float *g
                         const int inputs) {
     const int has_centres = mode == REPLACE_INPUT;
     const long vecs = t->vecs, targets = t->target_count;
-    float *const *ahead = t->targets + W2V_LOOKAHEAD, *const *next = t->inputs + inputs;
-    vec *in[HELD_INPUTS], *results[HELD_INPUTS], *centres[HELD_INPUTS], *out[W2V_TILE_TARGETS];
+    W2VRow *const *ahead = t->targets + W2V_LOOKAHEAD, *const *next = t->inputs + inputs;
+    stored *in[HELD_INPUTS], *results[HELD_INPUTS], *centres[HELD_INPUTS], *out[W2V_TILE_TARGETS];
     vec keeps[HELD_INPUTS];
-    UNROLL for (int j = 0; j < W2V_TILE_TARGETS; j++) out[j] = ROW(t->targets[j]);
+    UNROLL for (int j = 0; j < W2V_TILE_TARGETS; j++) out[j] = STORED(t->targets[j]);
     UNROLL for (int i = 0; i < inputs; i++) {
-        in[i] = ROW(t->inputs[first + i]);
-        results[i] = mode == ADD_TO_RESULT ? ROW(t->results[first + i]) : in[i];
+        in[i] = STORED(t->inputs[first + i]);
+        results[i] = mode == ADD_TO_RESULT ? STORED(t->results[first + i]) : in[i];
         if (!has_centres) continue;
-        centres[i] = ROW(t->centres[first + i]);
+        centres[i] = STORED(t->centres[first + i]);
         keeps[i] = splat(1.0f - t->decays[first + i]);
     }
+    const uvec dither = dither_from(splat(gradients[0]));
     HOLD_POINTER(gradients); /* or each gradient gets a pointer of its own */
     for (long k = 0; k < vecs; k++) {
         prefetch_in_turn(ahead, W2V_TILE_TARGETS - has_centres, k);
         if (has_centres) prefetch_in_turn(next, inputs, k);
         vec input[HELD_INPUTS], change[HELD_INPUTS];
         UNROLL for (int i = 0; i < inputs; i++) {
-            input[i] = in[i][k];
+            input[i] = load(in[i] + k);
             if (!has_centres) continue;
-            vec centre = centres[i][k], gradient = splat(gradients[PLACES(i) + CENTRE]);
+            vec centre = load(centres[i] + k), gradient = splat(gradients[PLACES(i) + CENTRE]);
             change[i] = gradient * centre;
-            centres[i][k] = keeps[i] * centre + gradient * input[i];
+            store(centres[i] + k, keeps[i] * centre + gradient * input[i], dither);
         }
         UNROLL for (int j = 0; j < W2V_TILE_TARGETS - has_centres; j++) {
             if (j && j == targets) break;
-            vec target = out[j][k], moved = target;
+            vec target = load(out[j] + k), moved = target;
             UNROLL for (int i = 0; i < inputs; i++) {
                 vec gradient = splat(gradients[PLACES(i) + j]);
                 HOLD(gradient);
                 change[i] = j || has_centres ? change[i] + gradient * target : gradient * target;
                 moved += gradient * input[i];
             }
-            out[j][k] = moved;
+            store(out[j] + k, moved, dither);
         }
         UNROLL for (int i = 0; i < inputs; i++) {
-            if (has_centres) in[i][k] = change[i];
-            else results[i][k] += change[i];
+            if (has_centres) store(in[i] + k, change[i], dither);
+            else store(results[i] + k, load(results[i] + k) + change[i], dither);
         }
     }
 }
@@ -169,7 +170,7 @@ INLINE vec step_tile(const Tile *t, const int mode) {
 }
 
 /* Steps through any number of rows, a tile after another. */
-INLINE vec step_tiles(const W2VPairs *s, const int mode, float *const *results, float shift) {
+INLINE vec step_tiles(const W2VPairs *s, const int mode, W2VRow *const *results, float shift) {
     vec losses = {0};
     for (int i = 0; i < s->input_count; i += W2V_TILE_INPUTS) {
         for (int j = 0; j < s->target_count; j += W2V_TILE_TARGETS) {
@@ -186,6 +187,6 @@ INLINE vec step_tiles(const W2VPairs *s, const int mode, float *const *results, 
 }
 
 static TARGET float step_pairs(const W2VPairs *s) {
-    prefetch_vecs(ROW(s->upcoming), 0, VECS(s->width));
+    prefetch_vecs(STORED(s->upcoming), VECS(s->width));
     return sum_lanes(step_tiles(s, ADD_TO_INPUT, s->inputs, 0));
 }

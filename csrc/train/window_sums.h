@@ -9,34 +9,36 @@ INLINE void sum_stretch(const W2VWindowSums w, const int is_backward, const int 
     const int half = w.width / 2;
     const ivec is_of_first_half = LANE_NUMBERS < (k ? 0 : half % LANES);
     k += is_second * (half / LANES);
-    const vec *zeros = ROW(w.zeros);
-    float *const *table_rows = is_backward ? w.results : w.rows;
+    const stored *zeros = STORED(w.zeros);
+    W2VRow *const *table_rows = is_backward ? w.results : w.rows;
     const long lead = ROWS_AHEAD + (is_backward ? 0 : w.radius);
-#define ROW_IF(condition, t) ((condition) ? ROW(w.rows[t]) + k : zeros)
+#define ROW_IF(condition, t) ((condition) ? STORED(w.rows[t]) + k : zeros)
     for (long start = 0, stop; start < w.count; start = stop) {
         stop = w.sentence_stops[start];
         vec sum[8] = {0};
         for (long t = start; t < start + w.radius && t < stop; t++)
-            UNROLL for (int v = 0; v < vecs; v++) sum[v] += ROW(w.rows[t])[k + v];
+            UNROLL for (int v = 0; v < vecs; v++) sum[v] += load(STORED(w.rows[t]) + k + v);
 
-        const vec *before = zeros, *centre = ROW(w.rows[start]) + k;
+        const stored *before = zeros, *centre = STORED(w.rows[start]) + k;
         for (long t = start; t < stop; t++) {
-            if (t + lead < w.count) prefetch_vecs(ROW(table_rows[t + lead]) + k, 0, vecs);
-            const vec *entering = ROW_IF(t + w.radius < stop, t + w.radius);
-            const vec *leaving = ROW_IF(t - w.radius > start, t - w.radius - 1);
-            const vec *after = ROW_IF(t + 1 < stop, t + 1);
-            const vec *first = is_backward ? after : before, *second = is_backward ? before : after;
+            if (t + lead < w.count) prefetch_vecs(STORED(table_rows[t + lead]) + k, vecs);
+            const stored *entering = ROW_IF(t + w.radius < stop, t + w.radius);
+            const stored *leaving = ROW_IF(t - w.radius > start, t - w.radius - 1);
+            const stored *after = ROW_IF(t + 1 < stop, t + 1);
+            const stored *first = is_backward ? after : before;
+            const stored *second = is_backward ? before : after;
             const vec window_gain = splat(w.window_gains[t]), gain = splat(w.neighbour_gains[t]);
             const vec keep = splat(w.keeps[t]);
-            vec *place = ROW(w.results[t]) + k;
+            stored *place = STORED(w.results[t]) + k;
+            const uvec dither = dither_from(sum[0] + window_gain);
             HOLD_POINTER(place);
             UNROLL for (int v = 0; v < vecs; v++) {
-                sum[v] += entering[v] - leaving[v];
-                vec neighbour = is_second ? second[v] : first[v];
-                if (is_second && !v) neighbour = pick(is_of_first_half, first[v], neighbour);
+                sum[v] += load(entering + v) - load(leaving + v);
+                vec neighbour = load(is_second ? second + v : first + v);
+                if (is_second && !v) neighbour = pick(is_of_first_half, load(first), neighbour);
                 vec result = gain * neighbour;
-                if (is_backward) result += keep * place[v];
-                place[v] = result + window_gain * (sum[v] - centre[v]);
+                if (is_backward) result += keep * load(place + v);
+                store(place + v, result + window_gain * (sum[v] - load(centre + v)), dither);
             }
             before = centre, centre = after;
         }

@@ -11,7 +11,7 @@ from tests.training.backends.mpi.ranks import needs_mpi, served_jobs
 from w2vcli.errors import W2VError
 from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
-from w2vcli.training.recipe import CLASSIC_CBOW, CLASSIC_SKIP_GRAM
+from w2vcli.training.recipe import CBOW, CLASSIC_CBOW, CLASSIC_SKIP_GRAM, SKIP_GRAM, SUBWORD_CBOW
 from w2vcli.vectors import load_vectors
 
 MODELS = [
@@ -23,12 +23,19 @@ MODELS = [
     {"model": "sg", "recipe": CLASSIC_SKIP_GRAM},
     {"model": "cbow", "positions": False, "recipe": CLASSIC_CBOW},
     {"model": "glove", "epochs": 30},
+    {"model": "sg", "recipe": replace(SKIP_GRAM, float16_numbers=0)},
+    {"model": "cbow", "recipe": replace(CBOW, float16_numbers=0)},
 ]
-SUBWORD_MODELS = [{"model": model, "subwords": True} for model in ("sg", "cbow")]
+SUBWORD_MODELS = [
+    *({"model": model, "subwords": True} for model in ("sg", "cbow")),
+    {"model": "cbow", "subwords": True, "recipe": replace(SUBWORD_CBOW, float16_numbers=0)},
+]
 
 
 def name_of(options):
-    return str(options | {"recipe": "classic"} if "recipe" in options else options)
+    if recipe := options.get("recipe"):
+        return str(options | {"recipe": "classic" if recipe.float16_numbers else "float16"})
+    return str(options)
 
 
 @pytest.fixture(scope="module")

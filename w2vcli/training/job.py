@@ -120,7 +120,7 @@ def learn(
         trainer.check_learning()
     is_trained = prepared.corpus.context_counts > 0
     vectors = final_vectors(trainer.model.weights, prepared.overlap, origin, pairs, is_trained)
-    del trainer  # frees the tables that the vectors do not use
+    del trainer  # frees all but the tables
     _write_results(job, vectors, prepared.corpus.vocabulary, reporter)
     return vectors
 

@@ -117,6 +117,7 @@ def _plan(settings: State, recipe: Recipe, is_update: bool, counts: NDArray[np.i
         is_for_events=settings["recipe"] == "items",
         is_graph=False,
         is_update=is_update,
+        table_type="float32",
         recipe=recipe,
         given={name: settings[name] for name in settings["given"] if name != "recipe"},
     )

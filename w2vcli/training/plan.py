@@ -47,6 +47,7 @@ class Plan(Settings):
     sample: float
     epochs: int
     alpha: float
+    table_type: str  # float32 or float16
 
     def facts(self) -> dict[str, Any]:
         """What a finished model remembers of it."""

@@ -76,6 +76,7 @@ def resolve(settings: Settings, min_count: int, corpus: EncodedCorpus) -> Plan:
         sample=sample,
         epochs=epochs,
         alpha=alpha,
+        table_type=table_type(settings, len(counts)),
     )
 
 
@@ -120,6 +121,12 @@ def first_rate(
     changes_a_word = tokens * kept_share * context_words * epochs / np.count_nonzero(counts)
     quiet_rate = max(recipe.noise / math.sqrt(max(changes_a_word, 1)), recipe.least_rate)
     return float(f"{min(rate, quiet_rate):.3g}")
+
+
+def table_type(settings: Settings, words: int) -> str:
+    """An update keeps float32, since it must give back what it leaves of its parent exactly."""
+    is_large = words * settings.dim >= settings.recipe.float16_numbers
+    return "float16" if is_large and not settings.is_update else "float32"
 
 
 def describe_plan(plan: Plan) -> str:

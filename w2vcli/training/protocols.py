@@ -13,7 +13,7 @@ from w2vcli.corpus.sources import Source
 from w2vcli.corpus.tokens import TextOptions, TokenBlock
 from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.reporting import Reporter
-from w2vcli.training.kernels.tables import Table, row_blocks
+from w2vcli.training.kernels.tables import Table
 from w2vcli.training.plan import Plan, Settings
 from w2vcli.training.schedule import Chunks, Schedule
 from w2vcli.vectors import Vectors
@@ -38,11 +38,6 @@ class Start(NamedTuple):
     target: Rows
     is_new: NDArray[np.bool_]  # the parent lacks the word, so its rows are only a first guess
     subwords: Subwords | None  # the parent's
-
-
-def fill_table(table: Table, rows: Rows) -> None:
-    for block in row_blocks(table):
-        table[block] = rows[block]
 
 
 class Loss(NamedTuple):
@@ -77,19 +72,19 @@ class Model(Protocol):
         """For so many threads to run at once."""
 
     @staticmethod
-    def word_tables(weights: Weights, counts: NDArray[np.int64]) -> tuple[Table, Table]:
+    def word_tables(weights: Weights, counts: NDArray[np.int64]) -> tuple[Rows, Rows]:
         """Each word's input and target vector, as `Start` takes them. They may be views.
 
         Here and below, `counts` include those of a parent's text.
         """
 
     @staticmethod
-    def combine(plan: Plan, counts: NDArray[np.int64], inputs: Table, targets: Table) -> Table:
-        """The words' vectors, from those two tables. It may overwrite `inputs`."""
+    def combine(plan: Plan, counts: NDArray[np.int64], inputs: Rows, targets: Rows) -> Rows:
+        """The words' vectors, from those two tables. They are worked out as they are read."""
 
     @staticmethod
     def finish(weights: Weights) -> Vectors:
-        """The result. It reuses the tables' memory, so nothing can be trained or saved after it."""
+        """The result. It is made of the tables, so nothing can be trained or saved after it."""
 
 
 class Backend(Protocol):

@@ -42,6 +42,8 @@ class Recipe:
     least_rate: float = 0.0
     update_rate_share: float = 0.5  # the tables are trained already
 
+    # From so many words times dimensions, the tables are float16: half the memory, and quicker.
+    float16_numbers: float = 100e6
     initial_spread: float = 4.0  # over dim; the wider it is, the sooner learning starts
     drops_lone_words: bool = True  # one that is always alone on its line has nothing to learn from
     # An update also draws negatives from this many of its parent's first words.
@@ -124,6 +126,7 @@ GLOVE = Recipe(
     fewest_epochs=15,
     rate=0.1,
     most_boost=1.0,
+    float16_numbers=math.inf,  # AdaGrad's sums lie in the same table
     parent_negatives=0,
     trained_length=2.0,
     trained_offset=0.0,

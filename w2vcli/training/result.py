@@ -15,6 +15,7 @@ from w2vcli.training.update.overlap import Overlap
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.pairs import Pairs
 from w2vcli.vectors.record import Record, TrainedTables
+from w2vcli.vectors.rows import LazyRows, Rows
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ def final_vectors(
 ) -> Vectors:
     """Nothing can be trained or saved from `weights` afterwards. An update has an `overlap`.
 
-    With no `origin` there is no record, which saves the memory of its tables.
+    A new model's vectors are worked out from its tables whenever they are read, so that writing
+    them takes no more memory. With no `origin` there is no record.
     """
     plan, counts = weights.plan, weights.vocabulary.counts
     known_counts: NDArray[np.int64] | None = counts
@@ -64,16 +66,18 @@ def _finish(
     weights: Weights, keeps_tables: bool, is_trained: NDArray[np.bool_] | None
 ) -> tuple[Vectors, TrainedTables | None]:
     """Words that are not `is_trained` get zeros, or they would pass for each other's neighbours."""
-    model, tables = MODEL_CLASSES[weights.plan.model], []
-    if keeps_tables:
-        inputs, targets = model.word_tables(weights, weights.vocabulary.counts)
-        tables = [inputs.copy(), targets]  # finishing overwrites the inputs
+    model, counts = MODEL_CLASSES[weights.plan.model], weights.vocabulary.counts
+    tables = list(model.word_tables(weights, counts)) if keeps_tables else []
     vectors = model.finish(weights)
     if is_trained is not None and not is_trained.all() and not weights.plan.subwords:
-        vectors = Vectors(vectors.index, np.where(is_trained[:, None], vectors.matrix, 0))
-        for table in tables:
-            table[~is_trained] = 0
+        vectors = Vectors(vectors.index, _zero_unless(is_trained, vectors.rows))
+        tables = [_zero_unless(is_trained, table) for table in tables]
     return vectors, TrainedTables(*tables) if tables else None
+
+
+def _zero_unless(is_kept: NDArray[np.bool_], rows: Rows) -> Rows:
+    shape = len(rows), rows.shape[1]
+    return LazyRows(shape, lambda words: np.where(is_kept[words, None], rows[words], 0))
 
 
 def _fixed_rounding(plan: Plan) -> AbstractContextManager[object]:

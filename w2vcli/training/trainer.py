@@ -4,14 +4,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from w2vcli.errors import W2VError, option
 from w2vcli.reporting import Epoch, Reporter
 from w2vcli.system.signals import signals_deferred
-from w2vcli.training.kernels.tables import row_blocks
+from w2vcli.training.kernels.tables import as_rows
 from w2vcli.training.protocols import Backend, Model
 from w2vcli.training.schedule import Chunks
+from w2vcli.vectors.rows import finite_rows
 
 ROUND_SECONDS = 0.15  # between chances to report progress and to obey a signal
 CHECKPOINT_SECONDS = 300.0
@@ -145,7 +144,7 @@ class Trainer:
 
     def _check_weights(self) -> None:
         for table in self.model.weights.tables.values():
-            if not all(np.isfinite(table[block]).all() for block in row_blocks(table)):
+            if not finite_rows(as_rows(table)).all():
                 raise self._diverged("weights overflowed")
 
     def _diverged(self, symptom: str) -> W2VError:

@@ -14,6 +14,7 @@ from w2vcli.training.kernels._chunks cimport (
 from w2vcli.training.kernels._kernels cimport (
     Kernels,
     W2VKernels,
+    W2VRow,
     W2VScalars,
     flush_denormals,
     restore_denormals,
@@ -85,7 +86,7 @@ cdef class GloveLoop:
         return 0
 
     cdef inline void prefetch_record(self, uint32_t word) noexcept nogil:
-        cdef float *record = &self.records[word, 0]
+        cdef W2VRow *record = <W2VRow *>&self.records[word, 0]
         self.kernels.prefetch(&record, 1, self.records.shape[1])
 
     cdef inline void fit(
@@ -93,9 +94,9 @@ cdef class GloveLoop:
     ) noexcept nogil:
         worker.pairs += 1
         worker.loss += self.kernels.fit(
-            &self.records[word, 0],
+            <W2VRow *>&self.records[word, 0],
             <W2VScalars *>&self.records[word, 2 * self.stride],
-            &self.records[context, self.stride],
+            <W2VRow *>&self.records[context, self.stride],
             <W2VScalars *>&self.records[context, 2 * self.stride] + 1,
             self.dim,
             cell.log_count,

@@ -16,13 +16,15 @@ from w2vcli.training.kernels.tables import (
     Table,
     allocate_tables,
     fill_randomly,
+    fill_table,
     padded,
-    row_blocks,
 )
 from w2vcli.training.plan import Plan
-from w2vcli.training.protocols import Start, Weights, fill_table
+from w2vcli.training.protocols import Start, Weights
 from w2vcli.training.schedule import Schedule, chunk_bounds
 from w2vcli.vectors import Vectors
+from w2vcli.vectors.rows import LazyRows, Rows
+from w2vcli.words.index import WordIndex
 
 # As `Cell` in _loop.pyx.
 CELL = np.dtype([("row", "u4"), ("column", "u4"), ("log_count", "f4"), ("weight", "f4")])
@@ -48,7 +50,7 @@ class Glove:
         start: Start | None = None,
     ) -> None:
         dim, stride = plan.dim, padded(plan.dim)
-        tables = allocate_tables(2 * stride + 16, records=len(corpus.vocabulary))
+        tables = allocate_tables(2 * stride + 16, np.float32, records=len(corpus.vocabulary))
         records = tables["records"]
         fill_randomly(records, stride + dim, plan.recipe.initial_spread / dim, plan.seed)
         records[:, dim:stride] = 0
@@ -87,16 +89,14 @@ class Glove:
         return _halves(weights)
 
     @staticmethod
-    def combine(plan: Plan, counts: NDArray[np.int64], inputs: Table, targets: Table) -> Table:
-        for block in row_blocks(inputs):
-            inputs[block] += targets[block]
-        return inputs
+    def combine(plan: Plan, counts: NDArray[np.int64], inputs: Rows, targets: Rows) -> Rows:
+        return LazyRows((len(inputs), plan.dim), lambda words: inputs[words] + targets[words])
 
     @staticmethod
     def finish(weights: Weights) -> Vectors:
         vocabulary = weights.vocabulary
         matrix = Glove.combine(weights.plan, vocabulary.counts, *_halves(weights))
-        return Vectors(vocabulary.words(), matrix)
+        return Vectors(WordIndex(vocabulary.packed), matrix)
 
 
 def _halves(weights: Weights) -> tuple[Table, Table]:

@@ -21,4 +21,4 @@ cdef inline float dot(const float *first, const float *second, int size) noexcep
     return sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7]
 
 
-cdef Curvature measure(float **partners, int dim, float *axis) noexcept nogil
+cdef Curvature measure(const float *partners, int dim, float *axis) noexcept nogil

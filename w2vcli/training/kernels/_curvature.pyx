@@ -11,21 +11,23 @@ cdef enum:
     POWER_ITERATIONS = 2
 
 
-cdef Curvature measure(float **partners, int dim, float *axis) noexcept nogil:
+cdef Curvature measure(const float *partners, int dim, float *axis) noexcept nogil:
     """The mean square of SAMPLE_ROWS rows along their main direction, which `axis` becomes."""
     cdef float[SAMPLE_ROWS] products
     cdef float length, total = 0, along = 0
+    cdef const float *partner
     cdef int row, k, _iteration
     for row in range(SAMPLE_ROWS):
-        total += dot(partners[row], partners[row], dim) / SAMPLE_ROWS
-    memcpy(axis, partners[0], dim * sizeof(float))
+        partner = partners + row * dim
+        total += dot(partner, partner, dim) / SAMPLE_ROWS
+    memcpy(axis, partners, dim * sizeof(float))
     for _iteration in range(POWER_ITERATIONS):
         for row in range(SAMPLE_ROWS):
-            products[row] = dot(partners[row], axis, dim) / SAMPLE_ROWS
+            products[row] = dot(partners + row * dim, axis, dim) / SAMPLE_ROWS
         memset(axis, 0, dim * sizeof(float))
         for row in range(SAMPLE_ROWS):
             for k in range(dim):
-                axis[k] += products[row] * partners[row][k]
+                axis[k] += products[row] * partners[row * dim + k]
         length = sqrtf(dot(axis, axis, dim))
         for k in range(dim):
             axis[k] /= max(length, 1e-30)
@@ -35,10 +37,7 @@ cdef Curvature measure(float **partners, int dim, float *axis) noexcept nogil:
 
 def measure_curvature(float[:, ::1] partners):
     """(axis, along, across) of CURVATURE_ROWS rows."""
-    cdef float *rows[SAMPLE_ROWS]
-    for row in range(SAMPLE_ROWS):
-        rows[row] = &partners[row, 0]
     axis = np.empty(partners.shape[1], np.float32)
     cdef float[::1] found = axis
-    cdef Curvature curvature = measure(rows, partners.shape[1], &found[0])
+    cdef Curvature curvature = measure(&partners[0, 0], partners.shape[1], &found[0])
     return axis, curvature.along, curvature.across

@@ -1,4 +1,4 @@
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint8_t, uint32_t
 
 
 cdef extern from "train/kernels.h" nogil:
@@ -8,40 +8,42 @@ cdef extern from "train/kernels.h" nogil:
         W2V_GROUP
         W2V_OVERRUN
 
+    ctypedef uint8_t W2VRow
+
     ctypedef struct W2VPairs:
-        float **inputs
-        float **targets
+        W2VRow **inputs
+        W2VRow **targets
         const uint32_t *labels
-        const float *upcoming
+        const W2VRow *upcoming
         int input_count, target_count, width
         float rate
 
     ctypedef struct W2VHidden:
-        float **hidden
+        W2VRow **hidden
         const float *decays
-        float **spares
+        W2VRow **spares
         const int *path_ends
-        float **targets
+        W2VRow **targets
         const uint32_t *labels
         float *sums
         int count, negatives, width
         float rate, shift
 
     ctypedef struct W2VWindowSums:
-        float **rows
-        float **results
+        W2VRow **rows
+        W2VRow **results
         const int *sentence_stops
         const float *window_gains
         const float *neighbour_gains
         const float *keeps
-        const float *zeros
+        const W2VRow *zeros
         int count, radius, width
         int is_backward
 
     ctypedef struct W2VExchange:
-        float *shared
-        float *own
-        float *start
+        W2VRow *shared
+        W2VRow *own
+        W2VRow *start
         const float *pairs
         const float *axis
         int count, stride
@@ -56,16 +58,19 @@ cdef extern from "train/kernels.h" nogil:
         float (*step_hidden)(const W2VHidden *step) noexcept nogil
         void (*window_sums)(const W2VWindowSums *sums) noexcept nogil
         void (*gather)(
-            float **rows, float **ahead, int count, int width, float *mean, float *copy
+            W2VRow **rows, W2VRow **ahead, int count, int width, W2VRow *mean, W2VRow *copy
         ) noexcept nogil
         void (*scatter)(
-            float **rows, float **ahead, const float *shares, int count, int width,
-            const float *mean, const float *copy,
+            W2VRow **rows, W2VRow **ahead, const float *shares, int count, int width,
+            const W2VRow *mean, const W2VRow *copy,
         ) noexcept nogil
-        void (*prefetch)(float **rows, int count, int width) noexcept nogil
+        void (*prefetch)(W2VRow **rows, int count, int width) noexcept nogil
         void (*exchange)(const W2VExchange *rows) noexcept nogil
+        float (*product)(const W2VRow *first, const W2VRow *second, int width) noexcept nogil
+        void (*read)(const W2VRow *row, float *floats, int width) noexcept nogil
+        void (*write)(W2VRow *row, const float *floats, int width) noexcept nogil
         float (*fit)(
-            float *word, W2VScalars *word_scalars, float *context, W2VScalars *context_scalars,
+            W2VRow *word, W2VScalars *word_scalars, W2VRow *context, W2VScalars *context_scalars,
             int width, float target, float weight, float rate
         ) noexcept nogil
 

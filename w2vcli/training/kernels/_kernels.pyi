@@ -1,7 +1,8 @@
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 TILE_INPUTS: int
 TILE_TARGETS: int
@@ -10,9 +11,13 @@ GROUP: int
 class Kernels:
     @property
     def name(self) -> str: ...
+    def read(self, table: NDArray[Any], rows: NDArray[np.int64]) -> NDArray[np.float32]: ...
+    def write(
+        self, table: NDArray[Any], rows: NDArray[np.int64], floats: NDArray[np.float32]
+    ) -> None: ...
     def step_pairs(
         self,
-        table: NDArray[np.float32],
+        table: NDArray[Any],
         input_rows: Sequence[int],
         target_rows: Sequence[int],
         labels: Sequence[int],
@@ -21,20 +26,20 @@ class Kernels:
     ) -> float: ...
     def window_sums(
         self,
-        tables: NDArray[np.float32],
+        tables: NDArray[Any],
         sentence_stops: NDArray[np.int32],
         gains: NDArray[np.float32],
-        zeros: NDArray[np.float32],
+        zeros: NDArray[Any],
         radius: int,
         width: int,
         is_backward: bool,
     ) -> None: ...
     def gather(
-        self, table: NDArray[np.float32], rows: Sequence[int], width: int, mean: int, copy: int
+        self, table: NDArray[Any], rows: Sequence[int], width: int, mean: int, copy: int
     ) -> None: ...
     def scatter(
         self,
-        table: NDArray[np.float32],
+        table: NDArray[Any],
         rows: Sequence[int],
         shares: NDArray[np.float32],
         width: int,
@@ -43,7 +48,7 @@ class Kernels:
     ) -> None: ...
     def exchange(
         self,
-        versions: NDArray[np.float32],
+        versions: NDArray[Any],
         pairs: NDArray[np.float32],
         axis: NDArray[np.float32],
         along: float,
@@ -51,7 +56,7 @@ class Kernels:
     ) -> None: ...
     def fit(
         self,
-        rows: NDArray[np.float32],
+        rows: NDArray[Any],
         scalars: NDArray[np.float32],
         width: int,
         target: float,
@@ -59,4 +64,4 @@ class Kernels:
         rate: float,
     ) -> float: ...
 
-def available_kernels() -> dict[str, Kernels]: ...
+def available_kernels(dtype: DTypeLike = ...) -> dict[str, Kernels]: ...

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.training.kernels.tables import Table, mean_row, row_blocks
-from w2vcli.training.protocols import Model, Weights, fill_table
+from w2vcli.training.kernels.tables import Table, fill_table, mean_row, row_blocks
+from w2vcli.training.protocols import Model, Weights
 from w2vcli.training.recipe import Recipe
 from w2vcli.training.update.movement import movements
 from w2vcli.training.update.ngrams import with_subwords
@@ -29,7 +29,7 @@ def merge(
     """The vectors and, if they are to be kept, the trained tables."""
     plan, counts, is_in_text = weights.plan, overlap.total_counts, overlap.is_in_text
     start, old = starting_tables(overlap, plan), parent_tables(overlap.parent, plan)
-    inputs, targets = model.word_tables(weights, counts)
+    inputs, targets = map(in_memory, model.word_tables(weights, counts))
     _hold_back(inputs, start.input, overlap, plan.recipe)
     _hold_back(targets, start.target, overlap, plan.recipe)
 
@@ -41,10 +41,11 @@ def merge(
             _with_rows(old.input, inputs, overlap, is_in_text),
             _with_rows(old.target, targets, overlap, np.ones_like(is_in_text)),
         )
-    moved = model.combine(plan, counts, inputs, targets)
+    moved = inputs
+    fill_table(moved, model.combine(plan, counts, inputs, targets))
     _align(moved, overlap)
     if not has_tables(overlap.parent, plan):
-        untrained = model.combine(plan, counts, in_memory(start.input), in_memory(start.target))
+        untrained = in_memory(model.combine(plan, counts, start.input, start.target))
         _align(untrained, overlap)
         _add_what_a_guess_loses(moved, untrained, overlap)
     matrix = _with_rows(overlap.parent.vectors.rows, moved, overlap, is_in_text)

@@ -197,7 +197,7 @@ cdef class CbowBatches:
                 first_chunk, size = chunk, 0
             for index in range(own.starts[shard], own.starts[shard + 1]):
                 place = own.items[index]
-                centres[size] = Centre(span.hidden + place * self.loop.stride, span.words[place])
+                centres[size] = Centre(span.hidden + place * self.loop.row_bytes, span.words[place])
                 size += 1
         self.train_centres(state, size, shard, first_chunk, count, rate)
 

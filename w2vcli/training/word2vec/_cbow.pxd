@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from w2vcli.training.kernels._kernels cimport W2V_GROUP
+from w2vcli.training.kernels._kernels cimport W2V_GROUP, W2VRow
 from w2vcli.training.word2vec._distinct cimport DistinctWords, InputRows, Visit
 from w2vcli.training.word2vec._loop cimport ThreadState, Word2VecLoop
 from w2vcli.training.word2vec._repeats cimport Repeats
@@ -13,7 +13,7 @@ cdef struct Span:
     int count, radius
     int *sentence_stops  # (count) where each word's sentence stops
     int *sizes  # (count) how many other words each word's window has
-    float *hidden  # (count, stride) each word's hidden vector, and then its error
+    W2VRow *hidden  # (count) rows: each word's hidden vector, and then its error
     int *centres  # the places of the words that are trained as centres
     int centre_count
     float stiffness  # see `measure_stiffness`
@@ -21,7 +21,7 @@ cdef struct Span:
 
 
 cdef struct Centre:
-    float *hidden
+    W2VRow *hidden
     uint32_t word
 
 
@@ -29,17 +29,17 @@ cdef struct Scratch:
     Span span
     Visit visit
     Repeats repeats
-    float **inputs  # (words) with the next four, the arguments of the running sums
-    float **outputs
+    W2VRow **inputs  # (words) with the next four, the arguments of the running sums
+    W2VRow **outputs
     float *window_gains
     float *neighbour_gains
     float *keeps
     Centre *centres  # (windows) those about to be trained, in the order of the text
-    float **hidden  # (windows + 2 groups) their hidden vectors, group by group
+    W2VRow **hidden  # (windows + 2 groups) their hidden vectors, group by group
     uint32_t *words  # (windows) their words, likewise
     float *decays  # (windows) the share by which each of their target rows shrinks
     int *path_ends  # (windows) where each one's Huffman path ends, within its group
-    float **spares  # (group) rows for the step
+    W2VRow **spares  # (group) rows for the step
     float *sums  # for the step
 
 

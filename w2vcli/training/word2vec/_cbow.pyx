@@ -10,8 +10,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from w2vcli.training.kernels._chunks cimport below, next_random, scratch
-from w2vcli.training.kernels._curvature cimport dot
-from w2vcli.training.kernels._kernels cimport W2V_GROUP, W2VHidden, W2VWindowSums
+from w2vcli.training.kernels._kernels cimport W2V_GROUP, W2VHidden, W2VRow, W2VWindowSums
 from w2vcli.training.word2vec._distinct cimport DistinctWords, InputRows
 from w2vcli.training.word2vec._loop cimport TableView, Thread, ThreadState, Word2VecLoop, row_at
 from w2vcli.training.word2vec._repeats cimport (
@@ -79,34 +78,33 @@ cdef class CbowLoop(Word2VecLoop):
     cdef void *allocate(self, list owner) except NULL:
         cdef Scratch *own = <Scratch *>scratch(owner, sizeof(Scratch))
         cdef size_t words = self.most_words, windows = self.sampler.piece_tokens
-        cdef size_t row_bytes = self.stride * sizeof(float)
         if not self.batch_spans:
             self.allocate_span(&own.span, owner)
         if self.input_rows is not None:
             self.input_rows.allocate_visit(&own.visit, owner)
-        own.inputs = <float **>scratch(owner, words * sizeof(float *))
-        own.outputs = <float **>scratch(owner, words * sizeof(float *))
+        own.inputs = <W2VRow **>scratch(owner, words * sizeof(W2VRow *))
+        own.outputs = <W2VRow **>scratch(owner, words * sizeof(W2VRow *))
         own.window_gains = <float *>scratch(owner, words * sizeof(float))
         own.neighbour_gains = <float *>scratch(owner, words * sizeof(float))
         own.keeps = <float *>scratch(owner, words * sizeof(float))
         own.centres = <Centre *>scratch(owner, windows * sizeof(Centre))
-        own.hidden = <float **>scratch(owner, (windows + 2 * W2V_GROUP) * sizeof(float *))
+        own.hidden = <W2VRow **>scratch(owner, (windows + 2 * W2V_GROUP) * sizeof(W2VRow *))
         own.words = <uint32_t *>scratch(owner, windows * sizeof(uint32_t))
         own.decays = <float *>scratch(owner, windows * sizeof(float))
         own.path_ends = <int *>scratch(owner, windows * sizeof(int))
-        own.spares = <float **>scratch(owner, W2V_GROUP * sizeof(float *))
-        cdef float *spares = <float *>scratch(owner, W2V_GROUP * row_bytes)
+        own.spares = <W2VRow **>scratch(owner, W2V_GROUP * sizeof(W2VRow *))
+        cdef W2VRow *spares = <W2VRow *>scratch(owner, W2V_GROUP * self.row_bytes)
         cdef int index
         for index in range(W2V_GROUP):
-            own.spares[index] = spares + index * self.stride
+            own.spares[index] = spares + index * self.row_bytes
         cdef size_t nodes = W2V_GROUP * self.sampler.longest_path + 16
         own.sums = <float *>scratch(owner, nodes * 16 * sizeof(float))
         allocate_repeats(&own.repeats, max(self.batch_spans, 1), self.most_parts, owner)
         return own
 
     cdef int allocate_span(self, Span *span, list owner) except -1:
-        cdef size_t size = <size_t>self.most_words * self.stride * sizeof(float)
-        span.hidden = <float *>scratch(owner, size)
+        cdef size_t size = <size_t>self.most_words * self.row_bytes
+        span.hidden = <W2VRow *>scratch(owner, size)
         span.sentence_stops = <int *>scratch(owner, self.most_words * sizeof(int))
         span.sizes = <int *>scratch(owner, self.most_words * sizeof(int))
         span.centres = <int *>scratch(owner, self.sampler.piece_tokens * sizeof(int))
@@ -126,7 +124,7 @@ cdef class CbowLoop(Word2VecLoop):
         cdef int64_t index, place
         for index in range(span.centre_count):
             place = span.centres[index]
-            own.centres[index] = Centre(span.hidden + place * self.stride, span.words[place])
+            own.centres[index] = Centre(span.hidden + place * self.row_bytes, span.words[place])
         cdef int groups = groups_of(span.centre_count)
         self.sampler.draw_noise(state.piece.noise, groups * self.sampler.negative, random)
         self.train_targets(state, span.centre_count, rate)
@@ -170,7 +168,7 @@ cdef class CbowLoop(Word2VecLoop):
         cdef Span filled = span[0]
         cdef const float *window_gains = &self.window_gains[0]
         cdef float gain = self.neighbour_gain
-        cdef int64_t place, size, start = 0, stop = 0, centres = 0, stride = self.stride
+        cdef int64_t place, size, start = 0, stop = 0, centres = 0, row_bytes = self.row_bytes
         cdef int64_t first_own = piece.first_own - offset, stop_own = piece.stop_own - offset
         for place in range(count):
             if place == stop:
@@ -179,7 +177,7 @@ cdef class CbowLoop(Word2VecLoop):
                     stop += 1
             size = min(place + radius, stop - 1) - max(place - radius, start)
             filled.sentence_stops[place], filled.sizes[place] = stop, size
-            sums.outputs[place] = filled.hidden + place * stride
+            sums.outputs[place] = filled.hidden + place * row_bytes
             if size and first_own <= place < stop_own:
                 sums.window_gains[place], sums.neighbour_gains[place] = window_gains[size], gain
                 filled.centres[centres] = place
@@ -192,17 +190,17 @@ cdef class CbowLoop(Word2VecLoop):
 
     cdef void find_inputs(self, ThreadState *state, Span *span) noexcept nogil:
         cdef Scratch *own = <Scratch *>state.own
-        cdef float **inputs = own.inputs
+        cdef W2VRow **inputs = own.inputs
         cdef TableView table = state.input_table
-        cdef int64_t place, stride = self.stride
+        cdef int64_t place, row_bytes = self.row_bytes
         if self.input_rows is None:
             for place in range(span.count):
-                inputs[place] = row_at(&table, span.words[place] * stride)
+                inputs[place] = row_at(&table, span.words[place] * row_bytes)
             return
         self.input_rows.find(&own.visit, span.words, span.count, &span.distinct)
         self.input_rows.gather(&own.visit, table, &span.distinct)
         for place in range(span.count):
-            inputs[place] = span.distinct.vectors + span.distinct.which[place] * stride
+            inputs[place] = span.distinct.vectors + span.distinct.which[place] * row_bytes
 
     cdef void train_targets(self, ThreadState *state, int count, float rate) noexcept nogil:
         """Trains the first `count` of the scratch's centres, against the piece's noise."""
@@ -273,8 +271,8 @@ cdef class CbowLoop(Word2VecLoop):
         span.stiffness = self.measure_stiffness(span)
         for place in range(span.count):
             index = distinct.which[place]
-            own.inputs[place] = span.hidden + place * self.stride
-            own.outputs[place] = distinct.vectors + index * self.stride
+            own.inputs[place] = span.hidden + place * self.row_bytes
+            own.outputs[place] = distinct.vectors + index * self.row_bytes
             own.window_gains[place] = self.window_returns[span.sizes[place]]
             own.neighbour_gains[place] = self.neighbour_return
             # The distinct words are in the order of their first places, which clear their vectors.
@@ -289,14 +287,14 @@ cdef class CbowLoop(Word2VecLoop):
         same way. The loss's curvature in a direction is about the mean square of the errors along
         it. Products of errors from far apart then measure the stiffest direction.
         """
-        cdef int64_t first, second, half = span.centre_count // 2
+        cdef int64_t first, second, half = span.centre_count // 2, row_bytes = self.row_bytes
         cdef int index, size, pairs = min(half, ERROR_PAIRS)
         cdef double product, squares = 0, gains = 0
         for index in range(pairs):
             first = span.centres[index * half // pairs]
             second = span.centres[index * half // pairs + half]
-            product = dot(
-                span.hidden + first * self.stride, span.hidden + second * self.stride, self.dim
+            product = self.kernels.product(
+                span.hidden + first * row_bytes, span.hidden + second * row_bytes, self.dim
             )
             squares += product * product
             size = span.sizes[first]

@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t, uint32_t
 
-from w2vcli.training.kernels._kernels cimport W2VKernels
+from w2vcli.training.kernels._kernels cimport W2VKernels, W2VRow
 from w2vcli.training.word2vec._loop cimport TableView
 from w2vcli.training.word2vec._repeats cimport Repeats
 
@@ -11,7 +11,7 @@ cdef struct DistinctWords:
     uint32_t *words  # (count)
     float *occurrences  # (count)
     float *shares  # (count) how much of a word's change each of its rows gets
-    float *vectors  # (count, stride) the mean of each word's rows, and then its change
+    W2VRow *vectors  # (count) rows: the mean of each word's rows, and then its change
     uint32_t *rows  # of the input table, word after word
     int64_t *starts  # (count + 1) where each word's rows start
 
@@ -19,15 +19,15 @@ cdef struct DistinctWords:
 cdef struct Visit:
     # One thread's scratch.
     int *places  # (word slots) a hash table of places among the distinct words, or -1
-    float **rows  # the rows about to be visited, word after word
+    W2VRow **rows  # the rows about to be visited, word after word
     float *shares  # of the change, for each of those
     int64_t *starts  # where each word's start
-    float *zeros  # a row
+    W2VRow *zeros  # a row
 
 
 cdef class InputRows:
     cdef const W2VKernels *kernels
-    cdef int dim, stride, most_words
+    cdef int dim, row_bytes, most_words
     cdef int64_t most_rows  # of a span
     cdef uint32_t word_slots  # a power of two; a slot is the low bits of a number
     cdef const int64_t[::1] part_starts  # with the next two, as in `Word2VecLoop`

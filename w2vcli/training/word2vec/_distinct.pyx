@@ -9,6 +9,7 @@ from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from w2vcli.training.kernels._chunks cimport below, prefetch, scratch
+from w2vcli.training.kernels._kernels cimport W2VRow
 from w2vcli.training.word2vec._loop cimport TableView, Word2VecLoop, row_at
 from w2vcli.training.word2vec._repeats cimport Repeats, count_changes, repeat_share
 
@@ -33,7 +34,7 @@ cdef inline void end_rows(Visit *visit, int64_t count) noexcept nogil:
 cdef class InputRows:
     def __init__(self, Word2VecLoop loop, decays, most_words):
         """`most_words` is of a span."""
-        self.kernels, self.dim, self.stride = loop.kernels, loop.dim, loop.stride
+        self.kernels, self.dim, self.row_bytes = loop.kernels, loop.dim, loop.row_bytes
         self.part_starts, self.parts = loop.part_starts, loop.parts
         self.word_shares, self.decays = loop.word_shares, decays
         self.most_words = self.most_rows = most_words
@@ -47,7 +48,7 @@ cdef class InputRows:
         distinct.words = <uint32_t *>scratch(owner, words * sizeof(uint32_t))
         distinct.occurrences = <float *>scratch(owner, words * sizeof(float))
         distinct.shares = <float *>scratch(owner, words * sizeof(float))
-        distinct.vectors = <float *>scratch(owner, words * self.stride * sizeof(float))
+        distinct.vectors = <W2VRow *>scratch(owner, words * self.row_bytes)
         distinct.rows = <uint32_t *>scratch(owner, self.most_rows * sizeof(uint32_t))
         distinct.starts = <int64_t *>scratch(owner, (words + 1) * sizeof(int64_t))
         return 0
@@ -55,10 +56,10 @@ cdef class InputRows:
     cdef int allocate_visit(self, Visit *visit, list owner) except -1:
         cdef size_t rows = self.most_rows + ROWS_AHEAD
         visit.places = <int *>scratch(owner, self.word_slots * sizeof(int))
-        visit.rows = <float **>scratch(owner, rows * sizeof(float *))
+        visit.rows = <W2VRow **>scratch(owner, rows * sizeof(W2VRow *))
         visit.shares = <float *>scratch(owner, rows * sizeof(float))
         visit.starts = <int64_t *>scratch(owner, (self.most_words + 1) * sizeof(int64_t))
-        visit.zeros = <float *>scratch(owner, self.stride * sizeof(float))
+        visit.zeros = <W2VRow *>scratch(owner, self.row_bytes)
         return 0
 
     cdef void find(
@@ -105,14 +106,14 @@ cdef class InputRows:
 
     cdef void gather(self, Visit *visit, TableView table, DistinctWords *distinct) noexcept nogil:
         cdef DistinctWords own = distinct[0]
-        cdef float **rows = visit.rows
-        cdef float *mean
-        cdef int64_t index, first, stride = self.stride
+        cdef W2VRow **rows = visit.rows
+        cdef W2VRow *mean
+        cdef int64_t index, first, row_bytes = self.row_bytes
         for index in range(own.starts[own.count]):
-            rows[index] = row_at(&table, own.rows[index] * stride)
+            rows[index] = row_at(&table, own.rows[index] * row_bytes)
         end_rows(visit, own.starts[own.count])
         for index in range(own.count):
-            first, mean = own.starts[index], own.vectors + index * stride
+            first, mean = own.starts[index], own.vectors + index * row_bytes
             self.kernels.gather(
                 rows + first, rows + first + ROWS_AHEAD, own.starts[index + 1] - first, self.dim,
                 mean, mean,
@@ -135,13 +136,13 @@ cdef class InputRows:
         cdef DistinctWords own = distinct[0]
         cdef Visit chosen = visit[0]
         cdef uint32_t row
-        cdef int64_t index, part, first, count = 0, stride = self.stride
+        cdef int64_t index, part, first, count = 0, row_bytes = self.row_bytes
         cdef float share
         for index in range(own.count):
             share = own.shares[index]
             for part in range(own.starts[index], own.starts[index + 1]):
                 row = own.rows[part]
-                chosen.rows[count] = row_at(&table, row * stride)
+                chosen.rows[count] = row_at(&table, row * row_bytes)
                 chosen.shares[count] = share * repeat_share(repeats, row)
                 count += is_owned(row, owner, owners)  # a branch would be mispredicted
             chosen.starts[index + 1] = count
@@ -161,5 +162,5 @@ cdef class InputRows:
                 )
             self.kernels.scatter(
                 chosen.rows + first, chosen.rows + first + ROWS_AHEAD, chosen.shares + first,
-                count, self.dim, own.vectors + index * stride, chosen.zeros,
+                count, self.dim, own.vectors + index * row_bytes, chosen.zeros,
             )

@@ -1,30 +1,31 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from w2vcli.training.kernels._chunks cimport Chunk
-from w2vcli.training.kernels._kernels cimport W2VExchange, W2VKernels
+from w2vcli.training.kernels._kernels cimport W2VExchange, W2VKernels, W2VRow
 from w2vcli.training.word2vec._windows cimport Piece, WindowSampler
 
 
 cdef struct TableView:
     # A table as one thread sees it: with copies of its own of the first rows (see hot_rows.py).
-    float *bases[2]  # the shared table; its own rows, and after them their last exchanged values
-    int64_t hot_floats
+    W2VRow *bases[2]  # the shared table; its own rows, and after them their last exchanged values
+    int64_t hot_bytes
 
 
-cdef inline float *row_at(const TableView *table, int64_t offset) noexcept nogil:
+cdef inline W2VRow *row_at(const TableView *table, int64_t offset) noexcept nogil:
     # An index rather than a branch, which would be mispredicted half the time.
-    return table.bases[offset < table.hot_floats] + offset
+    return table.bases[offset < table.hot_bytes] + offset
 
 
 cdef struct ThreadState:
     # All that one thread writes, apart from the weights.
     Piece piece
     TableView input_table, target_table
-    float **targets  # (targets + overrun) the rows of `piece.targets`
-    float **parts  # the rows of one word's subwords
+    W2VRow **targets  # (targets + overrun) the rows of `piece.targets`
+    W2VRow **parts  # the rows of one word's subwords
     float *part_shares  # how much of the word's change each of those gets
-    float *zeros  # a row
-    float *axes  # (2, stride) scratch of the exchange
+    W2VRow *zeros  # a row
+    float *axes  # (2, padded_dim) with the next, scratch of the exchange
+    float *partners  # (SAMPLE_ROWS, padded_dim)
     void *own  # what only one model needs
     int64_t unshared_windows  # trained since the last exchange of hot rows
     double unshared_rates  # the sum of the learning rates of the tokens since then
@@ -38,7 +39,7 @@ cdef class Thread:
 
 
 cdef class SharedTable:
-    cdef float[:, ::1] rows
+    cdef W2VRow[:, ::1] rows
     cdef int hot_rows
     cdef const float[::1] pairs
     cdef const int64_t[::1] partners
@@ -51,7 +52,7 @@ cdef class Word2VecLoop:
     cdef const W2VKernels *kernels
     cdef WindowSampler sampler
     cdef SharedTable input_table, target_table
-    cdef int dim, stride
+    cdef int dim, padded_dim, row_bytes
     cdef readonly int windows_per_exchange
     # With subwords, word w is the mean of the input rows parts[part_starts[w]:part_starts[w + 1]].
     cdef const int64_t[::1] part_starts

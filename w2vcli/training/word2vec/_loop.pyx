@@ -9,6 +9,7 @@ from w2vcli.training.kernels._kernels cimport (
     W2V_OVERRUN,
     Kernels,
     W2VExchange,
+    W2VRow,
     flush_denormals,
     restore_denormals,
 )
@@ -24,18 +25,17 @@ cdef class SharedTable:
     """A table, and what is needed to merge the threads' copies of its hot rows."""
 
     def __init__(self, rows, hot):
-        self.rows, self.hot_rows = rows, len(hot.pairs)
+        self.rows, self.hot_rows = rows.view(np.uint8), len(hot.pairs)
         self.pairs, self.partners, self.along, self.across = hot
 
     cdef TableView view(self, list owner) except *:
         cdef TableView view
-        view.hot_floats = self.hot_rows * self.rows.shape[1]
-        cdef size_t size = view.hot_floats * sizeof(float)
+        view.hot_bytes = self.hot_rows * self.rows.shape[1]
         view.bases[0] = &self.rows[0, 0]
-        view.bases[1] = <float *>scratch(owner, 2 * size)
+        view.bases[1] = <W2VRow *>scratch(owner, 2 * view.hot_bytes)
         with nogil:
-            memcpy(view.bases[1], view.bases[0], size)
-            memcpy(view.bases[1] + view.hot_floats, view.bases[1], size)
+            memcpy(view.bases[1], view.bases[0], view.hot_bytes)
+            memcpy(view.bases[1] + view.hot_bytes, view.bases[1], view.hot_bytes)
         return view
 
 
@@ -46,7 +46,7 @@ cdef class Word2VecLoop:
         self.kernels, self.sampler = kernels.calls, sampler
         self.input_table = SharedTable(input_table, hot.input)
         self.target_table = SharedTable(target_table, hot.target)
-        self.dim, self.stride = dim, input_table.shape[1]
+        self.dim, self.padded_dim, self.row_bytes = dim, input_table.shape[1], input_table[0].nbytes
         self.part_starts, self.parts, self.word_shares = subwords or (None, None, None)
         self.most_parts = np.diff(subwords[0]).max() if subwords else 0
         self.windows_per_exchange = hot.windows_per_exchange
@@ -76,12 +76,12 @@ cdef class Word2VecLoop:
         cdef ThreadState *state = &thread.state
         thread.buffers = owner = self.sampler.allocate(&state.piece)
         cdef size_t targets = self.sampler.most_targets + W2V_OVERRUN
-        cdef size_t row_bytes = self.stride * sizeof(float)
-        state.targets = <float **>scratch(owner, targets * sizeof(float *))
-        state.parts = <float **>scratch(owner, self.most_parts * sizeof(float *))
+        state.targets = <W2VRow **>scratch(owner, targets * sizeof(W2VRow *))
+        state.parts = <W2VRow **>scratch(owner, self.most_parts * sizeof(W2VRow *))
         state.part_shares = <float *>scratch(owner, self.most_parts * sizeof(float))
-        state.zeros = <float *>scratch(owner, row_bytes)
-        state.axes = <float *>scratch(owner, 2 * row_bytes)
+        state.zeros = <W2VRow *>scratch(owner, self.row_bytes)
+        state.axes = <float *>scratch(owner, 2 * self.padded_dim * sizeof(float))
+        state.partners = <float *>scratch(owner, SAMPLE_ROWS * self.padded_dim * sizeof(float))
         state.own = self.allocate(owner)
         state.input_table = self.input_table.view(owner)
         state.target_table = self.target_table.view(owner)
@@ -113,7 +113,7 @@ cdef class Word2VecLoop:
         )
         cdef W2VExchange targets = self.plan_exchange(
             state, self.target_table, state.target_table, &state.input_table,
-            state.axes + self.stride,
+            state.axes + self.padded_dim,
         )
         self.kernels.exchange(&inputs)
         self.kernels.exchange(&targets)
@@ -123,15 +123,16 @@ cdef class Word2VecLoop:
         self, ThreadState *state, SharedTable table, TableView view, TableView *other, float *axis
     ) noexcept nogil:
         """Measures the pull on a table's rows, from the rows of the other that they meet."""
-        cdef float *partners[SAMPLE_ROWS]
+        cdef W2VRow *partner
         cdef int index
         for index in range(SAMPLE_ROWS):
-            partners[index] = row_at(other, table.partners[index] * self.stride)
-        cdef Curvature curvature = measure(partners, self.stride, axis)
+            partner = row_at(other, table.partners[index] * self.row_bytes)
+            self.kernels.read(partner, state.partners + index * self.padded_dim, self.padded_dim)
+        cdef Curvature curvature = measure(state.partners, self.padded_dim, axis)
         cdef W2VExchange rows
         rows.shared, rows.own = view.bases[0], view.bases[1]
-        rows.start = rows.own + view.hot_floats
-        rows.count, rows.stride, rows.axis = table.hot_rows, self.stride, axis
+        rows.start = rows.own + view.hot_bytes
+        rows.count, rows.stride, rows.axis = table.hot_rows, self.padded_dim, axis
         rows.pairs = &table.pairs[0] if table.hot_rows else NULL
         rows.along = state.unshared_rates * table.along * curvature.along
         rows.across = state.unshared_rates * table.across * curvature.across
@@ -157,22 +158,22 @@ cdef class Word2VecLoop:
     cdef void find_targets(self, ThreadState *state) noexcept nogil:
         # Copies, or each store would make the compiler load them again.
         cdef const uint32_t *targets = state.piece.targets
-        cdef float **rows = state.targets
+        cdef W2VRow **rows = state.targets
         cdef TableView table = state.target_table
-        cdef int64_t index, count = state.piece.target_count, stride = self.stride
+        cdef int64_t index, count = state.piece.target_count, row_bytes = self.row_bytes
         for index in range(count):
-            rows[index] = row_at(&table, (targets[index] >> 1) * stride)
+            rows[index] = row_at(&table, (targets[index] >> 1) * row_bytes)
         for index in range(count, count + W2V_OVERRUN):
             rows[index] = state.zeros
 
     cdef int find_parts(self, ThreadState *state, uint32_t word) noexcept nogil:
-        cdef int64_t index, first = self.part_starts[word], stride = self.stride
+        cdef int64_t index, first = self.part_starts[word], row_bytes = self.row_bytes
         cdef int count = self.part_starts[word + 1] - first
         cdef TableView table = state.input_table
         cdef const uint32_t *parts = &self.parts[first]
-        cdef float **rows = state.parts
+        cdef W2VRow **rows = state.parts
         for index in range(count):
-            rows[index] = row_at(&table, parts[index] * stride)
+            rows[index] = row_at(&table, parts[index] * row_bytes)
         return count
 
     cdef void prefetch_parts(self, ThreadState *state, const uint32_t *words) noexcept nogil:

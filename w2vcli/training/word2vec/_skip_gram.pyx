@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from w2vcli.training.kernels._chunks cimport scratch
-from w2vcli.training.kernels._kernels cimport W2VPairs
+from w2vcli.training.kernels._kernels cimport W2VPairs, W2VRow
 from w2vcli.training.word2vec._loop cimport TableView, ThreadState, Word2VecLoop, row_at
 from w2vcli.training.word2vec._windows cimport Window
 
@@ -13,8 +13,8 @@ cdef enum:
 
 
 cdef struct Inputs:
-    float **rows  # (words) each word's input row
-    float *means  # with subwords, a ring of (slots, 2, stride): words' means, and their copies
+    W2VRow **rows  # (words) each word's input row
+    W2VRow *means  # with subwords, a ring of (slots, 2) rows: words' means, and their copies
     int slots
     int opened, closed  # the words closed..opened have a mean
 
@@ -23,9 +23,9 @@ cdef struct Inputs:
 cdef class SkipGramLoop(Word2VecLoop):
     cdef void *allocate(self, list owner) except NULL:
         cdef Inputs *inputs = <Inputs *>scratch(owner, sizeof(Inputs))
-        inputs.rows = <float **>scratch(owner, self.sampler.most_words * sizeof(float *))
+        inputs.rows = <W2VRow **>scratch(owner, self.sampler.most_words * sizeof(W2VRow *))
         inputs.slots = 2 * self.sampler.window + 2 if self.most_parts else 0
-        inputs.means = <float *>scratch(owner, <size_t>inputs.slots * 2 * self.stride * 4)
+        inputs.means = <W2VRow *>scratch(owner, <size_t>inputs.slots * 2 * self.row_bytes)
         return inputs
 
     cdef void train_piece(
@@ -37,10 +37,10 @@ cdef class SkipGramLoop(Word2VecLoop):
         self.find_targets(state)
         self.find_inputs(state)
         cdef Inputs *inputs = <Inputs *>state.own
-        cdef float **rows = inputs.rows
+        cdef W2VRow **rows = inputs.rows
         cdef float slope = (last_rate - first_rate) / state.piece.window_count
         cdef Window window
-        cdef float *centre
+        cdef W2VRow *centre
         cdef int index, ahead, done = 0
         cdef W2VPairs step
         step.width = self.dim
@@ -70,14 +70,14 @@ cdef class SkipGramLoop(Word2VecLoop):
         cdef Inputs inputs = (<Inputs *>state.own)[0]
         cdef TableView table = state.input_table
         cdef const uint32_t *words = state.piece.words
-        cdef int64_t index, stride = self.stride
+        cdef int64_t index, row_bytes = self.row_bytes
         if inputs.slots:
             (<Inputs *>state.own).opened = (<Inputs *>state.own).closed = 0
             for index in range(state.piece.word_count):
-                inputs.rows[index] = inputs.means + index % inputs.slots * 2 * stride
+                inputs.rows[index] = inputs.means + index % inputs.slots * 2 * row_bytes
         else:
             for index in range(state.piece.word_count):
-                inputs.rows[index] = row_at(&table, words[index] * stride)
+                inputs.rows[index] = row_at(&table, words[index] * row_bytes)
 
     cdef void slide(self, ThreadState *state, int first, int stop) noexcept nogil:
         """Moves the range of words that have a subword mean forward, to cover first..stop.
@@ -87,7 +87,7 @@ cdef class SkipGramLoop(Word2VecLoop):
         """
         cdef Inputs *inputs = <Inputs *>state.own
         cdef const uint32_t *words = state.piece.words
-        cdef float *mean
+        cdef W2VRow *mean
         cdef float share
         cdef int part, count
         while inputs.closed < min(first, inputs.opened):
@@ -97,14 +97,16 @@ cdef class SkipGramLoop(Word2VecLoop):
                 state.part_shares[part] = share
             self.kernels.scatter(
                 state.parts, state.parts, state.part_shares, count, self.dim,
-                mean, mean + self.stride,
+                mean, mean + self.row_bytes,
             )
             inputs.closed += 1
         if inputs.opened < first:
             inputs.closed = inputs.opened = first
         while inputs.opened < stop:
             count, mean = self.find_parts(state, words[inputs.opened]), inputs.rows[inputs.opened]
-            self.kernels.gather(state.parts, state.parts, count, self.dim, mean, mean + self.stride)
+            self.kernels.gather(
+                state.parts, state.parts, count, self.dim, mean, mean + self.row_bytes
+            )
             inputs.opened += 1
             if inputs.opened + 4 < state.piece.word_count:
                 self.prefetch_parts(state, words + inputs.opened)

@@ -13,9 +13,10 @@ from w2vcli.training.kernels.simd import chosen_kernels
 from w2vcli.training.kernels.tables import (
     allocate_tables,
     fill_randomly,
+    fill_table,
 )
 from w2vcli.training.plan import Plan
-from w2vcli.training.protocols import Start, Weights, fill_table
+from w2vcli.training.protocols import Start, Weights
 from w2vcli.training.schedule import Schedule, chunk_bounds
 from w2vcli.training.word2vec._cbow import CbowLoop
 from w2vcli.training.word2vec._loop import Word2VecLoop
@@ -56,6 +57,7 @@ class Word2Vec(Word2VecResult):
         self.parts = SubwordParts(vocabulary, plan) if plan.subwords else None
         tables = allocate_tables(
             dim,
+            plan.table_type,
             input=words + (len(self.parts.buckets) if self.parts else 0),
             target=words * bool(plan.negative) + (words - 1) * plan.hs,
         )
@@ -116,7 +118,7 @@ class Word2Vec(Word2VecResult):
         plan, tables = self.weights.plan, self.weights.tables
         run_tokens, row_bytes = len(self.corpus) * plan.epochs, tables["input"][0].nbytes
         shared = (
-            chosen_kernels(),
+            chosen_kernels(plan.table_type),
             self.sampler,
             tables["input"],
             tables["target"],

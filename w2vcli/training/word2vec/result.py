@@ -1,15 +1,18 @@
 """The vectors that come of a trained word2vec model's two tables."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.training.kernels.tables import Table, centre, mean_row, row_blocks
+from w2vcli.training.kernels.tables import Table, as_rows, mean_and_spread, row_blocks
 from w2vcli.training.plan import Plan
 from w2vcli.training.protocols import Weights
 from w2vcli.training.word2vec.huffman import leaf_rows
 from w2vcli.training.word2vec.subwords import SubwordParts, as_subwords
 from w2vcli.vectors import Vectors
-from w2vcli.vectors.rows import in_memory
+from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, in_memory
+from w2vcli.words.index import WordIndex
 
 
 def word_targets(weights: Weights) -> Table:
@@ -28,59 +31,75 @@ class Word2VecResult:
     """The methods of `Model` that need only the weights, which a checkpoint also has."""
 
     @staticmethod
-    def word_tables(weights: Weights, counts: NDArray[np.int64]) -> tuple[Table, Table]:
+    def word_tables(weights: Weights, counts: NDArray[np.int64]) -> tuple[Rows, Rows]:
         plan = weights.plan
-        inputs = weights.tables["input"][:, : plan.dim]
-        if plan.subwords:
-            inputs = in_memory(as_fasttext(weights).rows)
+        inputs = in_memory(as_fasttext(weights).rows) if plan.subwords else _inputs(weights)
         if plan.negative:
-            return inputs, word_targets(weights)
-        return inputs, leaf_rows(counts, node_targets(weights))
+            return inputs, as_rows(word_targets(weights))
+        return inputs, leaf_rows(counts, in_memory(as_rows(node_targets(weights))))
 
     @staticmethod
-    def combine(plan: Plan, counts: NDArray[np.int64], inputs: Table, targets: Table) -> Table:
+    def combine(plan: Plan, counts: NDArray[np.int64], inputs: Rows, targets: Rows) -> Rows:
         recipe = plan.recipe
         if not recipe.sums_tables or (plan.subwords and not plan.has_positions):
             return inputs
+        # The mean is taken away, since all words share it and it tells none apart.
+        (mean, input_spread), share = mean_and_spread(inputs), 1.0
         if plan.negative:
-            share = 1.0
+            target_mean, target_spread = mean_and_spread(targets)
             if plan.has_positions:
-                share = recipe.input_share * _spread(targets) / _spread(inputs)
-            for block in row_blocks(inputs):
-                inputs[block] *= share
-                inputs[block] += targets[block]
-        centre(inputs)
-        if recipe.length_exponent:
-            inputs *= recipe.length_gains(counts)
-        return inputs
+                share = float(recipe.input_share * target_spread / input_spread)
+            mean = share * mean + target_mean
+        gains = recipe.length_gains(counts)
+
+        def vectors_of(words: Indices) -> Floats:
+            vectors = inputs[words]
+            if plan.negative:
+                vectors *= share
+                vectors += targets[words]
+            vectors -= mean
+            vectors *= gains[words]
+            return vectors
+
+        return LazyRows((len(inputs), plan.dim), vectors_of)
 
     @staticmethod
     def finish(weights: Weights) -> Vectors:
         plan, vocabulary = weights.plan, weights.vocabulary
         if plan.subwords:
             return _finish_subwords(weights)
-        inputs = weights.tables["input"][:, : plan.dim]
-        matrix = Word2VecResult.combine(plan, vocabulary.counts, inputs, word_targets(weights))
-        return Vectors(vocabulary.words(), matrix)
+        tables = _inputs(weights), as_rows(word_targets(weights))
+        rows = Word2VecResult.combine(plan, vocabulary.counts, *tables)
+        return Vectors(WordIndex(vocabulary.packed), rows)
+
+
+def _inputs(weights: Weights) -> Rows:
+    return as_rows(weights.tables["input"][:, : weights.plan.dim])
 
 
 def _finish_subwords(weights: Weights) -> Vectors:
-    plan, vocabulary = weights.plan, weights.vocabulary
-    parts = SubwordParts(vocabulary, plan)
+    plan = weights.plan
+    parts = SubwordParts(weights.vocabulary, plan)
     vectors = as_fasttext(weights, parts)
-    if plan.has_positions:
-        # A word is the mean of its rows, so its own row can carry its target as well. An unseen
-        # word has only n-grams, which are centred so that it lands beside the known words.
-        inputs, targets = weights.tables["input"][:, : plan.dim], word_targets(weights)
-        means, own_rows = in_memory(vectors.rows), inputs[-len(vocabulary) :]
-        input_mean, target_mean = mean_row(means), mean_row(targets)
-        ratio = _spread(means) / _spread(targets)
-        gains = np.diff(parts.starts) * ratio / plan.recipe.input_share
-        for block in row_blocks(inputs):
-            inputs[block] -= input_mean
-        for block in row_blocks(own_rows):
-            own_rows[block] += gains[block, None] * (targets[block] - target_mean)
-    return vectors
+    if not plan.has_positions:
+        return vectors
+    # A word is the mean of its rows, so its own row can carry its target as well. An unseen word
+    # has only n-grams, which are centred so that it lands beside the known words.
+    assert vectors.subwords
+    own_rows, ngram_rows = vectors.subwords.word_rows, vectors.subwords.bucket_rows
+    targets = as_rows(word_targets(weights))
+    input_mean, input_spread = mean_and_spread(vectors.rows)
+    target_mean, target_spread = mean_and_spread(targets)
+    ratio = input_spread / target_spread / plan.recipe.input_share
+    gains = (np.diff(parts.starts)[:, None] * ratio).astype(np.float32)
+    for block in row_blocks(ngram_rows):
+        ngram_rows[block] -= input_mean
+
+    def own_rows_of(words: Indices) -> Floats:
+        return own_rows[words] - input_mean + gains[words] * (targets[words] - target_mean)
+
+    word_rows = LazyRows((len(own_rows), plan.dim), own_rows_of)
+    return Vectors.from_subwords(vectors.index, replace(vectors.subwords, word_rows=word_rows))
 
 
 def as_fasttext(weights: Weights, parts: SubwordParts | None = None) -> Vectors:
@@ -88,11 +107,5 @@ def as_fasttext(weights: Weights, parts: SubwordParts | None = None) -> Vectors:
     parts = parts or SubwordParts(weights.vocabulary, weights.plan)
     # fastText numbers the nodes from the leaves up.
     outputs = word_targets(weights) if weights.plan.negative else node_targets(weights)[::-1]
-    return Vectors.from_subwords(weights.vocabulary.words(), as_subwords(weights, parts, outputs))
-
-
-def _spread(table: Table) -> float:
-    """The length of the whole table, once it is centred. It is never 0."""
-    mean = mean_row(table)
-    squares = sum(float(np.square(table[block] - mean).sum()) for block in row_blocks(table))
-    return max(float(np.sqrt(squares)), 1e-20)
+    subwords = as_subwords(weights, parts, as_rows(outputs))
+    return Vectors.from_subwords(WordIndex(weights.vocabulary.packed), subwords)

@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus.vocabulary import Vocabulary
-from w2vcli.training.kernels.tables import Table, row_blocks
+from w2vcli.training.kernels.tables import as_rows, row_blocks
 from w2vcli.training.plan import Plan
 from w2vcli.training.protocols import Start, Weights
 from w2vcli.vectors import Vectors
 from w2vcli.vectors._ngrams import hash_ngrams
+from w2vcli.vectors.rows import Rows, in_memory
 from w2vcli.vectors.subword_tables import Subwords, TrainingRecord
 
 # A word of about 16 letters has this many rows. One with more, such as a URL or a blob of base64,
@@ -77,8 +78,8 @@ def _distinct(buckets: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[
     return ascending[is_new], places
 
 
-def as_subwords(weights: Weights, parts: SubwordParts, output_rows: Table) -> Subwords:
-    """Views of the tables as a fastText model."""
+def as_subwords(weights: Weights, parts: SubwordParts, output_rows: Rows) -> Subwords:
+    """The tables as a fastText model. Only n-grams of float16 are copied."""
     plan, vocabulary = weights.plan, weights.vocabulary
     words = len(vocabulary)
     inputs = weights.tables["input"][:, : plan.dim]
@@ -96,9 +97,9 @@ def as_subwords(weights: Weights, parts: SubwordParts, output_rows: Table) -> Su
         plan.min_n,
         plan.max_n,
         plan.buckets,
-        inputs[-words:],
+        as_rows(inputs[-words:]),
         parts.buckets,
-        inputs[:-words],
+        in_memory(as_rows(inputs[:-words])),
         vocabulary.counts,
         output_rows,
         record,

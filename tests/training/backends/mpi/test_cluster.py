@@ -20,6 +20,7 @@ from w2vcli.training.backends.mpi._changes import merge_changes, pack_changes
 from w2vcli.training.checkpoint import load_checkpoint
 from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
+from w2vcli.training.kernels.simd import chosen_kernels
 from w2vcli.training.merging import summed_share
 from w2vcli.vectors import load_vectors
 
@@ -171,9 +172,9 @@ def test_merged_changes_equal_those_of_one_process(dose):
     rows, (summed, packed) = np.array([2, 0]), np.zeros((2, 2, dim + 1), "f4")
     agreed, expected = table[rows, :dim].copy(), relaxed([1, 0, 1])
     for shares in [[1 / 4, 0, 1 / 3]] * 3 + [[1 / 4, 0, 0]]:
-        pack_changes(relaxed(shares), rows, agreed, packed)
+        pack_changes(chosen_kernels(), relaxed(shares), rows, agreed, packed)
         summed += packed
     shares = (summed_share(np.full(2, dose * s, "f4"), summed[:, -1].clip(1)) for s in (5, 0.2))
-    merge_changes(table, rows, agreed, summed, axes[0].copy(), *shares)
+    merge_changes(chosen_kernels(), table, rows, agreed, summed, axes[0].copy(), *shares)
     np.testing.assert_allclose(table, expected, atol=1e-5)
     np.testing.assert_array_equal(agreed, table[rows, :dim])

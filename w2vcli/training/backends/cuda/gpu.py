@@ -13,6 +13,7 @@ from w2vcli.reporting import Reporter
 from w2vcli.system.extras import require_extra
 from w2vcli.training.backends.cuda import kernel
 from w2vcli.training.backends.cuda.corpus import DeviceCorpus
+from w2vcli.training.kernels.tables import as_rows, put_rows, row_blocks
 from w2vcli.training.plan import Settings
 from w2vcli.training.protocols import Backend, Loss
 from w2vcli.training.schedule import Chunks
@@ -90,9 +91,9 @@ class CudaBackend:
         self._decays = cupy.asarray(model.decays())
         self._tables = {}
         for name, table in self._host_tables.items():
-            # `asarray` would keep a second copy on the host, in pinned memory.
-            self._tables[name] = cupy.empty(table.shape, table.dtype)
-            self._tables[name].set(table)
+            self._tables[name] = cupy.empty(table.shape, np.float32)  # whatever the host's type
+            for block in row_blocks(table):
+                self._tables[name][block].set(as_rows(table)[block])
         self._holders = {name: cupy.zeros(len(t), np.int32) for name, t in self._tables.items()}
         # A word is an input to each window that it is in, but CBOW's words share one input.
         windows = model.traffic().context_words if settings.model == "sg" else 1
@@ -119,8 +120,9 @@ class CudaBackend:
         return Loss(loss, pairs)
 
     def flush(self) -> None:
-        for name, table in self._tables.items():
-            table.get(out=self._host_tables[name])
+        for name, table in self._host_tables.items():
+            for block in row_blocks(table):
+                put_rows(table, block, self._tables[name][block].get())
 
 
 def warp_count(model: Word2Vec, room: int) -> int:
@@ -131,7 +133,7 @@ def warp_count(model: Word2Vec, room: int) -> int:
 
 
 def _spare_memory(model: Word2Vec, working_bytes: int, free: int) -> int:
-    tables = sum(table.nbytes + 8 * len(table) for table in model.weights.tables.values())
+    tables = sum(4 * table.size + 8 * len(table) for table in model.weights.tables.values())
     needed, usable = tables + working_bytes, int(free * USABLE_MEMORY)
     if needed > usable:
         raise W2VError(

@@ -13,7 +13,8 @@ from w2vcli.system.machine import require_memory
 from w2vcli.training.backends.mpi._changes import merge_changes, pack_changes
 from w2vcli.training.backends.mpi.world import World
 from w2vcli.training.kernels._curvature import measure_curvature
-from w2vcli.training.kernels.tables import Table, row_blocks
+from w2vcli.training.kernels.simd import chosen_kernels
+from w2vcli.training.kernels.tables import Table, as_rows, row_blocks
 from w2vcli.training.merging import SLOPE, sample_partners, summed_share
 from w2vcli.training.protocols import Backend, Loss
 from w2vcli.training.schedule import Chunks
@@ -108,7 +109,7 @@ class _Partners(NamedTuple):
 
     def measure(self, world: World) -> tuple[NDArray[np.float32], float, float]:
         """The leader's axis, and a pair's pull at a learning rate of 1 along and across it."""
-        axis, along, across = measure_curvature(self.table[self.sample])
+        axis, along, across = measure_curvature(as_rows(self.table)[self.sample])
         found = np.array([SLOPE * along, SLOPE * self.caution * across, *axis], np.float32)
         world.broadcast(found)
         return found[2:], found[0], found[1]
@@ -119,7 +120,7 @@ class _SharedTable:
 
     def __init__(self, table: Table, pairs: Rates, waits: Rates, partners: _Partners) -> None:
         tiers = np.log2(waits).astype(np.uint8)
-        self._table = table
+        self._table, self._kernels = table, chosen_kernels(table.dtype)
         self._rows = np.argsort(tiers, kind="stable")
         self._tiers = tiers[self._rows]
         self._tier_ends = np.cumsum(np.bincount(tiers))
@@ -136,12 +137,14 @@ class _SharedTable:
         for block in row_blocks(self._table, int(self._tier_ends[:tiers][-1])):
             rows, agreed = self._rows[block], self._agreed[block]
             changes = np.empty((len(rows), agreed.shape[1] + 1), np.float32)
-            pack_changes(self._table, rows, agreed, changes)
+            pack_changes(self._kernels, self._table, rows, agreed, changes)
             changes = world.add_up(changes)
             # A row's pull since its last exchange is this, times the curvature.
             rate_sums = self._pairs[block] * self.rate_sums[self._tiers[block]]
             ranks = np.maximum(changes[:, -1], 1)  # how many changed each row
             share_along = summed_share(rate_sums * along, ranks)
             share_across = summed_share(rate_sums * across, ranks)
-            merge_changes(self._table, rows, agreed, changes, axis, share_along, share_across)
+            merge_changes(
+                self._kernels, self._table, rows, agreed, changes, axis, share_along, share_across
+            )
         self.rate_sums[:tiers] = 0

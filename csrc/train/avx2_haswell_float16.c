@@ -1,0 +1,2 @@
+#define W2V_FLOAT16
+#include "avx2_haswell.c"
