@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcpy
 
-from w2vcli.words.index cimport Slot, WordIndex, hash_word, key_of, word_length
+from w2vcli.words.index cimport LOOK_AHEAD, Slot, WordIndex, hash_word, key_of, look_ahead
 
 import numpy as np
 
@@ -72,10 +72,13 @@ cdef class WordCounter(WordIndex):
         cdef const uint8_t *word = packed
         cdef const uint8_t *limit = word + len(packed)
         cdef int64_t index, length
+        cdef int64_t[LOOK_AHEAD] lengths
         with nogil:
             for index in range(counts.shape[0]):
-                length = word_length(word, limit)
-                if hash_word(word, length, limit) & (parts - 1) == part:
+                if index % LOOK_AHEAD == 0:
+                    look_ahead(self, word, limit, lengths)
+                length = lengths[index % LOOK_AHEAD]
+                if parts == 1 or hash_word(word, length, limit) & (parts - 1) == part:
                     count_word(self, word, length, limit, counts[index])
                 word += length + 1
 

@@ -1,6 +1,12 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void *address) nogil
+
+cdef enum:
+    LOOK_AHEAD = 32  # words
+
 
 cdef packed struct Slot:
     uint64_t key  # see `key_of`; 0 marks a free slot
@@ -97,3 +103,26 @@ cdef inline Slot *find_slot(
         if slot == index.slots + index.slot_count:
             slot = index.slots
     return slot
+
+
+cdef inline void look_ahead(
+    WordIndex index, const uint8_t *word, const uint8_t *limit, int64_t *lengths
+) noexcept nogil:
+    """Measures the next LOOK_AHEAD packed words, and fetches what `find_slot` will read for them.
+
+    In a large index that is up to three cache misses a word, each of which waits for the last.
+    """
+    cdef Slot *homes[LOOK_AHEAD]
+    cdef int place, count = 0, long_words = 0
+    while count < LOOK_AHEAD and word < limit:
+        lengths[count] = word_length(word, limit)
+        homes[long_words] = home_of(index, key_of(word, lengths[count], limit))
+        prefetch(homes[long_words])
+        prefetch(homes[long_words] + 2)  # the word may be a little further on
+        long_words += lengths[count] >= 8
+        word += lengths[count] + 1
+        count += 1
+    for place in range(long_words):
+        prefetch(index.starts + homes[place].row)
+    for place in range(long_words):
+        prefetch(index.text + index.starts[homes[place].row])

@@ -12,12 +12,6 @@ import numpy as np
 
 from w2vcli.words import encode
 
-cdef extern from *:
-    void __builtin_prefetch(const void *address) nogil
-
-cdef enum:
-    LOOK_AHEAD = 16
-
 
 cdef class WordIndex:
     def __init__(self, bytes packed):
@@ -47,7 +41,7 @@ cdef class WordIndex:
         for row in range(self.count):
             if row + LOOK_AHEAD < self.count:
                 word = word_at(self, row + LOOK_AHEAD, &length)
-                __builtin_prefetch(home_of(self, key_of(word, length, limit)))
+                prefetch(home_of(self, key_of(word, length, limit)))
             word = word_at(self, row, &length)
             slot = find_slot(self, word, length, limit)
             if not slot.key:
@@ -85,10 +79,13 @@ cdef class WordIndex:
         cdef const uint8_t *word = packed
         cdef const uint8_t *limit = word + len(packed)
         cdef int64_t i, length
+        cdef int64_t[LOOK_AHEAD] lengths
         cdef Slot *slot
         with nogil:
             for i in range(rows.shape[0]):
-                length = word_length(word, limit)
+                if i % LOOK_AHEAD == 0:
+                    look_ahead(self, word, limit, lengths)
+                length = lengths[i % LOOK_AHEAD]
                 slot = find_slot(self, word, length, limit)
                 rows[i] = <int64_t>slot.row if slot.key else -1
                 word += length + 1
