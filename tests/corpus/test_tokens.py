@@ -161,3 +161,13 @@ def test_invalid_bytes_are_kept_and_counted(reading):
     assert lines_of("text", reporter=reporter, **reading) == [Path("text").read_bytes().split()]
     (warning,) = reporter.warnings
     assert warning.startswith("kept 4 bytes that are not valid utf-8")
+
+
+@pytest.mark.parametrize("words", [0, 1, 255, 256, 65_535, 65_536])
+def test_a_stored_block_comes_back_whole_at_each_width(words):
+    Path("text").write_text("".join(f"w{n} " for n in range(words)) + "\n" + "w0 " * words)
+    (block, *_) = read_tokens(["text"], TextOptions(), 1, SILENT)
+    stored = BlockStore([block, block], ScratchFile())[1]
+    assert stored.packed == block.packed
+    np.testing.assert_array_equal(stored.ids, block.ids, strict=True)
+    np.testing.assert_array_equal(stored.counts, block.counts, strict=True)
