@@ -61,8 +61,10 @@ def test_without_blank_lines_a_short_line_ends_a_paragraph():
         [paragraph[:70] for paragraph in PARAGRAPHS],
         [" ".join(rng.choices(WORDS, k=12)) for _ in range(500)],
         PARAGRAPHS,
+        [f"@ann {paragraph[:70]}… http://a.example/b" for paragraph in PARAGRAPHS],
+        [f"2024-01-01 10:00:00 INFO worker: job {job} failed, user ann" for job in range(500)],
     ],
-    ids=["sentences", "messages", "cut to one length", "tokens", "paragraphs"],
+    ids=["sentences", "messages", "cut to one length", "tokens", "paragraphs", "posts", "a log"],
 )
 def test_a_text_on_each_line_is_left_alone(lines):
     recorder = Recorder()

@@ -13,6 +13,7 @@ from w2vcli.cli.results import Column, Results
 from w2vcli.cli.terminal import print_message
 from w2vcli.vectors.formats.text import tabbed_numbers
 from w2vcli.vectors.rows import blocks, in_threads
+from w2vcli.words import quote
 
 _FAILURES_NAMED = 20
 _GAPS = re.compile(r"[ \t]{2,}|\t")
@@ -33,7 +34,8 @@ class EmbedRun:
                 texts, first = part.batch.texts(), self._embedder.texts - len(part.known) + 1
                 for at in named:
                     error = self._embedder.no_known_word(texts[at])
-                    print_message(f"error: {self._unit} {first + at:,}: {error}")
+                    known_as = f" ({quote(part.batch.ids[at])})" if part.batch.ids else ""
+                    print_message(f"error: {self._unit} {first + at:,}{known_as}: {error}")
             self._without_words += len(empty)
             yield part
 

@@ -14,6 +14,7 @@ Unit = Literal["line", "paragraph", "file"]
 
 SAMPLE_BYTES = 1 << 16
 _WIDEST = 200  # nobody wraps text at more columns
+_LONGEST_PARAGRAPH = 100  # lines, on average
 _RAGGED = 0.1  # of the width; `fmt` and proportional type leave an uneven edge
 _ENDS_SENTENCE = re.compile(r"[.!?…:。]\W*$")
 _INNER_LINE_END = re.compile(rb"\n(?![^\S\n]*(?:\n|\Z))")
@@ -25,7 +26,10 @@ class Wrapping(NamedTuple):
 
 
 def find_wrapping(start: bytes) -> Wrapping | None:
-    """Prose is plainly wrapped if most lines fill one width, and many break inside a sentence."""
+    """Prose is plainly wrapped if most lines fill one width, and many break inside a sentence.
+
+    It also has paragraphs. Titles or messages of about one length have none.
+    """
     lines = [decode(line).rstrip() for line in start[:SAMPLE_BYTES].splitlines()]
     pairs = [(line, after) for line, after in pairwise(lines) if line and after]
     if not pairs or not looks_like_prose(start):
@@ -40,6 +44,10 @@ def find_wrapping(start: bytes) -> Wrapping | None:
     full = list(compress(pairs, is_full))
     broken = sum(not (_ENDS_SENTENCE.search(line) or after[0].isupper()) for line, after in full)
     if 3 * len(full) < 2 * len(pairs) or 3 * broken < len(full):
+        return None
+    full_lines = {line for line, _ in full}
+    paragraphs = sum(line not in full_lines and bool(_ENDS_SENTENCE.search(line)) for line in lines)
+    if paragraphs * _LONGEST_PARAGRAPH < len(full):
         return None
     return Wrapping(width, lines.count("") >= len(pairs) - len(full))
 

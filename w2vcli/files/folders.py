@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +31,7 @@ def replacing_folder(path: StrPath, own_names: re.Pattern[str]) -> Iterator[Path
         _check_replaceable(path, own_names)
         try:
             if target.exists():
+                _copy_modes(target, new)
                 target.rename(old)
             new.rename(target)
         finally:
@@ -37,9 +39,19 @@ def replacing_folder(path: StrPath, own_names: re.Pattern[str]) -> Iterator[Path
                 old.rename(target)
 
 
+def _copy_modes(old: Path, new: Path) -> None:
+    """What was private stays so. The old files are all of one kind, so any one stands for them."""
+    if old_file := next(old.glob("[!.]*"), None):
+        for file in new.iterdir():
+            shutil.copymode(old_file, file)
+    shutil.copymode(old, new)
+
+
 def _check_replaceable(path: StrPath, own_names: re.Pattern[str]) -> None:
     if is_stdout(path) or (os.path.exists(path) and not os.path.isdir(path)):
         raise UsageError(f"the output must be a folder, and {path} is not one")
+    if os.path.realpath(path) == os.getcwd():
+        raise UsageError("the working folder cannot be replaced; give a folder inside it")
     if os.path.ismount(path):
         raise W2VError(f"{path} is mounted, so it cannot be replaced; give a folder inside it")
     for name in sorted(os.listdir(path)) if os.path.isdir(path) else ():

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,8 +65,8 @@ def train_replicates(job: Job, count: int, reporter: Reporter) -> Iterator[Vecto
 
 def _check_options(job: Job, count: int) -> None:
     replicates = option("replicates")
-    if count < 2:
-        raise UsageError(f"{replicates} must be 2 or more; 20 is usual")
+    if not isinstance(count, Integral) or count < 2:
+        raise UsageError(f"{replicates} must be a whole number, 2 or more; 20 is usual")
     others = {name: getattr(job, name) for name in _FOR_ONE_MODEL} | {"graph": job.reading.graph}
     for name, value in others.items():
         if value is not None:

@@ -109,7 +109,8 @@ class Pairs:
         """How much of the counts are of an item with itself, going by the commonest items."""
         rows = np.flatnonzero(self.are_sound(slice(0, _COMMONEST_ITEMS)))
         counts = self.counts[rows]
-        return float(counts[self.partners[rows] == rows[:, None]].sum() / max(counts.sum(), 1))
+        returns = float(counts[self.partners[rows] == rows[:, None]].sum())
+        return returns / max(float(counts.sum()), 1)
 
     def are_sound(self, rows: slice | Indices) -> NDArray[np.bool_]:
         partners, counts = self.partners[rows], self.counts[rows]

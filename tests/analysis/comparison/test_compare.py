@@ -153,7 +153,7 @@ def test_the_figure_keeps_names_as_text(vectors, ending, start, capsys):
         ({"a": 9}, "--corpus table.csv --text body", 2, "two files or folders"),
         ({"a": 9}, "--corpus table.csv --by period", 2, "needs --text"),
         ({"a": 9}, "--corpus table.csv --text body --by year", 2, "no column 'year'"),
-        ({"a": 9}, "--corpus table.csv ./table.csv --text body", 2, "both groups are"),
+        ({"a": 9}, "--corpus table.csv ./table.csv --text body", 2, "both groups hold"),
         ({"a": 9}, "--corpus a b --groups a b", 2, "give --by too"),
         ({"a": 9}, f"{TABLE} --plot figure.gif", 2, ".png, .svg or .pdf"),
     ],

@@ -47,6 +47,7 @@ def parquet(rows):
         "# Directed graph, of 3 nodes\n# FromNodeId\tToNodeId\n1\t2\n# more\n2\t3\n3\t1\n",
         "% sym unweighted\n% 3 3\n1 2\n2 3\n3 1\n",
         "#comment, with no space\n1 2\n2 3\n3 1\n",
+        "#comment here\n#source target\n1 2\n#3 4\n2 3\n3 1\n#end of it\n",
         "#FromNodeId ToNodeId\n1 2\n2 3\n3 1\n",
         "# preface\n" * 3000 + "1 2\n2 3\n3 1\n",
         "\ufeff1,2\r\n2,3\r\n3,1\r\n",
@@ -156,6 +157,8 @@ def test_lowercase_and_encoding():
         ("a\tb\tweight\n1\t2\t1\n2\t3\t1,234\n", "line 3 .* no number"),
         ("a,b,weight\n1,2,0\n", "no edges that weigh anything"),
         ("%%MatrixMarket matrix coordinate\n3 3 1\n1 2 5\n", "Matrix Market"),
+        ("New York Boston\nSan Jose Austin\n", "column 3 .* 'Boston'"),
+        ("ann\tknows\tbob\nbob\tknows\tcy\n", "column 3 .* 'bob'"),
         ("", "no edges"),
         ("# only this\n", "no edges"),
         ("source,target\n", "no edges"),
@@ -167,6 +170,12 @@ def test_lowercase_and_encoding():
 def test_a_bad_row_is_named(content, message):
     with pytest.raises(W2VError, match=message):
         read(content)
+
+
+def test_a_query_does_not_take_the_first_edge_for_a_header():
+    with pytest.raises(W2VError, match="is an edge, '7 8'; add --no-header"):
+        read("7\t8\n8\t9\n", sql="FROM corpus")
+    assert len(read("7\t8\n8\t9\n", sql="FROM corpus", no_header=True)) == 2
 
 
 def test_files_have_weights_all_or_none():

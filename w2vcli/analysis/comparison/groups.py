@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -92,8 +93,9 @@ def _check_two_places(corpus: Sequence[StrPath], chosen: Sequence[str] | None) -
             f"{list_cells(list(map(os.fspath, corpus)))}\n"
             f"give two, or a table with {option('text', 'COLUMN')} {option('by', 'COLUMN')}"
         )
-    if os.path.realpath(corpus[0]) == os.path.realpath(corpus[1]):
-        raise UsageError(f"both groups are {corpus[0]}; give two different files or folders")
+    for inner, outer in corpus, corpus[::-1]:
+        if Path(inner).resolve().is_relative_to(Path(outer).resolve()):
+            raise UsageError(f"both groups hold {inner}; give two separate files or folders")
 
 
 def _by_place(

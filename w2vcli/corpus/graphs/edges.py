@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus.graphs._edges import EdgeScanner
-from w2vcli.corpus.graphs.layout import COMMENT, Columns, Layout, choose_columns, find_layout
+from w2vcli.corpus.graphs.layout import Columns, Layout, choose_columns, find_layout
 from w2vcli.corpus.tables.database import Database, open_database
 from w2vcli.corpus.tables.files import as_table, is_parquet, read_head
 from w2vcli.corpus.tables.options import TableOptions
@@ -20,7 +20,7 @@ from w2vcli.corpus.tables.sql import literal
 from w2vcli.corpus.tables.table import Table
 from w2vcli.corpus.tables.tidying import Tidier, blocks_of
 from w2vcli.corpus.text import as_utf8
-from w2vcli.errors import W2VError
+from w2vcli.errors import W2VError, option
 from w2vcli.files.delimited import NUMBER, Row, split_line
 from w2vcli.files.inputs import Input, open_input
 from w2vcli.reporting import Reporter
@@ -82,6 +82,12 @@ class EdgeReader:
 
     def _read_table(self, database: Database, table: Table) -> None:
         columns = choose_columns(table.columns, self.weight, table.name, self.reporter)
+        headings = table.columns[columns.source], table.columns[columns.target]
+        if not self.options.no_header and all(map(NUMBER.fullmatch, headings)):
+            raise W2VError(
+                f"the header of {table.name} is an edge, {quote(' '.join(headings))}; "
+                f"add {option('no_header', True)}"
+            )
         chosen = (columns.source, columns.target, columns.weight)
         cells = [table.id(table.columns[at]) for at in chosen if at is not None]
         # The copy has a line for each row. A break becomes \v, which `_edge` refuses.
@@ -96,7 +102,7 @@ class EdgeReader:
         copied = Columns(0, 1, None if columns.weight is None else 2, len(cells))
         with open_input(path) as file:
             blocks = Tidier(b"", table.name).whole_lines(blocks_of(file))
-            self._scan(blocks, Layout("\t", copied, has_comments=False), table.name, "row")
+            self._scan(blocks, Layout("\t", copied, comment=None), table.name, "row")
 
     def _whole_lines(self, file: Input, tidier: Tidier, encoding: str) -> Iterator[bytes]:
         for lines in tidier.whole_lines(as_utf8(blocks_of(file), encoding, file.name)):
@@ -134,7 +140,7 @@ def _edge(line: str, layout: Layout) -> tuple[bytes, bytes, float] | None:
     """None for a blank line, a comment or a repeated header. A ValueError says what is wrong."""
     columns = layout.columns
     row: Row = [cell.strip(" ") for cell in split_line(line, layout.delimiter)]
-    if layout.has_comments and (not any(row) or COMMENT.match(line)):
+    if layout.comment and (not any(row) or layout.comment.match(line)):
         return None
     row += [""] * (columns.width - len(row))
     if row == layout.header:

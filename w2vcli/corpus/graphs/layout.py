@@ -13,6 +13,8 @@ from w2vcli.words import quote
 
 # As SNAP and KONECT write them. `#python` may be a node.
 COMMENT = re.compile(r"[ \t]*(#+|%+)([ \t]|$)")
+_COMMENT_AMONG_NUMBERS = re.compile(r"[ \t]*[#%]")
+_STARTS_WITH_NUMBER = re.compile(r"[ \t]*\d+\b")
 _NODE_COLUMNS = [("source", "target"), ("from", "to"), ("src", "dst")]
 _WEIGHT_COLUMN = "weight"
 
@@ -35,7 +37,7 @@ class Layout:
     skipped_lines: int = 0  # before the first edge
     # A first row of two names may be a header or an edge. Only the whole graph can tell.
     doubtful_row: Row | None = None
-    has_comments: bool = True
+    comment: re.Pattern[str] | None = COMMENT
 
 
 def find_layout(
@@ -47,7 +49,10 @@ def find_layout(
             f"{name} is a Matrix Market file, whose first row is no edge; "
             "pipe it through `grep -v '^%' | tail -n +2`"
         )
-    numbers = [at for at, line in enumerate(lines) if line.strip() and not COMMENT.match(line)]
+    plain = [line for line in lines if line.strip() and not _COMMENT_AMONG_NUMBERS.match(line)]
+    has_numbers = plain and all(map(_STARTS_WITH_NUMBER.match, plain))
+    comment = _COMMENT_AMONG_NUMBERS if has_numbers else COMMENT
+    numbers = [at for at, line in enumerate(lines) if line.strip() and not comment.match(line)]
     rows = [lines[at] for at in numbers]
     table = delimited.find_table(rows, fallbacks=[delimited.SPACES], no_header=no_header)
     if not table.first:
@@ -56,13 +61,14 @@ def find_layout(
     if not no_header and _is_header(table):
         header = [cell.removeprefix("#") for cell in table.first]
         columns = choose_columns(header, weight, name, reporter)
-        return Layout(table.delimiter, columns, table.first, skipped_lines=start + 1)
+        return Layout(table.delimiter, columns, table.first, start + 1, comment=comment)
     # With no header below it, a title that is not marked as one may be an edge that was cut short.
     titles = numbers[: table.title_rows]
     start = next((at for at in titles if not lines[at].startswith(("#", "%"))), start)
     columns = _unnamed_columns(table.first, weight, name, reporter)
     is_doubtful = not no_header and all(map(_is_heading, table.first))
-    return Layout(table.delimiter, columns, None, start, table.first if is_doubtful else None)
+    doubtful_row = table.first if is_doubtful else None
+    return Layout(table.delimiter, columns, None, start, doubtful_row, comment)
 
 
 def choose_columns(header: Row, weight: str | None, name: str, reporter: Reporter) -> Columns:
@@ -89,13 +95,19 @@ def choose_columns(header: Row, weight: str | None, name: str, reporter: Reporte
 
 
 def _unnamed_columns(first: Row, weight: str | None, name: str, reporter: Reporter) -> Columns:
-    """A number after the nodes may as well be a time or a type, so the user must say."""
+    """What follows the nodes may be a weight, a time or the rest of a name, so the user says."""
     for number, cell in enumerate(first[2:], 3):
         if weight is None and NUMBER.fullmatch(cell):
             raise UsageError(
                 f"column {number} of {name} has no name, and holds numbers such as {quote(cell)}\n"
                 f"add {option('weight', number)} if they are weights, "
                 f"or {option('weight', NO_WEIGHT)} to ignore them"
+            )
+        if weight is None and cell not in ("", "{}"):  # networkx writes {} for no attributes
+            raise UsageError(
+                f"column {number} of {name} has no name, and holds text such as {quote(cell)}\n"
+                f"add {option('weight', NO_WEIGHT)} if the first two are the nodes, or else a "
+                "header with `source` and `target`; put quotes round a name that holds a space"
             )
     numbers = [str(at + 1) for at in range(max(len(first), 2))]
     return choose_columns(numbers, weight, name, reporter)
