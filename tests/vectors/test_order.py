@@ -10,10 +10,10 @@ import pytest
 import w2vcli
 from tests.support import Recorder
 from w2vcli.analysis.alignment import Alignment
+from w2vcli.analysis.bias import axes
 from w2vcli.analysis.evaluation import scores
 from w2vcli.analysis.plot.maps import frequent_words
 from w2vcli.cli.app import run
-from w2vcli.cli.commands import bias
 from w2vcli.vectors import Vectors
 from w2vcli.vectors.order import is_sorted_by_word
 from w2vcli.vectors.record import Record
@@ -98,7 +98,7 @@ def test_sif_is_refused():
 
 def test_default_cut_offs_give_way_to_all_the_words(monkeypatch, capsys):
     monkeypatch.setattr(scores, "ANALOGY_WORDS", 100)
-    monkeypatch.setattr(bias, "_RESTRICT", 100)
+    monkeypatch.setattr(axes, "FREQUENT_WORDS", 100)
     Path("questions").write_text(" ".join(WORDS[:4]) + "\n")
     assert w2vcli.evaluate(space(WORDS), "questions")["restrict"] == 100
     assert w2vcli.evaluate(by_word(space(WORDS)), "questions")["restrict"] == 1000

@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.training.kernels.tables import Table, fill_table, mean_row, row_blocks
+from w2vcli.training.kernels.tables import Table, fill_table, row_blocks
 from w2vcli.training.protocols import Model, Weights
-from w2vcli.training.recipe import Recipe
 from w2vcli.training.update.movement import movements
 from w2vcli.training.update.ngrams import with_subwords
 from w2vcli.training.update.overlap import Overlap
@@ -30,8 +29,9 @@ def merge(
     plan, counts, is_in_text = weights.plan, overlap.total_counts, overlap.is_in_text
     start, old = starting_tables(overlap, plan), parent_tables(overlap.parent, plan)
     inputs, targets = map(in_memory, model.word_tables(weights, counts))
-    _hold_back(inputs, start.input, overlap, plan.recipe)
-    _hold_back(targets, start.target, overlap, plan.recipe)
+    shares = movements(plan.recipe, overlap.vocabulary.counts, overlap.parent_counts)
+    _hold_back(inputs, start.input, shares)
+    _hold_back(targets, start.target, shares)
 
     tables = None
     if keeps_tables or plan.subwords:
@@ -57,15 +57,10 @@ def merge(
     return vectors, tables
 
 
-def _hold_back(table: Table, start: Rows, overlap: Overlap, recipe: Recipe) -> None:
-    """New words were trained among the known ones, so they go back as those do on average."""
-    shares = movements(recipe, overlap.vocabulary.counts, overlap.parent_counts)
-    known = (overlap.is_in_text & ~overlap.is_new).astype(float)
-    trained_mean = mean_row(table, known)
+def _hold_back(table: Table, start: Rows, shares: NDArray[np.float32]) -> None:
     for block in row_blocks(table):
         before = take(start, block)
         table[block] = before + shares[block, None] * (table[block] - before)
-    table[overlap.is_new] += mean_row(table, known) - trained_mean
 
 
 def _align(vectors: Table, overlap: Overlap) -> None:

@@ -14,5 +14,4 @@ def movements(
     So it keeps the share of that way which the new text is of all its text.
     """
     new = counts + recipe.settling_count
-    shares = np.minimum(new / (new + parent_counts), recipe.most_movement)
-    return np.asarray(np.where(parent_counts, shares, 1), np.float32)
+    return np.asarray(np.minimum(new / (new + parent_counts), recipe.most_movement), np.float32)

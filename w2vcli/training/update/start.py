@@ -3,6 +3,7 @@
 import numpy as np
 
 from w2vcli.errors import W2VError, option
+from w2vcli.training.kernels.tables import mean_row
 from w2vcli.training.plan import Plan
 from w2vcli.training.protocols import Start
 from w2vcli.training.update.overlap import Overlap
@@ -33,8 +34,8 @@ def parent_tables(parent: Parent, plan: Plan) -> TrainedTables:
 
 def starting_tables(overlap: Overlap, plan: Plan) -> Start:
     parent = overlap.parent
-    anchors = overlap.rows[overlap.is_in_text & ~overlap.is_new][:ANCHORS]
-    if not take(parent.vectors.rows, anchors).any():
+    anchors = np.flatnonzero(overlap.is_in_text & ~overlap.is_new)[:ANCHORS]
+    if not take(parent.vectors.rows, overlap.rows[anchors]).any():
         raise W2VError(
             f"{parent.name} has a vector for no word of this corpus; "
             f"check {option('lowercase')} and {option('tokenize')}"
@@ -83,12 +84,13 @@ def _guess_tables(parent: Parent, plan: Plan) -> TrainedTables:
 
 
 def _for_update(table: Rows, overlap: Overlap, anchors: Indices) -> Rows:
-    """New words start among the text's known ones.
+    """New words start among the known ones that are most peculiar to the text, as they are.
 
     What all the words of a narrow text have in common tells none of them apart, so training would
     not give it to them.
     """
-    centroid = take(table, anchors).mean(axis=0)
+    peculiarity = (overlap.vocabulary.counts[anchors] / overlap.total_counts[anchors]) ** 2
+    centroid = mean_row(take(table, overlap.rows[anchors]), peculiarity)
 
     def rows_of(words: Indices) -> Floats:
         is_new = overlap.is_new[words]
