@@ -42,6 +42,7 @@ TERMS = RATE_TERMS | {
         "window_return": 1.0,
         "return_exponent": 0.0,
     },
+    "small pieces": {"fewest_pieces": 1},
     "decay": {"weight_decay": 0.0},
     "decay boost": {"most_decay_boost": 1.0},
     "sum of tables": {"sums_tables": False},

@@ -287,7 +287,7 @@ def test_a_full_disk_leaves_the_old_files(room, options, message):
     [
         {"rate": 0.01, "ns_exponent": 0.1, "sample": 0.5, "most_epochs": 7},
         {"min_count": 40},
-        {"window_gain": 0.2, "weight_decay": 0.0, "input_share": 2.0},
+        {"window_gain": 0.2, "weight_decay": 0.0, "input_share": 2.0, "fewest_pieces": 1},
     ],
     ids=["defaults", "vocabulary", "numbers that no option sets"],
 )

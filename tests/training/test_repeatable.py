@@ -25,6 +25,7 @@ def batchings(empty_folder, monkeypatch):
     """Writes the text, lets its short runs have batches, and lists those that runs choose."""
     write_lines("text", LINES)
     monkeypatch.setattr(repeatable, "FEWEST_BATCHES", 4)
+    monkeypatch.setattr(model, "LEAST_PIECE_TOKENS", schedule.CHUNK_TOKENS)
     chosen, choose = [], repeatable.choose_batching
 
     def choose_and_note(*arguments):
@@ -65,6 +66,14 @@ def test_another_seed_gives_other_vectors():
 @pytest.mark.parametrize("options", [{}, SUBWORDS], ids=str)
 def test_batches_learn(options):
     assert topic_purity(run_job(new_job(epochs=5, **options))) > 0.95
+
+
+def test_the_real_recipe_cuts_a_short_run_into_small_pieces(monkeypatch, batchings):
+    monkeypatch.setattr(model, "LEAST_PIECE_TOKENS", 32)
+    job = new_job(epochs=8)
+    assert written(job, 1) == written(job, 2)
+    assert batchings[0].chunks > 1
+    assert batchings[0].pieces > 1
 
 
 def test_chunks_of_several_pieces(monkeypatch, batchings):

@@ -68,6 +68,9 @@ class Recipe:
     neighbour_gain: float = 0.0
     neighbour_return: float = 0.0
     varies_radius: bool = True  # from 1 to --window, so that near words weigh more
+    # CBOW's input rows change once a piece, so a short run is cut into at least so many. One epoch
+    # of a few thousand tokens would otherwise learn nothing.
+    fewest_pieces: int = 2_000
     # Each use shrinks a word's rows by the rate times this, over the root of its uses in an epoch.
     # So rare words, whose few examples are soon overfitted, are held back the most.
     weight_decay: float = 0.0

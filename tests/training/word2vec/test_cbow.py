@@ -47,7 +47,8 @@ def new_model(lengths=(70, 2, 1, 40, 7), words=WORDS, tuned=None, **options):
     rng = np.random.default_rng(0)
     lines = [[words[word] for word in rng.integers(len(words), size=size)] for size in lengths]
     corpus = encode(lines)
-    plan = plan_for(corpus, tuned, **OPTIONS | options)
+    # Short runs are not cut finer, since the loop tells only its last piece's draws.
+    plan = plan_for(corpus, {"fewest_pieces": 1e-9, **(tuned or {})}, **OPTIONS | options)
     model = Word2Vec(corpus, plan, 1, SILENT)
     dim = model.weights.plan.dim
     for table in model.weights.tables.values():

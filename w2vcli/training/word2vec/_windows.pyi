@@ -16,6 +16,7 @@ class WindowSampler:
         negative: int,
         noise: NDArray[np.void] | None,
         huffman: tuple[NDArray[np.int64], NDArray[np.uint32]] | None,
+        piece_tokens: int = ...,
     ) -> None: ...
     def examples(
         self, start: int, stop: int, seed: int

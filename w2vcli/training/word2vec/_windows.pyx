@@ -19,7 +19,9 @@ cdef enum:
 
 @cython.final
 cdef class WindowSampler:
-    def __init__(self, corpus, int window, keep, int negative, noise, huffman):
+    def __init__(
+        self, corpus, int window, keep, int negative, noise, huffman, piece_tokens=CHUNK_TOKENS,
+    ):
         """`noise` is None without negative sampling, and `huffman` without hierarchical softmax."""
         self.corpus_file, self.corpus_tokens = corpus.file.fileno(), len(corpus)
         self.window, self.negative, self.noise = window, negative, noise
@@ -27,7 +29,7 @@ cdef class WindowSampler:
         self.keep = keep[: np.flatnonzero(keep != keep[len(keep) - 1]).max(initial=-1) + 2]
         self.path_starts, self.paths = huffman or (None, None)
         self.spacing = 2 if negative and huffman else 1
-        self.piece_tokens = CHUNK_TOKENS
+        self.piece_tokens = piece_tokens
         self.reuse = NOISE_USES
         # Windows reach into the next piece, even if subsampling drops 15 tokens in 16 there.
         self.margin = 16 * window

@@ -17,7 +17,7 @@ from w2vcli.training.kernels.tables import (
 )
 from w2vcli.training.plan import Plan
 from w2vcli.training.protocols import Start, Weights
-from w2vcli.training.schedule import Schedule, chunk_bounds
+from w2vcli.training.schedule import CHUNK_TOKENS, Schedule, chunk_bounds
 from w2vcli.training.word2vec._cbow import CbowLoop
 from w2vcli.training.word2vec._loop import Word2VecLoop
 from w2vcli.training.word2vec._skip_gram import SkipGramLoop
@@ -32,6 +32,7 @@ from w2vcli.training.word2vec.traffic import Traffic, estimate_traffic
 from w2vcli.vectors.rows import in_memory
 
 COIN_TOSS = math.log(2)  # the loss of a pair before any training
+LEAST_PIECE_TOKENS = 32
 
 
 class Word2Vec(Word2VecResult):
@@ -74,6 +75,10 @@ class Word2Vec(Word2VecResult):
             counts = np.maximum(counts - corpus.lone_counts, 1)
         self.noise_weights = counts.astype(float) ** plan.ns_exponent
         self.noise = noise_table(counts, plan.ns_exponent) if plan.negative else None
+        piece_tokens = CHUNK_TOKENS
+        if plan.model == "cbow":
+            suited = len(corpus) * plan.epochs // recipe.fewest_pieces
+            piece_tokens = min(max(suited, LEAST_PIECE_TOKENS), CHUNK_TOKENS)
         self.sampler = WindowSampler(
             corpus,
             plan.window,
@@ -81,6 +86,7 @@ class Word2Vec(Word2VecResult):
             plan.negative,
             self.noise,
             self.huffman,
+            piece_tokens,
         )
         self.schedule = Schedule(chunk_bounds(len(corpus)), plan.epochs, plan.seed, plan.alpha)
         # Where the two answers are equally common, even sound training ends near a coin toss.
