@@ -41,8 +41,9 @@ def float16_job(**options):
 
 def test_only_a_large_new_word2vec_model_has_them():
     settings = settle(Choices(dim=200))
-    assert table_type(settings, 500_000) == "float16"
-    assert table_type(settings, 499_999) == "float32"
+    assert table_type(settings, 80_000) == "float16"
+    assert table_type(settings, 79_999) == "float32"
+    assert table_type(replace(settings, subwords=True), 8_000) == "float16"
     assert table_type(replace(settings, is_update=True), 10**7) == "float32"
     assert table_type(settle(Choices(dim=200, model="glove")), 10**7) == "float32"
 

@@ -20,7 +20,8 @@ from w2vcli.training.update.parent import Parent
 from w2vcli.training.word2vec.sampling import keep_thresholds
 
 LEAST_UPDATE_COUNT = 2  # one use tells too little of a new word
-# fastText's number of buckets, or fewer: a word brings at most about 10 n-grams of its own.
+NGRAMS_A_WORD = 10  # about the most that a word brings of its own
+# fastText's number of buckets, or fewer where they are ample for those.
 MOST_BUCKETS, LEAST_BUCKETS, BUCKETS_A_WORD = 2_000_000, 10_000, 32
 
 
@@ -125,7 +126,8 @@ def first_rate(
 
 def table_type(settings: Settings, words: int) -> str:
     """An update keeps float32, since it must give back what it leaves of its parent exactly."""
-    is_large = words * settings.dim >= settings.recipe.float16_numbers
+    rows = words * (NGRAMS_A_WORD if settings.subwords else 1)
+    is_large = rows * settings.dim >= settings.recipe.float16_numbers
     return "float16" if is_large and not settings.is_update else "float32"
 
 

@@ -42,8 +42,9 @@ class Recipe:
     least_rate: float = 0.0
     update_rate_share: float = 0.5  # the tables are trained already
 
-    # From so many words times dimensions, the tables are float16: half the memory, and quicker.
-    float16_numbers: float = 100e6
+    # From so many rows times dimensions, the tables are float16. They are then far larger than any
+    # cache, and moving half the bytes gains more than converting them costs.
+    float16_numbers: float = 16e6
     initial_spread: float = 4.0  # over dim; the wider it is, the sooner learning starts
     drops_lone_words: bool = True  # one that is always alone on its line has nothing to learn from
     # An update also draws negatives from this many of its parent's first words.
