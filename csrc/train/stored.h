@@ -45,6 +45,7 @@ INLINE uvec dither_from(vec noise) {
 /* Starts to fetch vectors 0..vecs of a row, for writing. Too many at once queue up and stall. */
 INLINE void prefetch_vecs(const stored *row, long vecs) {
     for (long v = 0; v < vecs; v += LINE_STORED) __builtin_prefetch(row + v, 1);
+    if (LINE_STORED > LINE_VECS) __builtin_prefetch(row + vecs - 1, 1); /* it may start mid-line */
 }
 
 /* Called for each k, this fetches the rows whole, and about as many lines at every call. */

@@ -36,9 +36,9 @@ INLINE void score_strip(const Tile *t, int first, const int inputs, const int ta
     UNROLL for (int i = 0; i < inputs; i++) {
         in[i] = STORED(t->inputs[first + i]);
         if (has_centres) centres[i] = STORED(t->centres[first + i]);
-        if (has_centres) prefetch_vecs(STORED(t->centres[first + i + W2V_LOOKAHEAD]), t->vecs);
     }
     for (long k = 0; k < t->vecs; k++) {
+        if (has_centres) prefetch_in_turn(t->centres + first + W2V_LOOKAHEAD, inputs, k);
         vec input[2];
         UNROLL for (int i = 0; i < inputs; i++) {
             input[i] = load(in[i] + k);
