@@ -4,13 +4,8 @@ cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from w2vcli.system._files cimport read_exactly
-from w2vcli.training.kernels._chunks cimport (
-    Chunk,
-    below,
-    claim,
-    next_random,
-    scratch,
-)
+from w2vcli.system._random cimport below, next_random
+from w2vcli.training.kernels._chunks cimport Chunk, claim, scratch
 from w2vcli.training.kernels._kernels cimport (
     Kernels,
     W2VKernels,

@@ -1,6 +1,6 @@
 # What every model's native loop needs of a chunk.
 
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint64_t
 
 
 cdef struct Chunk:
@@ -18,19 +18,6 @@ cdef extern from *:
     # The next index from a counter that the threads share.
     int64_t claim "w2v_claim"(int64_t *counter) nogil
     void prefetch "__builtin_prefetch"(const void *address) nogil
-
-
-cdef inline uint64_t next_random(uint64_t *state) noexcept nogil:
-    """SplitMix64."""
-    state[0] += 0x9E3779B97F4A7C15ULL
-    cdef uint64_t bits = (state[0] ^ (state[0] >> 30)) * 0xBF58476D1CE4E5B9ULL
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
-    return bits ^ (bits >> 31)
-
-
-cdef inline uint32_t below(uint32_t bits, uint32_t bound) noexcept nogil:
-    """Random bits as a number from 0 to bound - 1."""
-    return (<uint64_t>bits * bound) >> 32
 
 
 cdef extern from *:

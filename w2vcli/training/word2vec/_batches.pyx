@@ -13,7 +13,8 @@ result is the same for any number of threads.
 cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from w2vcli.training.kernels._chunks cimport Chunk, below, claim, scratch
+from w2vcli.system._random cimport below
+from w2vcli.training.kernels._chunks cimport Chunk, claim, scratch
 from w2vcli.training.kernels._kernels cimport flush_denormals, restore_denormals
 from w2vcli.training.word2vec._cbow cimport CbowLoop, Centre, Scratch, Span, groups_of
 from w2vcli.training.word2vec._loop cimport Thread, ThreadState

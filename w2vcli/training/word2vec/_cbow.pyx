@@ -9,7 +9,8 @@
 from libc.math cimport sqrt
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from w2vcli.training.kernels._chunks cimport below, next_random, scratch
+from w2vcli.system._random cimport below, next_random
+from w2vcli.training.kernels._chunks cimport scratch
 from w2vcli.training.kernels._kernels cimport W2V_GROUP, W2VHidden, W2VRow, W2VWindowSums
 from w2vcli.training.word2vec._distinct cimport DistinctWords, InputRows
 from w2vcli.training.word2vec._loop cimport TableView, Thread, ThreadState, Word2VecLoop, row_at

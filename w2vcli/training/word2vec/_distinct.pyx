@@ -8,7 +8,8 @@ cimport cython
 from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from w2vcli.training.kernels._chunks cimport below, prefetch, scratch
+from w2vcli.system._random cimport below
+from w2vcli.training.kernels._chunks cimport prefetch, scratch
 from w2vcli.training.kernels._kernels cimport W2VRow
 from w2vcli.training.word2vec._loop cimport TableView, Word2VecLoop, row_at
 from w2vcli.training.word2vec._repeats cimport Repeats, count_changes, repeat_share

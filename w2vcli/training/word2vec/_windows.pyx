@@ -5,7 +5,8 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from w2vcli.corpus._tokens cimport STARTS_SENTENCE
 from w2vcli.system._files cimport read_exactly
-from w2vcli.training.kernels._chunks cimport below, next_random, scratch
+from w2vcli.system._random cimport below, next_random
+from w2vcli.training.kernels._chunks cimport scratch
 from w2vcli.training.kernels._kernels cimport W2V_GROUP, W2V_OVERRUN
 
 import numpy as np
