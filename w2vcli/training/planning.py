@@ -6,6 +6,7 @@
 
 import math
 from dataclasses import fields
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +38,9 @@ def settle(
     if parent:
         given, record = inherited_choices(given, parent), parent.vectors.record
         is_for_events |= bool(record and record.events)
-    values = DEFAULTS | {"model": "sg" if is_for_events or is_graph else "cbow"} | given
+    values: dict[str, Any] = (
+        DEFAULTS | {"model": "sg" if is_for_events or is_graph else "cbow"} | given
+    )
     recipe = recipe or choose_recipe(
         values["model"],
         values["positions"],

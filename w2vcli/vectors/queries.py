@@ -229,7 +229,8 @@ class Lookup:
 
     def cosines(self, question: Question, rows: Indices) -> Floats:
         """The scores that those rows would have among the question's `neighbours`."""
-        return unit(self.stored_rows(rows)) @ self._queries([question], "add").vectors[0]
+        query = self._queries([question], "add").vectors[0]
+        return np.asarray(unit(self.stored_rows(rows)) @ query, np.float32)
 
     def outliers(self, groups: Sequence[Sequence[Term]]) -> Iterator[tuple[int, float]]:
         """Which of each group is farthest from its mean direction, and their cosine."""

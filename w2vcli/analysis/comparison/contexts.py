@@ -97,16 +97,18 @@ def typical_words(documents: Documents, rows: Indices) -> list[tuple[Indices, In
         old, near = near, np.zeros((len(keys), 2))
         near[which[: len(old)]] = old
         np.add.at(near, (which[len(old) :], groups[use]), 1)
-    words, others = np.divmod(keys, vocabulary)
+    words, near_words = np.divmod(keys, vocabulary)
     # The difference of the two rates, against its noise. Frequent words tell a reader little.
     rates = near / totals[words]
     scores = (rates[:, 0] - rates[:, 1]) / np.sqrt(rates.sum(axis=1))
-    scores *= sif_weights(documents.counts.sum(axis=0))[others]
+    scores *= sif_weights(documents.counts.sum(axis=0))[near_words]
     scores[near.max(axis=1) < 2] = 0
     splits = words.searchsorted(np.arange(1, len(rows)))
     return [
         (_highest(candidates, own), _highest(candidates, -own))
-        for candidates, own in zip(np.split(others, splits), np.split(scores, splits), strict=True)
+        for candidates, own in zip(
+            np.split(near_words, splits), np.split(scores, splits), strict=True
+        )
     ]
 
 

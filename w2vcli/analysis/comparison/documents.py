@@ -53,7 +53,7 @@ class Documents:
             self.unknown_words += unknown
             self._add(text, groups)
         # How many documents of each group are dealt, and how many make a bundle.
-        self._dealt = self.sizes.clip(max=max(MOST_IMBALANCE * self.sizes.min(), MOST_BUNDLES))
+        self._dealt = self.sizes.clip(max=max(MOST_IMBALANCE * int(self.sizes.min()), MOST_BUNDLES))
         self._bundle_size = max(1, math.ceil(self._dealt.sum() / MOST_BUNDLES))
         self._bundles = -(-self._dealt // self._bundle_size)
         self.bundle_groups: Indices = np.repeat([0, 1], self._bundles)
@@ -86,4 +86,4 @@ class Documents:
         dealt, sizes = self._dealt[groups], self.sizes[groups]
         turns, next_turns = numbers * dealt // sizes, (numbers + 1) * dealt // sizes
         bundles = turns // self._bundle_size + groups * self._bundles[0]
-        return np.where(turns < next_turns, bundles, -1)
+        return np.asarray(np.where(turns < next_turns, bundles, -1), np.int64)

@@ -90,7 +90,7 @@ def _check_two_places(corpus: Sequence[StrPath], chosen: Sequence[str] | None) -
     if len(corpus) != 2:
         raise UsageError(
             f"the groups are two files or folders, but {option('corpus')} has {len(corpus)}: "
-            f"{list_cells(list(map(os.fspath, corpus)))}\n"
+            f"{list_cells([os.fspath(place) for place in corpus])}\n"
             f"give two, or a table with {option('text', 'COLUMN')} {option('by', 'COLUMN')}"
         )
     for inner, outer in corpus, corpus[::-1]:

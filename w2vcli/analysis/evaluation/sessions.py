@@ -149,7 +149,7 @@ def _contenders(lookup: Lookup, offering: Offering) -> dict[str, _Contender | No
     popular = _popular_ranker(lookup, offering.among)
     return {
         "": _Contender(own, False),
-        "history_": scores and _Contender(own, True),
+        "history_": _Contender(own, True) if scores else None,
         "counts_": counts and _Contender(counts, False),
         "counts_history_": counts and _Contender(counts, True),
         "popular_": popular and _Contender(popular, False),

@@ -60,7 +60,9 @@ def merge(
 def _hold_back(table: Table, start: Rows, shares: NDArray[np.float32]) -> None:
     for block in row_blocks(table):
         before = take(start, block)
-        table[block] = before + shares[block, None] * (table[block] - before)
+        table[block] -= before
+        table[block] *= shares[block, None]
+        table[block] += before
 
 
 def _align(vectors: Table, overlap: Overlap) -> None:

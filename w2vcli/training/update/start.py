@@ -56,7 +56,7 @@ def _guess_tables(parent: Parent, plan: Plan) -> TrainedTables:
     otherwise have to learn that first, and rare words would be bent by it in every update.
     """
     vectors, recipe = parent.vectors, plan.recipe
-    first = take(vectors.rows, slice(0, ANCHORS)).astype(np.float64)
+    first = take(vectors.rows, slice(0, ANCHORS))
     mean = first.mean(axis=0) * are_enough(first)
     centred = first - mean
     length = lengths(centred).mean()
@@ -65,7 +65,7 @@ def _guess_tables(parent: Parent, plan: Plan) -> TrainedTables:
             f"{parent.name} gives every word one vector; leave out {option('init_from')}"
         )
     gains = (recipe.trained_length / length) / recipe.length_gains(parent.counts)
-    least_used_axis = np.linalg.eigh(centred.T @ centred).eigenvectors[:, 0]
+    least_used_axis = np.linalg.eigh(np.dot(centred.T / length, centred / length))[1][:, 0]
 
     def guess(offset: float) -> Rows:
         def rows_of(words: Indices) -> Floats:

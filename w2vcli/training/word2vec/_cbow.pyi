@@ -3,8 +3,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.training.recipe import Context
 from w2vcli.training.word2vec._loop import Thread, Word2VecLoop
+from w2vcli.training.word2vec.context import Context
 
 def score_shift(negative: int) -> float: ...
 

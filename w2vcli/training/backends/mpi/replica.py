@@ -85,7 +85,8 @@ class Replica:
             self._is_flushed = False
             step = self._chunks_trained // self.step_chunks
             world.meet()
-            rate_sum = np.dot(taken["stop"] - taken["start"], taken["first_rate"])
+            tokens: NDArray[np.int64] = taken["stop"] - taken["start"]
+            rate_sum = float(tokens @ taken["first_rate"].astype(float))
             due_tiers = (step & -step).bit_length()  # tier t is due when 2^t divides the step
             for table in self._tables:
                 table.rate_sums += rate_sum
