@@ -61,7 +61,9 @@ def load(path: StrPath) -> Vectors:
 
 class _Train[**Keywords](Protocol):
     @overload
-    def __call__(self, corpus: Any, *, replicates: int, **keywords: Any) -> list[Vectors]: ...
+    def __call__(  # type: ignore[overload-overlap]
+        self, corpus: Any, *, replicates: int, **keywords: Any
+    ) -> list[Vectors]: ...
     @overload
     def __call__(self, *corpus: Keywords.args, **keywords: Keywords.kwargs) -> Vectors: ...
 
