@@ -9,10 +9,10 @@ import shutil
 import subprocess
 import threading
 import zlib
+from compression import zstd
 
 import numpy as np
 import pytest
-from compression import zstd
 
 import w2vcli
 from tests.gensim_bridge import KeyedVectors

@@ -67,7 +67,7 @@ class TextOptions:
     def table(self) -> TableOptions:
         return TableOptions(self.encoding, self.no_header, self.sql)
 
-    def with_seed(self, seed: int) -> "TextOptions":
+    def with_seed(self, seed: int) -> TextOptions:
         """Of all corpora, only a graph's walks are random."""
         return replace(self, graph=self.graph and replace(self.graph, seed=seed))
 
@@ -105,7 +105,7 @@ class TextOptions:
             )
         try:
             "".encode(self.encoding)
-        except (LookupError, UnicodeError):
+        except LookupError, UnicodeError:
             raise UsageError(
                 f"{option('encoding', self.encoding)} is not a text encoding; "
                 "try utf-16, latin-1 or cp1252"

@@ -31,7 +31,7 @@ class Vocabulary:
     def words(self) -> list[str]:
         return unpack_words(self.packed)
 
-    def select(self, chosen: NDArray[np.bool_]) -> "Vocabulary":
+    def select(self, chosen: NDArray[np.bool_]) -> Vocabulary:
         if chosen.all():
             return self
         lines = compress(io.BytesIO(self.packed), chosen.tolist())

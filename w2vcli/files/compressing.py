@@ -10,11 +10,11 @@ import struct
 import threading
 from collections import deque
 from collections.abc import Iterator
+from compression import zstd
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any, NamedTuple, cast
 
-from compression import zstd
 from isal import isal_zlib
 from xopen import xopen
 
@@ -161,7 +161,7 @@ class _ZstdWriter(io.RawIOBase):
         self._is_closing = False
         try:
             self._start(threads)
-        except (zstd.ZstdError, ValueError):  # the system, or this build of zstd, allows no threads
+        except zstd.ZstdError, ValueError:  # the system, or this build of zstd, allows no threads
             self._start(0)
 
     def writable(self) -> bool:

@@ -142,7 +142,7 @@ class Input(io.RawIOBase):
     def _naming_failures(self) -> Iterator[None]:
         try:
             yield
-        except (W2VError, MemoryError):
+        except W2VError, MemoryError:
             raise
         except Exception as error:  # each decompressor has exception types of its own
             if isinstance(error, OSError) and error.errno:
@@ -153,7 +153,7 @@ class Input(io.RawIOBase):
             ) from error
 
 
-def _is_whole_file(archive: "ZipFile", file: IO[bytes]) -> bool:
+def _is_whole_file(archive: ZipFile, file: IO[bytes]) -> bool:
     """`ZipFile` takes the last archive in a file, and ignores what lies before and after it."""
     size = file.seek(0, os.SEEK_END)
     file.seek(max(0, size - _ZIP_END_BYTES - _MAX_ZIP_COMMENT_BYTES))

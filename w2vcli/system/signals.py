@@ -106,7 +106,7 @@ def _raise_signalled(number: int, frame: FrameType | None) -> None:
     raise _repeated_if_lost(Signalled(number), number)
 
 
-def _report_unless_signalled(lost: "sys.UnraisableHookArgs") -> None:
+def _report_unless_signalled(lost: sys.UnraisableHookArgs) -> None:
     if not isinstance(lost.exc_value, Signalled):  # which comes again
         sys.__unraisablehook__(lost)
 

@@ -89,7 +89,7 @@ class Recipe:
     # vector is divided by its count to this power, which changes no cosine.
     length_exponent: float = 0.0
 
-    def length_gains(self, counts: "NDArray[np.int64]") -> "NDArray[np.float32]":
+    def length_gains(self, counts: NDArray[np.int64]) -> NDArray[np.float32]:
         """A column of what the vectors are multiplied by at the end."""
         relative_counts = counts.clip(1)[:, None] / counts.mean()
         return (relative_counts**-self.length_exponent).astype("float32")

@@ -38,7 +38,7 @@ class Histories(NamedTuple):
     shares: Floats  # of each place
 
     @classmethod
-    def of(cls, sessions: list[Sequence[int]], weights: Floats) -> "Histories":
+    def of(cls, sessions: list[Sequence[int]], weights: Floats) -> Histories:
         """`weights` are those of the last item, the one before it, and so on."""
         latest = [session[: -len(weights) - 1 : -1] for session in sessions]
         sizes = np.array(list(map(len, latest)))
@@ -95,7 +95,7 @@ class Scores:
         shares = np.column_stack([shares / commonness**self.damping, returns])
         return np.column_stack([partners, rows]), shares / _TELLING_SHARE
 
-    def pairs_alone(self) -> "Scores":
+    def pairs_alone(self) -> Scores:
         """The baseline of counting. Popularity only breaks ties, and fills a list."""
         return replace(self, tables=None, popularity=1e-5, damping=0.0)
 

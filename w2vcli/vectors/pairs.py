@@ -33,7 +33,7 @@ class Profile:
     hits: NDArray[np.float64]
     tries: NDArray[np.float64]
 
-    def __add__(self, other: "Profile") -> "Profile":
+    def __add__(self, other: Profile) -> Profile:
         return Profile(self.hits + other.hits, self.tries + other.tries)
 
     @property
@@ -84,7 +84,7 @@ class Pairs:
         return Pairs, (self.partners, self.counts, self.profile)
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Pairs":
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Pairs:
         """Raises ValueError if they have the wrong form. Their rows are checked on use."""
         profile, partners, counts = (arrays.get(name, np.zeros(0)) for name in NAMES)
         if not (
@@ -122,7 +122,7 @@ class Pairs:
         every = blocks(slice(0, len(self.counts)), self.counts.shape[1])
         return np.concatenate([self.are_sound(block) for block in every])
 
-    def select(self, rows: Indices) -> "Pairs":
+    def select(self, rows: Indices) -> Pairs:
         """The pairs among the items of `rows`, which are numbered anew in that order."""
         numbers = np.full(len(self.partners), -1, np.int32)
         numbers[rows] = np.arange(len(rows))

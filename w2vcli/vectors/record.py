@@ -42,7 +42,7 @@ class Record:
         """All but the arrays, as JSON can hold it."""
         return {name: getattr(self, name) for name in FACT_TYPES}
 
-    def select(self, rows: Indices) -> "Record":
+    def select(self, rows: Indices) -> Record:
         tables = self.tables
         return replace(
             self,

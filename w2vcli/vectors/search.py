@@ -61,7 +61,7 @@ class Queries:
         return self.is_plain and 0 < panel_queries() <= len(self)
 
     @classmethod
-    def plain(cls, vectors: Floats, by_cosine: bool = True) -> "Queries":
+    def plain(cls, vectors: Floats, by_cosine: bool = True) -> Queries:
         """A query for each vector."""
         each = np.arange(len(vectors) + 1)
         weights = np.ones(len(vectors), np.float32)

@@ -100,7 +100,7 @@ class Subwords:
 
         return LazyRows((count, dim), fill)
 
-    def select(self, rows: Indices) -> "Subwords":
+    def select(self, rows: Indices) -> Subwords:
         output = self.all_output_rows()
         return replace(
             self,
@@ -109,7 +109,7 @@ class Subwords:
             output_rows=None if output is None else select(output, rows),
         )
 
-    def with_only_buckets(self, places: Indices) -> "Subwords":
+    def with_only_buckets(self, places: Indices) -> Subwords:
         """Keeps these places of `bucket_rows`, and makes every other bucket zero."""
         used = places if self.used_buckets is None else self.used_buckets[places]
         rows = in_memory(select(self.bucket_rows, places))

@@ -154,7 +154,7 @@ def _fonts_for(labels: list[str]) -> tuple[list[str], set[str]]:
             break
         try:
             font = font_manager.get_font(paths[family])
-        except (OSError, RuntimeError):  # removed since matplotlib listed it
+        except OSError, RuntimeError:  # removed since matplotlib listed it
             continue
         codes = font.get_charmap()
         if found := {character for character in lacking if ord(character) in codes}:

@@ -31,7 +31,7 @@ class Batch(NamedTuple):
     def texts(self) -> list[str]:
         return decode(self.lines).split("\n")[:-1]
 
-    def split(self, most: int) -> Iterator["Batch"]:
+    def split(self, most: int) -> Iterator[Batch]:
         """Parts of at most so many texts."""
         ends = np.flatnonzero(np.frombuffer(self.lines, np.uint8) == ord("\n")) + 1
         start = 0

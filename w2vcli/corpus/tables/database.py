@@ -28,7 +28,7 @@ _THREAD_ADDRESS_SPACE = 1 << 30  # with one, a small log maps 700 MB of stacks a
 
 
 class Database:
-    def __init__(self, connection: "DuckDBPyConnection", folder: str, threads: int) -> None:
+    def __init__(self, connection: DuckDBPyConnection, folder: str, threads: int) -> None:
         self.connection = connection
         self.folder = folder  # for temporary files
         self.threads = threads

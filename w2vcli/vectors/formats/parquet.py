@@ -101,7 +101,7 @@ def write(vectors: Embeddings, writer: VectorWriter) -> None:
 
 
 @contextmanager
-def _database(name: str) -> Iterator[tuple["DuckDBPyConnection", str]]:
+def _database(name: str) -> Iterator[tuple[DuckDBPyConnection, str]]:
     """DuckDB, and the path of a temporary file that stands for `name`."""
     duckdb = require_extra("duckdb", "tables", "Parquet")
     with tempfile.TemporaryDirectory(prefix="w2v-") as folder:

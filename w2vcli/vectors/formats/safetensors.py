@@ -56,7 +56,7 @@ def to_bytes(vectors: Embeddings) -> memoryview:
     return stream.getbuffer()
 
 
-def _read(file: "_File") -> Embeddings:
+def _read(file: _File) -> Embeddings:
     if CHECKPOINT_KEY in file.metadata:
         raise file.error(
             "it is a training checkpoint, not finished vectors; "
