@@ -58,7 +58,7 @@ def _reading_of_graph(
     p: options.P = None,
     q: options.Q = None,
     **others: Any,
-) -> TextOptions:
+) -> "TextOptions":
     from w2vcli.corpus.graphs.options import graph_options
 
     walking = graph_options(
@@ -68,7 +68,7 @@ def _reading_of_graph(
 
 
 def _reading(
-    graph: GraphOptions | None = None,
+    graph: "GraphOptions | None" = None,
     *,
     include: options.Include = None,
     text: options.Text = None,
@@ -81,7 +81,7 @@ def _reading(
     tokenize: options.Tokenize = "whitespace",
     unit: options.Unit = None,
     encoding: options.Encoding = "utf-8",
-) -> TextOptions:
+) -> "TextOptions":
     from w2vcli.corpus.tokens import TextOptions
 
     return TextOptions(

@@ -41,12 +41,12 @@ class QueryCommand:
     columns: Sequence[Column]
     wanted: str  # the words of a query, as the prompt and messages describe them
     counts: range  # how many words a query may have
-    prepare: Callable[[Lookup, list[str]], Any]  # fails if this one query cannot be answered
-    finish: Callable[[Lookup, list[Any]], Iterable[Any]]
+    prepare: Callable[["Lookup", list[str]], Any]  # fails if this one query cannot be answered
+    finish: Callable[["Lookup", list[Any]], Iterable[Any]]
     show: Callable[[Results, Any, str | None], None] = Results.print
-    split: Callable[[Lookup, str], list[str]] | None = None  # by default, `split_query`
+    split: Callable[["Lookup", str], list[str]] | None = None  # by default, `split_query`
     label: Callable[[list[str]], str] = " ".join
-    start: Callable[[Lookup], object] = lambda lookup: None  # fails if no query could succeed
+    start: Callable[["Lookup"], object] = lambda lookup: None  # fails if no query could succeed
     takes_replicates: bool = False
 
     def run(
@@ -60,7 +60,7 @@ class QueryCommand:
     ) -> None:
         """Answers `words`, or every word of the vectors, or else each line of stdin."""
 
-        def load() -> Lookup:
+        def load() -> "Lookup":
             lookup = open_lookup(path, ignore_case, quiet, self.takes_replicates)
             self.start(lookup)
             return lookup
@@ -89,7 +89,7 @@ class QueryCommand:
 
     def answer(
         self,
-        lookup: Lookup,
+        lookup: "Lookup",
         lines: list[str],
         as_json: bool,
         labelled: bool = True,
@@ -133,7 +133,7 @@ class QueryCommand:
         sys.stdout.flush()
         return not failures
 
-    def _prepared(self, lookup: Lookup, lines: list[str], first_line: int) -> Iterator[_Line]:
+    def _prepared(self, lookup: "Lookup", lines: list[str], first_line: int) -> Iterator[_Line]:
         for number, line in enumerate(lines, first_line):
             if words := (self.split or split_query)(lookup, line):
                 try:
@@ -143,7 +143,7 @@ class QueryCommand:
                     query = error.with_traceback(None)
                 yield _Line(number, self.label(words), query)
 
-    def _run_batch(self, lookup: Lookup, as_json: bool) -> None:
+    def _run_batch(self, lookup: "Lookup", as_json: bool) -> None:
         done, all_answered = 0, True
         for data in waiting_lines():
             lines = decode(data).split("\n")
@@ -152,7 +152,7 @@ class QueryCommand:
         if not all_answered:
             raise typer.Exit(1)
 
-    def _run_all(self, lookup: Lookup, as_json: bool, quiet: bool) -> None:
+    def _run_all(self, lookup: "Lookup", as_json: bool, quiet: bool) -> None:
         words, all_answered = lookup.vectors.words, True
         whole = replace(self, split=lambda lookup, word: [word])
         with TerminalReporter(quiet or sys.stdout.isatty()) as reporter:
@@ -169,7 +169,7 @@ class QueryCommand:
 
 def open_lookup(
     path: str, ignore_case: bool, quiet: bool, takes_replicates: bool = False
-) -> Lookup:
+) -> "Lookup":
     from w2vcli.vectors.queries import Lookup
 
     if takes_replicates and os.path.isdir(path):
@@ -180,7 +180,7 @@ def open_lookup(
     return Lookup(open_vectors(path, quiet), TerminalReporter(quiet), ignore_case=ignore_case)
 
 
-def split_query(lookup: Lookup, line: str) -> list[str]:
+def split_query(lookup: "Lookup", line: str) -> list[str]:
     """Splits at tabs and spaces, but keeps a word with spaces whole if the vectors have it.
 
     With no tab in the line, `new york` may well mean two words, and is not taken for `new_york`.

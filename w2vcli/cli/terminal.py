@@ -95,7 +95,7 @@ class TerminalReporter(Reporter):
         print_message(f"warning: {message}")
 
 
-def _new_bar() -> Progress:
+def _new_bar() -> "Progress":
     from rich import progress
     from rich.console import Console
 

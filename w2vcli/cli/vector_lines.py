@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _LARGEST_FLOAT32 = 3.4028234e38
 
 
-def split_named_vector(lookup: Lookup, line: str) -> list[str]:
+def split_named_vector(lookup: "Lookup", line: str) -> list[str]:
     """The name and then each number, or nothing for a blank line."""
     if not line.strip():
         return []
@@ -25,7 +25,7 @@ def split_named_vector(lookup: Lookup, line: str) -> list[str]:
     return line.split()
 
 
-def parse_vector(lookup: Lookup, fields: list[str]) -> list[float]:
+def parse_vector(lookup: "Lookup", fields: list[str]) -> list[float]:
     dim = lookup.vectors.dim
     try:
         vector = list(map(float, fields[1:]))

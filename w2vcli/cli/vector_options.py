@@ -107,7 +107,7 @@ def query_words(metavar: str) -> Any:
     return typer.Argument(metavar=metavar, help="With none, each line of stdin is a query.")
 
 
-def open_vectors(path: str, quiet: bool) -> Vectors:
+def open_vectors(path: str, quiet: bool) -> "Vectors":
     """Loads the file of `--vectors`, with a progress bar if that takes long."""
     from w2vcli.vectors import load_vectors
 
@@ -118,7 +118,7 @@ def open_vectors(path: str, quiet: bool) -> Vectors:
 
 def read_among(
     path: str | None, vectors: str, reads_queries: bool
-) -> Callable[[Lookup], Indices | None]:
+) -> Callable[["Lookup"], "Indices | None"]:
     """Reads the list of --among before the vectors load. The result finds its rows in them."""
     from w2vcli.files.inputs import input_name
     from w2vcli.files.lists import read_list

@@ -99,7 +99,7 @@ def score_analogies(
         np.bincount(chosen, minlength=count).tolist()
         for chosen in (section_of[correct], section_of[covered], section_of)
     ]
-    sections = dict(zip(analogies.sections, map(Tally, *counts), strict=True))
+    sections = dict(zip(analogies.sections, map(Tally, *counts, strict=True), strict=True))
     syntactic = {name for name in sections if name.lower().startswith(("gram", "syntactic"))}
     return AnalogyScore(
         score=float(correct.sum() / covered.sum()),

@@ -107,7 +107,7 @@ def align(
         Results(_COLUMNS, json).print(records)
 
 
-def _fit(source: Vectors, target: Vectors, source_name: str, target_name: str) -> Alignment:
+def _fit(source: "Vectors", target: "Vectors", source_name: str, target_name: str) -> "Alignment":
     from w2vcli.analysis.alignment import Alignment
 
     try:

@@ -114,7 +114,7 @@ def bias(
     _run_tests(vectors, tests, json, quiet)
 
 
-def _run_tests(path: str, tests: list[AssociationTest], as_json: bool, quiet: bool) -> None:
+def _run_tests(path: str, tests: list["AssociationTest"], as_json: bool, quiet: bool) -> None:
     from w2vcli.analysis.bias.association import measure_association
     from w2vcli.analysis.word_lists import respelt_note
 
@@ -141,7 +141,7 @@ def _run_tests(path: str, tests: list[AssociationTest], as_json: bool, quiet: bo
 
 
 def _rank(
-    lookup: Lookup,
+    lookup: "Lookup",
     pairs: list[str],
     words: list[str],
     top: int,

@@ -96,7 +96,7 @@ def compare(
     fail_for(comparison.failures)
 
 
-def _print(comparison: Comparison, as_json: bool) -> None:
+def _print(comparison: "Comparison", as_json: bool) -> None:
     columns = [Column("word"), Column("change", ".4f"), Column("p", ".3f")]
     columns += [Column(f"uses in {group}", "d") for group in comparison.groups]
     columns += [Column(f"near it in {group}") for group in comparison.groups]

@@ -68,7 +68,7 @@ def distance(
         raise UsageError("--by-vector reads stdin, and takes no words, --minus or --all")
     allowed_rows = read_among(among, vectors, reads_queries=not (words or every_word))
 
-    def prepare(lookup: Lookup, query: list[str]) -> Question:
+    def prepare(lookup: "Lookup", query: list[str]) -> Question:
         if by_vector:
             return Question((), vector=parse_vector(lookup, query))
         return lookup.question(

@@ -156,12 +156,12 @@ def _check_output(output: str, vectors: str, id: str | None, as_json: bool) -> N
 
 def _corpus_batches(
     corpus: list[str],
-    reading: TextOptions,
+    reading: "TextOptions",
     id: str | None,
     output: str | None,
     vectors: str,
-    reporter: Reporter,
-) -> Iterator[Batch]:
+    reporter: "Reporter",
+) -> Iterator["Batch"]:
     from w2vcli.analysis.texts.batches import corpus_batches
     from w2vcli.corpus.finding import find_corpus
 
@@ -169,7 +169,7 @@ def _corpus_batches(
     return corpus_batches(sources, reading, id, reporter)
 
 
-def _stdin_groups(vectors: str, output: str | None) -> Iterator[Iterable[Batch]]:
+def _stdin_groups(vectors: str, output: str | None) -> Iterator[Iterable["Batch"]]:
     from w2vcli.analysis.texts.batches import Batch, text_batches
     from w2vcli.files.outputs import check_outputs
 

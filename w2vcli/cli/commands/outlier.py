@@ -28,7 +28,7 @@ def outlier(
 ) -> None:
     """Name the word that does not belong."""
 
-    def finish(lookup: Lookup, asked: list[Any]) -> Iterator[list[dict[str, object]]]:
+    def finish(lookup: "Lookup", asked: list[Any]) -> Iterator[list[dict[str, object]]]:
         outliers = lookup.outliers([terms for _, terms in asked])
         for (query, _), (place, score) in zip(asked, outliers, strict=True):
             yield [{"word": query[place], "score": round(score, 6)}]

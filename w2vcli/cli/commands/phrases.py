@@ -24,7 +24,7 @@ def _option(panel: str, metavar: str, help: str, *names: str, **more: Any) -> An
 def phrases(
     *,
     corpus: options.Corpus,
-    reading: TextOptions,
+    reading: "TextOptions",
     threshold: Annotated[
         list[float] | None,
         _option(

@@ -45,7 +45,7 @@ def recommend(
     allowed_rows = read_among(among, vectors, reads_queries=not (items or every_word))
 
     @cache
-    def recommender(lookup: Lookup) -> Recommender:
+    def recommender(lookup: "Lookup") -> Recommender:
         return Recommender(lookup, allowed_rows(lookup))
 
     QueryCommand(

@@ -41,19 +41,19 @@ def similarity(
     embedders: list[Embedder] = []
 
     @cache
-    def embedder(lookup: Lookup) -> Embedder:
+    def embedder(lookup: "Lookup") -> "Embedder":
         from w2vcli.analysis.texts.embedder import Embedder
 
         embedders.append(Embedder(lookup, weighting, lowercase, tokenize))
         return embedders[-1]
 
-    def prepare(lookup: Lookup, pair: list[str]) -> Any:
+    def prepare(lookup: "Lookup", pair: list[str]) -> Any:
         """The pair and its terms, or None for those if it is to be read as two texts."""
         if lowercase or tokenize or not (_is_word(lookup, pair[0]) and _is_word(lookup, pair[1])):
             return pair, None
         return pair, list(map(lookup.term, pair))
 
-    def finish(lookup: Lookup, asked: list[Any]) -> Iterator[Any]:
+    def finish(lookup: "Lookup", asked: list[Any]) -> Iterator[Any]:
         word_scores = lookup.similarities([terms for _, terms in asked if terms])
         texts = [text for pair, terms in asked if not terms for text in pair]
         text_scores = zip(*embedder(lookup).cosines(texts), strict=True) if texts else iter(())
@@ -64,7 +64,7 @@ def similarity(
             else:
                 yield embedder(lookup).no_known_word(pair[1] if known[0] else pair[0])
 
-    def finish_replicates(lookup: Lookup, asked: list[Any]) -> Iterator[Any]:
+    def finish_replicates(lookup: "Lookup", asked: list[Any]) -> Iterator[Any]:
         from w2vcli.analysis.replicates import each_model, interval
 
         for answers in zip(*(list(finish(one, asked)) for one in each_model(lookup)), strict=True):
@@ -85,11 +85,11 @@ def similarity(
         TerminalReporter(quiet).note(embedders[0].coverage())
 
 
-def _is_word(lookup: Lookup, text: str) -> bool:
+def _is_word(lookup: "Lookup", text: str) -> bool:
     return (text.isascii() and text.isalnum()) or lookup.has(text)
 
 
-def _split(lookup: Lookup, line: str) -> list[str]:
+def _split(lookup: "Lookup", line: str) -> list[str]:
     """Two texts have a tab between them."""
     first, _, second = line.partition("\t")
     typed = first, second.strip("\t\r")

@@ -23,7 +23,7 @@ app = typer.Typer()
 def tokenize(
     *,
     corpus: options.Corpus,
-    reading: TextOptions,
+    reading: "TextOptions",
     seed: options.WalkSeed = None,
     json: options.Json = False,
     quiet: options.Quiet = False,

@@ -51,7 +51,7 @@ class _TrainingReporter(TerminalReporter):
 def train(
     *,
     corpus: options.Corpus,
-    reading: TextOptions,
+    reading: "TextOptions",
     choices: Choices,
     save_vocab: Annotated[str | None, _file("Vocabulary", "Write `word count` lines.")] = None,
     read_vocab: Annotated[
@@ -136,7 +136,7 @@ def train(
             reporter.note(f"wrote {len(vectors):,} vectors of {vectors.dim} numbers to {output}")
 
 
-def _train_replicates(job: Job, count: int, mpi: bool, reporter: Reporter) -> None:
+def _train_replicates(job: "Job", count: int, mpi: bool, reporter: Reporter) -> None:
     from w2vcli.training.replicates import train_replicates
 
     if mpi:
