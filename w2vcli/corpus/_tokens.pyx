@@ -3,13 +3,23 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from w2vcli.words.counter cimport WordCounter, count_word
-from w2vcli.words.index cimport load8
+from w2vcli.words.index cimport LOOK_AHEAD, home_of, key_of, load8, prefetch
 
 import numpy as np
 
 
 cdef extern from *:
     int trailing_zeros "__builtin_ctzll"(unsigned long long) nogil
+
+
+cdef enum:
+    BYTES_A_NEW_WORD = 32  # in a block of prose there are about twice as many
+
+
+cdef struct Token:
+    const uint8_t *start
+    int64_t length
+    uint32_t *id  # where its id goes
 
 
 cdef inline bint is_separator(uint8_t byte) noexcept nogil:
@@ -32,15 +42,26 @@ cdef inline const uint8_t *token_end(const uint8_t *place, const uint8_t *limit)
     return place
 
 
+cdef inline int count_tokens(
+    WordCounter table, const Token *tokens, int count, const uint8_t *limit
+) except -1 nogil:
+    cdef int index
+    for index in range(count):
+        tokens[index].id[0] = count_word(table, tokens[index].start, tokens[index].length, limit, 1)
+    return 0
+
+
 def split_tokens(bytes text):
     """(ids, table, longest): each token's row in a new counter, with LINE_END for line ends."""
     ids = np.empty(len(text), np.uint32)
     cdef uint32_t[::1] out = ids
-    cdef WordCounter table = WordCounter()
+    cdef WordCounter table = WordCounter(len(text) // BYTES_A_NEW_WORD)
     cdef const uint8_t *place = text
     cdef const uint8_t *limit = place + len(text)
     cdef const uint8_t *end
     cdef int64_t size = 0, longest = 0
+    cdef Token[LOOK_AHEAD] waiting  # for their slots to be fetched
+    cdef int count = 0
     with nogil:
         while place < limit:
             if is_separator(place[0]):
@@ -53,10 +74,16 @@ def split_tokens(bytes text):
                 place += 3  # a byte-order mark, which `cat` may have put after the start
             else:
                 end = token_end(place, limit)
-                out[size] = count_word(table, place, end - place, limit, 1)
+                prefetch(home_of(table, key_of(place, end - place, limit)))
+                waiting[count] = Token(place, end - place, &out[size])
+                count += 1
+                if count == LOOK_AHEAD:
+                    count_tokens(table, waiting, count, limit)
+                    count = 0
                 size += 1
                 longest = max(longest, end - place)
                 place = end + (end[0] == c" ")
+        count_tokens(table, waiting, count, limit)
     return ids[:size], table, longest
 
 

@@ -4,7 +4,7 @@ from numpy.typing import NDArray
 from w2vcli.words.index import WordIndex
 
 class WordCounter(WordIndex):
-    def __init__(self) -> None: ...
+    def __init__(self, room: int = 0) -> None: ...
     @property
     def packed_bytes(self) -> int:
         """The length of `packed`, without making that copy."""

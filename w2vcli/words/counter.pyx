@@ -23,8 +23,9 @@ cdef void *resized(void *block, size_t size) except NULL nogil:
 
 @cython.final
 cdef class WordCounter(WordIndex):
-    def __init__(self):
-        self.grow(1024)
+    def __init__(self, int64_t room=0):
+        """It has `room` for about so many words before it must grow."""
+        self.grow(1024 + 2 * room)
         self.starts[0] = 0
 
     def __dealloc__(self):
