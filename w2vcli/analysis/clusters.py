@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.system.machine import require_memory
+from w2vcli.vectors._arithmetic import add_rows
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.rows import Floats, Indices, blocks, copy_rows, unit
 from w2vcli.vectors.search import as_panels, map_products
@@ -39,11 +40,9 @@ def cluster_words(
     for done in range(1, MAX_ROUNDS + 1):
         nearest = _assign(points, centres)
         moved = np.flatnonzero(nearest != labels)
-        for block in blocks(slice(0, len(moved)), dim):
-            rows = moved[block]
-            _add_by_class(sums, nearest[rows], points[rows])
-            if done > 1:
-                _add_by_class(sums, labels[rows], -points[rows])
+        sums += _sums_by_class(points, moved, nearest[moved], classes)
+        if done > 1:
+            sums -= _sums_by_class(points, moved, labels[moved], classes)
         labels, centres = nearest, unit(sums.astype(np.float32))
         reporter.progress("clustering", done, MAX_ROUNDS, "rounds")
         if len(moved) <= _SETTLED * count:
@@ -99,8 +98,11 @@ def _assign(points: Floats, centres: Floats) -> Indices:
     return labels
 
 
-def _add_by_class(sums: NDArray[np.float64], labels: Indices, points: Floats) -> None:
-    dim = points.shape[1]
-    places = labels[:, None] * dim + np.arange(dim)
-    # `np.add.at` is quick only when its arrays are one-dimensional and of the same type.
-    np.add.at(sums.ravel(), places.ravel(), points.ravel().astype(np.float64))
+def _sums_by_class(
+    points: Floats, rows: Indices, labels: Indices, classes: int
+) -> NDArray[np.float64]:
+    """`labels` has the class of each of `rows`."""
+    sums = np.zeros((classes, points.shape[1]))
+    starts = np.append(0, np.cumsum(np.bincount(labels, minlength=classes)))
+    add_rows(sums, points.view(np.uint8), starts, rows[np.argsort(labels, kind="stable")])
+    return sums
