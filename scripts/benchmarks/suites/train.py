@@ -68,7 +68,11 @@ def rows(bench: Bench) -> Iterator[Row]:
                 yield beside_gensim(f"settings/{model}-{label}", replace(base, **{name: value}))
     yield beside_gensim("shapes/short-lines", Setup(shape="short"))
     yield beside_gensim("shapes/million-words", Setup(shape="million", epochs=1))
-    yield beside_gensim("shapes/million-words-300", Setup("cbow", 300, shape="million", epochs=1))
+    million = Setup("cbow", 300, shape="million", epochs=3)
+    with_tables = w2v(bench, million, "--format", "safetensors")
+    yield beside_gensim(
+        "shapes/million-words-300", million, replace(with_tables, program="w2v to safetensors")
+    )
 
 
 def has_avx512() -> bool:

@@ -8,6 +8,7 @@ from atheris import FuzzedDataProvider
 
 import w2vcli
 from native.fuzz import Fuzzer
+from w2vcli.training import planning
 from w2vcli.training.backends import repeatable
 from w2vcli.training.kernels._kernels import available_kernels
 from w2vcli.vectors import Vectors
@@ -18,6 +19,7 @@ BUILDS = list(available_kernels())
 _MOST_WORK = 200_000  # tokens x dim x window; instrumented kernels are very slow
 # So that --repeatable divides even these tiny runs among threads.
 repeatable.LEAST_SHARD_WORDS, repeatable.FEWEST_BATCHES = 4, 1
+_table_type = planning.table_type
 
 
 def search(data: bytes) -> None:
@@ -38,6 +40,8 @@ def search(data: bytes) -> None:
 def training(data: bytes) -> None:
     choices, random = _choices(data)
     settings = _settings(choices)
+    scale = choices.PickValueInList([1, 10**9])  # so that a tiny model may get float16 tables
+    planning.table_type = lambda settings, words: _table_type(settings, words * scale)
     tokens = choices.PickValueInList([2, 3, 10, 30, 100, 300, 1_030, 2_100, 4_200])
     tokens = min(tokens, _MOST_WORK // (settings["dim"] * settings["window"]) + 2)
     words = choices.PickValueInList([2, 3, 17, 300, 5_000])
