@@ -26,7 +26,7 @@ OPTIONS = {
 }
 
 
-@pytest.fixture(autouse=True, params=["0.1.0", "0.2.0", "0.3.0"])
+@pytest.fixture(autouse=True, params=["0.1.0", "0.2.0", "0.3.0", "0.4.0.dev"])
 def release(request, empty_folder):
     """Copies one release's files, and the inputs that they were made from, to the test's folder."""
     shutil.copytree(HERE / request.param, ".", dirs_exist_ok=True)
@@ -62,7 +62,7 @@ def test_a_checkpoint_resumes_under_the_command_that_wrote_it(w2v, release, name
     assert "resuming" in result.stderr
     assert "warning" not in result.stderr
     epochs = [json.loads(line) for line in result.stdout.splitlines()]
-    last = 15 if release == "0.3.0" and name != "init-from" else 5
+    last = 15 if release >= "0.3.0" and name != "init-from" else 5
     assert [epoch["epoch"] for epoch in epochs] == list(range(2, last + 1))
     # Before 0.3.0, CBOW skipped a negative that was the centre word, which among 12 words
     # lowered the least possible loss from 0.294 to 0.277.
