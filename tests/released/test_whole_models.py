@@ -68,3 +68,9 @@ def test_the_checkpoint_of_an_event_log_resumes_and_gains_pairs(w2v):
     model = w2vcli.load("m.safetensors")
     assert model.record.pairs
     assert {item for item, _ in model.recommend("cat", top=3)} == TOPICS[0] - {"cat"}
+
+
+def test_a_model_with_pairs_gives_the_answers_that_its_release_printed():
+    model = w2vcli.load(MODELS.parent / "0.4.0.dev" / "items.safetensors")
+    answers = {"goat": 4.711221, "horse": 4.694553, "lait": -1.769786}
+    assert dict(model.recommend("dog", "cat", top=3)) == pytest.approx(answers, abs=1e-5)
