@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 TILE_INPUTS: int
 TILE_TARGETS: int
@@ -64,4 +64,4 @@ class Kernels:
         rate: float,
     ) -> float: ...
 
-def available_kernels(dtype: DTypeLike = ...) -> dict[str, Kernels]: ...
+def available_kernels(dtype: str | np.dtype = ...) -> dict[str, Kernels]: ...

@@ -2,8 +2,6 @@
 
 from libc.stdint cimport int64_t, uint32_t
 
-import numpy as np
-
 cdef extern from "train/kernels.h" nogil:
     const W2VKernels *w2v_float32_kernels(int rank)
     const W2VKernels *w2v_float16_kernels(int rank)
@@ -31,11 +29,11 @@ cdef bytes_of(table, const int64_t[:] rows):
     for index in range(rows.shape[0]):
         if not 0 <= rows[index] < count:
             raise IndexError(rows[index])
-    return table.view(np.uint8)
+    return table.view("uint8")
 
 
 cdef W2VRow *start_of(array) except NULL:
-    cdef W2VRow[::1] data = array.reshape(-1, copy=False).view(np.uint8)
+    cdef W2VRow[::1] data = array.reshape(-1, copy=False).view("uint8")
     return &data[0]
 
 
@@ -58,6 +56,8 @@ cdef class Kernels:
     def read(self, table, const int64_t[:] rows):
         """`table[rows]` as float32."""
         cdef const W2VRow[:, :] data = bytes_of(table, rows)
+        import numpy as np  # only now, since --version loads this module
+
         numbers = np.empty((rows.shape[0], table.shape[1]), np.float32)
         cdef float[:, ::1] floats = numbers
         cdef int64_t index
@@ -152,7 +152,7 @@ cdef class Kernels:
 def available_kernels(dtype="float32"):
     """Those for tables of this type, by name, fastest first."""
     cdef Kernels kernels
-    cdef bint is_float16 = np.dtype(dtype) == np.float16
+    cdef bint is_float16 = dtype == "float16"
     found = {}
     while True:
         kernels = Kernels()

@@ -45,10 +45,15 @@ def leaf_rows(counts: NDArray[np.int64], nodes: Table) -> Table:
 def node_rows(counts: NDArray[np.int64], leaves: Table) -> Table:
     """The inverse of `leaf_rows`."""
     children = _children(counts)
-    rows = np.concatenate([np.empty_like(leaves[1:]), leaves])
-    for node, (left, right) in reversed(list(enumerate(children.tolist()))):
-        rows[node] = (rows[left] + rows[right]) / 2
-    return np.asarray(rows[children[:, 1]] - rows[children[:, 0]], np.float32)
+    rows: NDArray[np.float32] = np.concatenate([leaves[1:], leaves], dtype=np.float32)
+    pairs: list[list[int]] = children.tolist()
+    for node, (left, right) in reversed(list(enumerate(pairs))):
+        rows[node] = rows[left]
+        rows[node] += rows[right]
+        rows[node] /= 2
+    gaps: NDArray[np.float32] = rows.take(children[:, 1], axis=0)
+    gaps -= rows.take(children[:, 0], axis=0)
+    return gaps
 
 
 def _children(counts: NDArray[np.int64]) -> NDArray[np.int64]:
