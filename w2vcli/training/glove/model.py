@@ -70,10 +70,14 @@ class Glove:
         to_cells = partial(_cells, plan.x_max, parent)
         for cells in map_bands(to_cells, corpus, plan.window, threads, reporter):
             self._cells.append(cells)
-            largest = np.abs(cells["log_count"]).max(initial=largest)
+            logs: NDArray[np.float32] = cells["log_count"]
+            weights: NDArray[np.float32] = cells["weight"]
+            largest = float(np.abs(logs).max(initial=largest))
             # A cell off the diagonal stands for its mirror image too.
-            uses = np.where(cells["row"] == cells["column"], np.float32(1), np.float32(2))
-            untrained_loss += float((uses * cells["weight"]) @ cells["log_count"] ** 2) / 2
+            uses = np.full(len(cells), 2, np.float32)
+            uses[cells["row"] == cells["column"]] = 1
+            weights, squares = uses * weights, logs**2
+            untrained_loss += float(weights @ squares) / 2
             pairs += int(uses.sum(dtype=float))
         self.chance_loss = _CHANCE_SHARE * untrained_loss / pairs
         self.loss_limit = float(largest) ** 2  # twice the worst cell's loss before training

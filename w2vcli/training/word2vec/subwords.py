@@ -60,11 +60,19 @@ def _mean_repeats(rows: NDArray[np.uint32], sizes: NDArray[np.int64]) -> NDArray
     That is 1 for most words, and over 1,000 for a ruler of `=`. A row gets a change that many times
     and counts that many times in the mean, which would then move that many times too far.
     """
-    words = np.repeat(np.arange(len(sizes), dtype=np.uint64), sizes)
-    keys = np.sort(words << np.uint64(32) | rows)
-    repeated, extra = np.unique(keys[1:][keys[1:] == keys[:-1]], return_counts=True)
-    owners = (repeated >> np.uint64(32)).astype(np.intp)
-    return np.asarray(1 + np.bincount(owners, extra * (extra + 1), len(sizes)) / sizes, float)
+    keys: NDArray[np.int64] = np.arange(len(sizes)).repeat(sizes)  # a word, and then its row
+    keys <<= 32
+    keys |= rows
+    keys.sort()
+    is_repeat: NDArray[np.bool_] = keys[1:] == keys[:-1]
+    repeated, extra = np.unique(keys[1:][is_repeat], return_counts=True)
+    owners = repeated >> 32
+    meetings = extra + 1
+    meetings *= extra
+    totals = np.bincount(owners, meetings, len(sizes)).astype(np.float64)
+    totals /= sizes
+    totals += 1
+    return totals
 
 
 def _distinct(buckets: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
