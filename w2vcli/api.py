@@ -138,18 +138,18 @@ def train(
             graph, directed=directed, weight=weight, walks=walks, walk_length=walk_length, p=p, q=q
         )
         reading = TextOptions(
-            bool(lowercase),
-            tokenize,
-            encoding,
-            text,
-            session,
-            item,
-            time,
-            globs,
-            no_header,
-            sql,
-            walking,
-            unit,
+            lowercase=bool(lowercase),
+            tokenize=tokenize,
+            encoding=encoding,
+            text=text,
+            session=session,
+            item=item,
+            time=time,
+            include=globs,
+            no_header=no_header,
+            sql=sql,
+            graph=walking,
+            unit=unit,
         )
         job = Job(
             sources,

@@ -85,16 +85,16 @@ def _reading(
     from w2vcli.corpus.tokens import TextOptions
 
     return TextOptions(
-        lowercase,
-        tokenize,
-        encoding,
-        text,
-        session,
-        item,
-        time,
-        include or (),
-        no_header,
-        sql,
-        graph,
-        unit,
+        lowercase=lowercase,
+        tokenize=tokenize,
+        encoding=encoding,
+        text=text,
+        session=session,
+        item=item,
+        time=time,
+        include=include or (),
+        no_header=no_header,
+        sql=sql,
+        graph=graph,
+        unit=unit,
     )
