@@ -50,8 +50,9 @@ typedef struct {
 
     /* Multiplies rows by a panel of queries (dim x panel_queries, aligned to 64 bytes), of which the
      * first `count` are real, and keeps the best rows in their heaps, which lie one after another. */
-    void (*offer_rows)(const float *matrix, const float *scales, ptrdiff_t rows, ptrdiff_t dim,
-                       int64_t first_row, const float *panel, ptrdiff_t count, Heap heaps);
+    void (*offer_rows)(const uint8_t *data, const int64_t *offsets, const float *scales,
+                       ptrdiff_t rows, ptrdiff_t dim, int64_t first_row, const float *panel,
+                       ptrdiff_t count, Heap heaps);
     int panel_queries; /* 0 if this build has no `offer_rows` */
 } W2VSearchKernels;
 

@@ -17,8 +17,8 @@ enum { TILE = 6, PANEL_VECS = LANES / 4, PANEL = PANEL_VECS * LANES };
 #define EACH_ROW UNROLL for (int t = 0; t < TILE; t++)
 #define EACH_VEC UNROLL for (int v = 0; v < PANEL_VECS; v++)
 
-static TARGET void offer_rows(const float *matrix, const float *scales, ptrdiff_t rows,
-                              ptrdiff_t dim, int64_t first_row, const float *panel,
+static TARGET void offer_rows(const uint8_t *data, const int64_t *offsets, const float *scales,
+                              ptrdiff_t rows, ptrdiff_t dim, int64_t first_row, const float *panel,
                               ptrdiff_t count, Heap heaps) {
     _Alignas(vec) float worst[PANEL], scores[TILE][PANEL];
     for (int q = 0; q < PANEL; q++) worst[q] = q < count ? heaps.scores[q * heaps.size] : INFINITY;
@@ -26,11 +26,13 @@ static TARGET void offer_rows(const float *matrix, const float *scales, ptrdiff_
     for (ptrdiff_t r = 0; r < rows; r += TILE) {
         ptrdiff_t at[TILE];
         EACH_ROW at[t] = r + t < rows ? r + t : r; /* the last tile may be short */
+        const unaligned_float *tile[TILE];
+        EACH_ROW tile[t] = (const unaligned_float *)(data + offsets[at[t]]);
         vec sums[TILE][PANEL_VECS] = {{{0}}};
         for (ptrdiff_t i = 0; i < dim; i++) {
             const vec *queries = ROW(panel + i * PANEL);
             EACH_ROW {
-                vec number = splat(matrix[at[t] * dim + i]);
+                vec number = splat(tile[t][i]);
                 EACH_VEC sums[t][v] = multiply_add(number, queries[v], sums[t][v]);
             }
         }

@@ -38,7 +38,8 @@ def panel_queries() -> int:
     """How many queries `keep_nearest` multiplies at a time, or 0 if this CPU cannot run it."""
 
 def keep_nearest(
-    matrix: NDArray[np.float32],
+    data: memoryview,
+    offsets: NDArray[np.int64],
     scales: NDArray[np.float32],
     first_row: int,
     panels: NDArray[np.float32],

@@ -33,11 +33,14 @@ cdef extern from "search/kernels.h" nogil:
         ) noexcept nogil
         void (*offer_block)(Block block, Query query, Heap heap) noexcept nogil
         void (*offer_rows)(
-            const float *matrix, const float *scales, Py_ssize_t rows, Py_ssize_t dim,
-            int64_t first_row, const float *panel, Py_ssize_t count, Heap heaps,
+            const uint8_t *data, const int64_t *offsets, const float *scales, Py_ssize_t rows,
+            Py_ssize_t dim, int64_t first_row, const float *panel, Py_ssize_t count, Heap heaps,
         ) noexcept nogil
         int panel_queries
     const W2VSearchKernels *w2v_search_kernels(int rank)
+
+cdef enum:
+    CACHED_VALUES = 1 << 17  # so many of the rows' numbers meet every panel before the next do
 
 # Asking the CPU what it can run is slow in a virtual machine, so it is asked once.
 cdef const W2VSearchKernels *builds[4]
@@ -121,7 +124,8 @@ def panel_queries():
 
 
 def keep_nearest(
-    const float[:, ::1] matrix,
+    const uint8_t[::1] data,
+    const int64_t[::1] offsets,
     const float[::1] scales,
     int64_t first_row,
     const float[:, :, ::1] panels,
@@ -129,12 +133,15 @@ def keep_nearest(
     int64_t[:, ::1] best_rows,
 ):
     cdef const W2VSearchKernels *kernels = chosen_kernels()
-    cdef Py_ssize_t panel, q
+    cdef Py_ssize_t panel, q, row = 0, rows, dim = panels.shape[1]
     with nogil:
-        for panel in range(panels.shape[0]):
-            q = panel * kernels.panel_queries
-            kernels.offer_rows(
-                &matrix[0, 0], &scales[0], matrix.shape[0], matrix.shape[1], first_row,
-                &panels[panel, 0, 0], best_rows.shape[0] - q,
-                Heap(&best_scores[q, 0], &best_rows[q, 0], best_rows.shape[1]),
-            )
+        while row < offsets.shape[0]:
+            rows = min(CACHED_VALUES // dim + 1, offsets.shape[0] - row)
+            for panel in range(panels.shape[0]):
+                q = panel * kernels.panel_queries
+                kernels.offer_rows(
+                    &data[0], &offsets[row], &scales[row], rows, dim, first_row + row,
+                    &panels[panel, 0, 0], best_rows.shape[0] - q,
+                    Heap(&best_scores[q, 0], &best_rows[q, 0], best_rows.shape[1]),
+                )
+            row += rows

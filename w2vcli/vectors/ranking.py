@@ -58,7 +58,7 @@ def rank(
         inputs = [set() if include_inputs else question.terms for question in batch]
         wanted = top + max(map(len, inputs))
         queries = as_queries(batch)
-        threads = product_threads(not queries.fills_a_panel) if queries.is_many else 1
+        threads = product_threads(not queries.uses_panels) if queries.is_many else 1
         threads = max(1, threads // len(batches))
         rows, scores = best_rows(candidates.rows, queries, wanted, candidates.count, threads)
         if adjust:
@@ -68,7 +68,7 @@ def rank(
         kept &= kept.cumsum(axis=1) <= min(top, candidates.count)
         return rows[kept], scores[kept], kept.sum(axis=1).cumsum()
 
-    by_blas = len(batches) > 1 and not as_queries(batches[0]).fills_a_panel
+    by_blas = len(batches) > 1 and not as_queries(batches[0]).uses_panels
     for rows, scores, ends in map_products(search, batches, by_blas):
         all_rows, all_scores = rows.tolist(), scores.tolist()
         for start, stop in pairwise([0, *ends.tolist()]):

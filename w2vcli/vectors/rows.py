@@ -1,7 +1,8 @@
 """Matrices that are read a block at a time, so that one larger than memory is never copied."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -12,10 +13,11 @@ from w2vcli.vectors._arithmetic import add_rows, measure
 
 type Floats = NDArray[np.float32]
 type Indices = NDArray[np.int64]
+type Places = tuple[memoryview, Indices]  # bytes that hold rows, and the offset of each
 
 MAX_THREADS = 16  # these jobs are bound by memory, so more threads gain nothing
 BLOCK_VALUES = 1 << 17  # half a megabyte, which stays in a core's cache
-SPAN_VALUES = 1 << 23  # a thread's share of rows that need no copy, and so no cache
+SPAN_VALUES = 1 << 21  # a thread's share of rows that need no copy
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,11 @@ class LazyRows:
 
     shape: tuple[int, int]
     take: Callable[[Indices], Floats]
-    # The bytes that hold the rows and the offset of each, where they can be read in place.
-    places: tuple[memoryview, Indices] | None = None
+    places: Places | None = None  # if the rows can be read in place
     # Fails if the file that holds the rows has changed. Called before and after each reading.
     verify: Callable[[], None] = lambda: None
+    # Called with the offsets of rows that were read in place, whose memory may now be freed.
+    release: Callable[[Indices], None] = lambda offsets: None
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -61,7 +64,7 @@ def select(rows: Rows, kept: Indices) -> LazyRows:
     if rows.places:
         data, offsets = rows.places
         places = data, offsets[kept]
-    return LazyRows(shape, lambda which: rows.take(kept[which]), places, rows.verify)
+    return replace(rows, shape=shape, take=lambda which: rows.take(kept[which]), places=places)
 
 
 def copy_rows(rows: Rows, change: Callable[[Floats], Floats] = lambda block: block) -> Floats:
@@ -90,19 +93,29 @@ def mean_rows(matrix: Floats, rows: Indices, starts: Indices) -> Floats:
     return (sums / np.diff(starts)[:, None]).astype(np.float32)
 
 
+@contextmanager
+def located(rows: Rows, span: slice) -> Iterator[Places]:
+    """Where native code can read a run of rows, which are copied only if need be."""
+    if isinstance(rows, LazyRows) and rows.places:
+        data, offsets = rows.places
+        rows.verify()
+        yield data, offsets[span]
+        rows.verify()
+        rows.release(offsets[span])
+    else:
+        yield places_of(take(rows, span))
+
+
+def places_of(matrix: Floats) -> Places:
+    return matrix.data.cast("B"), np.arange(len(matrix)) * 4 * matrix.shape[1]
+
+
 def lengths_and_products(
     rows: Rows, span: slice, vectors: Floats
 ) -> tuple[NDArray[np.float64], Floats]:
     """The lengths of a run of rows and their products with a few vectors, in one pass."""
-    if isinstance(rows, LazyRows) and rows.places:
-        data, offsets = rows.places
-        rows.verify()
-        measured = measure(data, offsets[span], vectors)
-        rows.verify()
-        return measured
-    matrix = take(rows, span)
-    row_bytes = 4 * rows.shape[1]
-    return measure(matrix.data.cast("B"), np.arange(len(matrix)) * row_bytes, vectors)
+    with located(rows, span) as (data, offsets):
+        return measure(data, offsets, vectors)
 
 
 def lengths(rows: Rows, span: slice = slice(None)) -> NDArray[np.float64]:
@@ -124,18 +137,18 @@ def blocks(span: slice, dim: int, values: int = BLOCK_VALUES) -> list[slice]:
     return [slice(at, min(at + step, span.stop)) for at in range(span.start, span.stop, step)]
 
 
-def spans(rows: Rows, limit: int) -> list[slice]:
-    """The first `limit` rows, cut into work for threads."""
+def spans(rows: Rows, span: slice) -> list[slice]:
+    """`span` cut into runs for `located`, which are longer where they need no copy."""
     if isinstance(rows, LazyRows):
         in_place = rows.places is not None
     else:
         in_place = rows.flags.c_contiguous and rows.flags.aligned
-    return blocks(slice(0, limit), rows.shape[1], SPAN_VALUES if in_place else 4 * BLOCK_VALUES)
+    return blocks(span, rows.shape[1], SPAN_VALUES if in_place else 4 * BLOCK_VALUES)
 
 
 def all_lengths(rows: Rows) -> Iterator[NDArray[np.float64]]:
     """Every row's length, a run at a time."""
-    return in_threads(lambda span: lengths(rows, span), spans(rows, len(rows)))
+    return in_threads(lambda span: lengths(rows, span), spans(rows, slice(0, len(rows))))
 
 
 def finite_rows(rows: Rows) -> NDArray[np.bool_]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
 from w2vcli.system.machine import usable_cpus
-from w2vcli.vectors._arithmetic import keep_best, keep_nearest, panel_queries
+from w2vcli.vectors._arithmetic import keep_best, keep_nearest, measure, panel_queries
 from w2vcli.vectors.rows import (
     MAX_THREADS,
     Floats,
@@ -21,6 +21,8 @@ from w2vcli.vectors.rows import (
     in_threads,
     lengths,
     lengths_and_products,
+    located,
+    places_of,
     spans,
     take,
     unit,
@@ -56,9 +58,9 @@ class Queries:
         return len(self.vectors) > _FEW_VECTORS
 
     @property
-    def fills_a_panel(self) -> bool:
+    def uses_panels(self) -> bool:
         """Whether our own kernel does the multiplying, and BLAS is not called."""
-        return self.is_plain and 0 < panel_queries() <= len(self)
+        return self.is_plain and self.is_many and panel_queries() > 0
 
     @classmethod
     def plain(cls, vectors: Floats, by_cosine: bool = True) -> Queries:
@@ -104,7 +106,7 @@ def best_rows(
     if queries.is_many:
         runs = blocks(slice(0, limit), 1, math.ceil(limit / threads))
     else:
-        runs = spans(rows, limit)
+        runs = spans(rows, slice(0, limit))
     parts = list(in_threads(lambda span: _search_span(rows, queries, top, span), runs))
     found = np.hstack([part_rows for part_rows, _ in parts])
     scores = np.hstack([part_scores for _, part_scores in parts])
@@ -115,13 +117,14 @@ def best_rows(
 def _search_span(rows: Rows, queries: Queries, top: int, span: slice) -> tuple[Indices, Floats]:
     shape = len(queries), min(top, span.stop - span.start)
     found, scores = np.zeros(shape, np.int64), np.full(shape, -np.inf, np.float32)
-    if queries.fills_a_panel:
+    if queries.uses_panels:
         panels = as_panels(queries.vectors, panel_queries())
-        for block in blocks(span, rows.shape[1]):
-            matrix = take(rows, block)
-            scales, fits = _scales(lengths(matrix), block, queries.by_cosine)
-            matrix = matrix if fits else unit(matrix)
-            keep_nearest(matrix, scales, block.start, panels, scores, found)
+        for run in spans(rows, span):
+            with located(rows, run) as places:
+                norms, _ = measure(*places, queries.vectors[:0])
+                scales, fits = _scales(norms, run, queries.by_cosine)
+                data, offsets = places if fits else places_of(unit(take(rows, run)))
+                keep_nearest(data, offsets, scales, run.start, panels, scores, found)
         return found, scores
     terms = queries.starts, queries.terms, queries.weights, queries.method == "mul"
     for block, norms, products in _multiply(rows, queries.vectors, span):

@@ -30,15 +30,17 @@ class Stored:
             self._releasable.release(start, stop)
 
     def rows_at(self, offsets: Indices, dim: int) -> LazyRows:
+        def release(chosen: Indices) -> None:
+            if self._releasable and len(chosen):
+                self.release(int(chosen.min()), int(chosen.max()) + 4 * dim)
+
         def take(rows: Indices) -> Floats:
             chosen = offsets[rows]
             matrix = gather(self.data, chosen, 4 * dim).view(np.float32)
-            if self._releasable and len(chosen):
-                self.release(int(chosen.min()), int(chosen.max()) + 4 * dim)
+            release(chosen)
             return matrix
 
-        places = None if self._releasable else (self.data, offsets)
-        return LazyRows((len(offsets), dim), take, places, self.verify)
+        return LazyRows((len(offsets), dim), take, (self.data, offsets), self.verify, release)
 
     def array(self, start: int, count: int, dim: int) -> Floats:
         return np.frombuffer(self.data, np.float32, count * dim, start).reshape(count, dim)
