@@ -1,6 +1,7 @@
 """Turns lines of raw text into vectors: the mean of their words' vectors, plain or weighted."""
 
 import math
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
@@ -96,6 +97,7 @@ class Embedder:
         self._rows = TokenCodes(self._row)
         self._parts = lru_cache(TOKENS_REMEMBERED)(self._find_parts)
         self._left_out: list[str] = []
+        self._building = threading.Lock()
 
     def embed(self, batches: Iterable[Batch]) -> Iterator[Embedded]:
         """Works on several batches at once, so it reads a few ahead."""
@@ -145,8 +147,8 @@ class Embedder:
         """The row of each known word or phrase, with -1 after each text; and how many are not."""
         block, tokens, ids, rows = self._tokenize(batch)
         terms = np.append(rows, -1)[ids]
-        if self._phrases:
-            matches = self._phrases.find(ids, tokens.packed)
+        if finder := self._phrases():
+            matches = finder.find(ids, tokens.packed)
             terms[matches.places()] = NO_WORD
             terms[matches.starts] = matches.rows
         is_end = block.ids == LINE_END
@@ -178,8 +180,8 @@ class Embedder:
         terms = np.append(found.places, -1)[ids]  # for each token and line end: a row, or -1
         misses = np.zeros(len(tokens), np.int64)  # how often each token goes without a vector
         misses[found.unknown] = block.counts[found.unknown]
-        if len(ids) > 2 and self._phrases:
-            matches = self._phrases.find(ids, tokens.packed)
+        if len(ids) > 2 and (finder := self._phrases()):
+            matches = finder.find(ids, tokens.packed)
             joined = matches.places()
             np.subtract.at(misses, ids[joined], 1)
             terms[joined] = -1
@@ -270,8 +272,12 @@ class Embedder:
     def _has_no_break_spaces(self) -> bool:
         return _NO_BREAK_SPACE in self.lookup.vectors.index.packed
 
-    @cached_property
     def _phrases(self) -> PhraseFinder | None:
+        with self._building:  # or each thread would build a finder of its own
+            return self._phrase_finder
+
+    @cached_property
+    def _phrase_finder(self) -> PhraseFinder | None:
         underscores = not self._are_ids and b"_" in self.lookup.vectors.index.packed
         if not underscores and not self.lookup.finder.has_spaces:
             return None

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from w2vcli.analysis.texts._trie import find_slots
 from w2vcli.analysis.texts.tokens import TokenCodes, without_punctuation
 from w2vcli.corpus._tokens import split_tokens
 from w2vcli.corpus.tokens import LINE_END
@@ -17,6 +19,7 @@ MAX_PHRASE_WORDS = 12
 # A token's code is its part's number times four, and a flag for each side that has punctuation.
 _MARK_BEFORE, _MARK_AFTER = 1, 2
 _NO_PART = -1
+_NO_ROW = np.iinfo(np.int64).max
 
 
 class Matches(NamedTuple):
@@ -30,15 +33,11 @@ class Matches(NamedTuple):
         return np.repeat(self.starts - before, self.lengths) + np.arange(self.lengths.sum())
 
 
-class _Level(NamedTuple):
-    """The phrases' beginnings of one length. Each is a shorter beginning and one more part."""
-
-    keys: Indices  # sorted
-    rows: Indices  # of the phrase that ends there, or -1
-
-
 class PhraseFinder:
-    """A trie of the phrases' parts, which all the tokens of a block descend together."""
+    """A trie of the phrases' parts, which all the tokens of a block descend together.
+
+    A phrase's first part is a node, and so is each slot of the table of branches.
+    """
 
     def __init__(self, lookup: Lookup, trims: bool, underscores: bool) -> None:
         self._trims = trims
@@ -55,17 +54,14 @@ class PhraseFinder:
         nodes = ids[starts[rows]].astype(np.int64)
         self._can_start = np.zeros(len(self._parts) + 1, bool)
         self._can_start[nodes] = True
-        self._levels: list[_Level] = []
-        while len(rows):
-            length = len(self._levels) + 2
-            keys = nodes * len(self._parts) + ids[starts[rows] + length - 1]
-            keys, nodes = np.unique(keys, return_inverse=True)
+        self._branches = np.full(2 * int((lengths[rows] - 1).sum()) + 1, -1)
+        self._rows = np.full(len(self._branches), _NO_ROW)  # of the phrase that ends at each slot
+        for length in range(2, MAX_PHRASE_WORDS + 1):
+            slots = self._descend(nodes, ids[starts[rows] + length - 1], insert=True)
             is_whole = lengths[rows] == length
-            whole, first = np.unique(nodes[is_whole], return_index=True)
-            level = _Level(keys, np.full(len(keys), -1))
-            level.rows[whole] = rows[is_whole][first]  # the most frequent, if several fold alike
-            self._levels.append(level)
-            rows, nodes = rows[~is_whole], nodes[~is_whole]
+            # The most frequent wins, if several fold alike.
+            np.minimum.at(self._rows, slots[is_whole], rows[is_whole])
+            rows, nodes = rows[~is_whole], len(self._parts) + slots[~is_whole]
 
     def find(self, ids: Indices, tokens: bytes) -> Matches:
         """The longest phrases, from the left.
@@ -77,17 +73,23 @@ class PhraseFinder:
         lengths, rows = np.zeros((2, len(starts)), np.int64)
         alive, last = np.arange(len(starts)), codes[ids[starts]]
         nodes = last >> 2
-        for length, level in enumerate(self._levels, 2):
+        for length in range(2, MAX_PHRASE_WORDS + 1):
             following = codes[ids[starts[alive] + length - 1]]  # a line end stops every phrase
-            keys = nodes * len(self._parts) + (following >> 2)
-            nodes = level.keys.searchsorted(keys).clip(max=len(level.keys) - 1)
+            slots = self._descend(nodes, following >> 2)
             parted = (last & _MARK_AFTER) | (following & _MARK_BEFORE)  # as _NO_PART is too
-            goes_on = (level.keys[nodes] == keys) & (parted == 0)
-            alive, nodes, last = alive[goes_on], nodes[goes_on], following[goes_on]
-            is_whole = level.rows[nodes] >= 0
-            lengths[alive[is_whole]], rows[alive[is_whole]] = length, level.rows[nodes[is_whole]]
+            goes_on = (slots >= 0) & (parted == 0)
+            if not goes_on.any():
+                break
+            alive, slots, last = alive[goes_on], slots[goes_on], following[goes_on]
+            is_whole = self._rows[slots] != _NO_ROW
+            lengths[alive[is_whole]], rows[alive[is_whole]] = length, self._rows[slots[is_whole]]
+            nodes = len(self._parts) + slots
         kept = _leftmost(starts, lengths)
         return Matches(starts[kept], lengths[kept], rows[kept])
+
+    def _descend(self, nodes: Indices, parts: NDArray[np.integer], insert: bool = False) -> Indices:
+        """The slot that each part leads to from its node, or -1."""
+        return find_slots(self._branches, nodes * len(self._parts) + parts, insert)
 
     def _code(self, token: str) -> int:
         token = compose(lower(token) if self._folds else token)
@@ -104,7 +106,7 @@ class PhraseFinder:
 def _spaced(packed: bytes, underscores: bool) -> bytes:
     """A line for each word, with spaces between its parts. `__init__` and `_id` have one part."""
     packed = (b"\n" + packed).replace(b"\r", b"\1")
-    for joint in (b" ", b"_") if underscores else (b" ",):
+    for joint in filter(packed.__contains__, (b" ", b"_") if underscores else (b" ",)):
         for loose in (joint + joint, b"\n" + joint, joint + b"\n"):
             packed = packed.replace(loose, loose.replace(joint, b"\1"))
         packed = packed.replace(joint, b" ")
