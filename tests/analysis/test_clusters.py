@@ -27,9 +27,11 @@ def test_finds_planted_classes_whatever_the_lengths(seed):
     assert cluster_words(planted(20, 6000), 20, seed).tolist() == [i % 20 for i in range(6000)]
 
 
-def test_fits_as_well_as_scikit_learn():
+@pytest.mark.parametrize("enough_a_class", [30, 4000], ids=["from a sample", "from all"])
+def test_fits_as_well_as_scikit_learn(monkeypatch, enough_a_class):
     from sklearn.cluster import KMeans
 
+    monkeypatch.setattr("w2vcli.analysis.clusters._ENOUGH_A_CLASS", enough_a_class)
     matrix = np.random.default_rng(1).normal(size=(2000, 10))
     matrix /= np.linalg.norm(matrix, axis=1, keepdims=True)
 
@@ -38,6 +40,12 @@ def test_fits_as_well_as_scikit_learn():
 
     theirs = KMeans(30, random_state=0).fit_predict(matrix)
     assert mean_cosine(cluster_words(named(matrix), 30, 1)) > mean_cosine(theirs) - 0.005
+
+
+def test_a_class_that_the_sample_may_miss_is_not_left_empty(monkeypatch):
+    monkeypatch.setattr("w2vcli.analysis.clusters._ENOUGH_A_CLASS", 2)
+    matrix = np.eye(3)[[0] * 200 + [1] * 200 + [2]]
+    assert cluster_words(named(matrix), 3, 1).tolist() == [0] * 200 + [1] * 200 + [2]
 
 
 def test_the_seed_fixes_the_result():

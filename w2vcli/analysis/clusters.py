@@ -15,6 +15,8 @@ from w2vcli.vectors.search import as_panels, map_products
 
 MAX_ROUNDS = 50
 _SETTLED = 0.002  # the share of words that may still change class in the last round
+_ENOUGH_A_CLASS = 4000  # words; so many place the centres about as well as all would
+_ROUNDS_AFTER_A_SAMPLE = 4
 _SAMPLE_A_CLASS = 8  # the first centres are chosen from a sample of this many words for each class
 _SMALLEST_SAMPLE = 4096
 _PANEL = 64  # words; BLAS multiplies so few in place, where it would copy more each time
@@ -31,25 +33,40 @@ def cluster_words(
         raise UsageError("--classes must be 1 or more, and --seed 0 or more")
     if classes > count:
         raise W2VError(f"cannot make {classes:,} classes of {count:,} words; lower --classes")
-    require_memory(4 * count * dim, f"clustering {count:,} words", "use fewer words")
+    sampled = _ENOUGH_A_CLASS * classes if count > 2 * _ENOUGH_A_CLASS * classes else 0
+    require_memory(4 * (count + sampled) * dim, f"clustering {count:,} words", "use fewer words")
     points = copy_rows(vectors.rows, unit)
 
-    centres = _first_centres(points, classes, np.random.default_rng(seed), reporter)
-    sums = np.zeros((classes, dim))
-    labels = np.full(count, -1)
-    for done in range(1, MAX_ROUNDS + 1):
+    random = np.random.default_rng(seed)
+    centres, rounds = _first_centres(points, classes, random, reporter), MAX_ROUNDS
+    if sampled:
+        sample = points[random.choice(count, sampled, replace=False)]
+        _, centres = _settle(sample, centres, MAX_ROUNDS, "clustering a sample", reporter)
+        rounds = _ROUNDS_AFTER_A_SAMPLE
+    labels, _ = _settle(points, centres, rounds, "clustering", reporter)
+    first_words = np.unique(labels, return_index=True)[1]
+    new_numbers = np.argsort(np.argsort(first_words))  # each class's rank by its first word
+    return np.asarray(new_numbers[labels], np.int64)
+
+
+def _settle(
+    points: Floats, centres: Floats, rounds: int, phase: str, reporter: Reporter
+) -> tuple[Indices, Floats]:
+    """Lloyd's rounds, until few points move. Returns each point's class, and the centres."""
+    classes = len(centres)
+    sums = np.zeros(centres.shape)
+    labels = np.full(len(points), -1)
+    for done in range(1, rounds + 1):
         nearest = _assign(points, centres)
         moved = np.flatnonzero(nearest != labels)
         sums += _sums_by_class(points, moved, nearest[moved], classes)
         if done > 1:
             sums -= _sums_by_class(points, moved, labels[moved], classes)
         labels, centres = nearest, unit(sums.astype(np.float32))
-        reporter.progress("clustering", done, MAX_ROUNDS, "rounds")
-        if len(moved) <= _SETTLED * count:
+        reporter.progress(phase, done, rounds, "rounds")
+        if len(moved) <= _SETTLED * len(points):
             break
-    first_words = np.unique(labels, return_index=True)[1]
-    new_numbers = np.argsort(np.argsort(first_words))  # each class's rank by its first word
-    return np.asarray(new_numbers[labels], np.int64)
+    return labels, centres
 
 
 def _first_centres(
