@@ -55,7 +55,10 @@ _log = logging.getLogger("w2vcli")
 
 
 def load(path: StrPath) -> Vectors:
-    """The vectors in a file of any format that w2v reads, plain or compressed."""
+    """The vectors in a file of any format that w2v reads, plain or compressed.
+
+    A published name, such as `glove-wiki-gigaword-100`, is downloaded once.
+    """
     return load_vectors(path, _PythonReporter())
 
 

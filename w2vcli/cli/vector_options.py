@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from w2vcli.vectors.queries import Lookup
     from w2vcli.vectors.rows import Indices
 
+EXAMPLE_NAME = "glove-wiki-gigaword-100"
+_VECTORS_HELP = f"A vector file, - for stdin, or a name to download, such as {EXAMPLE_NAME}."
+
 VectorsFile = Annotated[
     str,
     typer.Option(
@@ -24,7 +27,7 @@ VectorsFile = Annotated[
         "-i",
         envvar="W2V_VECTORS",
         metavar="FILE",
-        help="The vectors, in any format, plain or compressed; - is stdin.",
+        help=_VECTORS_HELP,
         rich_help_panel="Input",
     ),
 ]
@@ -35,7 +38,7 @@ VectorsFileOrFolder = Annotated[
         "-i",
         envvar="W2V_VECTORS",
         metavar="FILE",
-        help="The vectors, in any format; - is stdin. A folder of --replicates gives intervals.",
+        help=f"{_VECTORS_HELP} A folder from train --replicates gives intervals.",
         rich_help_panel="Input",
     ),
 ]
@@ -135,7 +138,8 @@ def require_vectors(path: str) -> None:
     if path == DEFAULT_VECTORS and not os.path.exists(path):
         raise W2VError(
             f"there is no {path} here; name a file with --vectors or $W2V_VECTORS, "
-            "or make one with `w2v train`"
+            "or make one with `w2v train`\n"
+            f"to download published vectors, give their name: --vectors {EXAMPLE_NAME}"
         )
 
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -27,6 +27,14 @@ class Dataset:
     kind: str
     url: str
     checksum: str  # algorithm:hex
+    size: int = 0  # bytes to download, if they are many
+    shape: Sequence[int] = ()  # of vectors: the words and the dimensions
+    credit: str = ""
+
+    @property
+    def path(self) -> Path:
+        """Where the download goes."""
+        return data_dir() / self.url.rpartition("/")[2]
 
     def matches(self, blocks: Iterable[bytes]) -> bool:
         algorithm, expected = self.checksum.split(":")
@@ -57,12 +65,21 @@ def data_dir() -> Path:
 def fetch_dataset(name: str, reporter: Reporter = SILENT) -> Path:
     """The path of a named set, downloaded first unless a sound copy is already kept."""
     dataset = catalogue()[name]
-    path = data_dir() / dataset.url.rpartition("/")[2]
+    path = dataset.path
     if path.is_file():
         with path.open("rb") as file:
             if dataset.matches(iter(lambda: file.read(_BLOCK_BYTES), b"")):
                 return path
         reporter.warn(f"{path} does not match its checksum; downloading it again")
+    check_keepable(name, path)
+    size = f"{dataset.size / 1e6:,.0f} MB from " if dataset.size else ""
+    reporter.note(f"downloading {size}{dataset.url} to {path}")
+    _download(name, dataset, path, reporter)
+    return path
+
+
+def check_keepable(name: str, path: Path) -> None:
+    """Makes the folder of `path`, and fails now if the set `name` could not be written there."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         check_outputs([path])
@@ -71,9 +88,6 @@ def fetch_dataset(name: str, reporter: Reporter = SILENT) -> Path:
         raise W2VError(
             f"cannot keep {name} in {path.parent}: {cause}; set W2V_DATA_DIR to another folder"
         ) from error
-    reporter.note(f"downloading {dataset.url} to {path}")
-    _download(name, dataset, path, reporter)
-    return path
 
 
 def _download(name: str, dataset: Dataset, path: Path, reporter: Reporter) -> None:

@@ -1,5 +1,6 @@
 """Reads a vector file of any format, and checks what every format can get wrong."""
 
+import os
 import sys
 from dataclasses import dataclass
 
@@ -38,10 +39,24 @@ class VectorFile:
 
 
 def load_vectors(path: StrPath, reporter: Reporter = SILENT) -> Vectors:
-    """The vectors in `path`, or on stdin for `-`. A plain file in a binary format is mapped."""
+    """The vectors of a file, of stdin for `-`, or of a name. A plain binary file is mapped."""
     file = read_vector_file(path, reporter)
     file.warn_of_defects(reporter)
     return file.vectors
+
+
+def locate_vectors(path: StrPath, reporter: Reporter) -> StrPath:
+    """`path` or, if there is no such file, where the published vectors of that name are kept."""
+    if is_stdin(path) or os.path.lexists(path):
+        return path
+    from w2vcli.vectors.published import published_file
+
+    def read(download: StrPath) -> Vectors:
+        file = read_vector_file(download, reporter, low_memory=True)
+        file.warn_of_defects(reporter)
+        return file.vectors
+
+    return published_file(os.fspath(path), read, reporter) or path
 
 
 def read_vector_file(
@@ -60,7 +75,7 @@ def read_vector_file(
     """
     if format is not None and format not in READERS:
         raise UsageError(f"cannot read the format {format!r}; choose from {', '.join(READERS)}")
-    with open_input(path) as source:
+    with open_input(locate_vectors(path, reporter)) as source:
         mappable = bool(source.size) and not source.compression and not is_stdin(path)
         format_was_named = format is not None
         reader = VectorReader(

@@ -8,7 +8,7 @@ from w2vcli.cli.classic.console import shown, waiting_words, wants_usage
 from w2vcli.cli.stdin import leave_stdin_to_queries
 from w2vcli.cli.terminal import TerminalReporter
 from w2vcli.vectors import Vectors
-from w2vcli.vectors.loading import read_vector_file
+from w2vcli.vectors.loading import locate_vectors, read_vector_file
 from w2vcli.vectors.queries import Lookup, Question
 from w2vcli.words import encode
 
@@ -52,8 +52,10 @@ def word_analogy(arguments: Sequence[str]) -> None:
 
 def open_vectors(path: str, limit: int | None = None) -> Vectors:
     leave_stdin_to_queries(path)
+    with TerminalReporter() as reporter:  # a download is worth telling of
+        located = locate_vectors(path, reporter)
     with TerminalReporter(quiet=True) as reporter:
-        file = read_vector_file(path, reporter, limit=limit)
+        file = read_vector_file(located, reporter, limit=limit)
         file.warn_of_defects(reporter)
     return file.vectors
 
