@@ -31,6 +31,7 @@ NOT_FOR_A_QUERY = SLOW | {
         ("analogy -i v.bin a b c --method mul --json", NOT_FOR_A_QUERY),
         ("classic distance v.bin", NOT_FOR_A_QUERY),
         ("train --corpus list.txt --min-count 1 --dim 4 --epochs 1", SLOW),
+        ("train --help", SLOW | {"numpy"}),
         ("--version", SLOW | {"numpy", "w2vcli.cli.commands.train"}),
     ],
 )

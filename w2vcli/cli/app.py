@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 import w2vcli
 from w2vcli.cli import commands
 from w2vcli.cli.classic import TOOLS, run_tool
+from w2vcli.cli.help_pages import MAX_WIDTH, use_own_help
 from w2vcli.cli.plain_values import take_plain_values
 from w2vcli.cli.streams import prepare_streams
 from w2vcli.cli.terminal import discard_stdout, print_message
@@ -32,12 +33,14 @@ class _Commands(TyperGroup):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         take_plain_values(self, ctx)
+        use_own_help(self)
         return super().parse_args(ctx, args)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, command, rest = super().resolve_command(ctx, args)
         if command:
             take_plain_values(command, ctx)
+            use_own_help(command)
             if not ctx.resilient_parsing:  # that is set during shell completion
                 own = typer.Context(command, ctx, name, **command.context_settings)
                 _refuse_repeats(command, own, rest)
@@ -67,11 +70,11 @@ def _root(
             "--version",
             callback=_print_version,
             is_eager=True,
-            help="Show the version and the SIMD path in use.",
+            help="Show the version, and the CPU instructions in use.",
         ),
     ] = False,
 ) -> None:
-    """Train, query, evaluate and convert word vectors."""
+    """Train, query, evaluate and convert word vectors. `w2v COMMAND --help` tells more."""
 
 
 def build_app(first_argument: str | None = None) -> typer.Typer:
@@ -79,7 +82,7 @@ def build_app(first_argument: str | None = None) -> typer.Typer:
     app = typer.Typer(
         cls=_Commands,
         callback=_root,
-        context_settings={"help_option_names": ["--help", "-h"]},
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": MAX_WIDTH},
         epilog="Example: w2v train --corpus text8 --sg && w2v analogy king man woman",
     )
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]

@@ -31,7 +31,7 @@ Corpus = Annotated[
     list[str],
     typer.Option(
         metavar="SRC...",
-        help="Files, folders, - for stdin, or the name text8 or sample.",
+        help="Files, folders, - for stdin, text8 (a download of Wikipedia) or sample (tiny).",
         rich_help_panel="Input",
     ),
 ]
@@ -39,7 +39,7 @@ Include = Annotated[
     list[str] | None,
     typer.Option(
         metavar="GLOB",
-        help="Read only these files of a folder, such as '*.txt'. Repeat it for more.",
+        help="Read only these files of a folder, such as '*.txt'. May be repeated.",
         rich_help_panel="Input",
     ),
 ]
@@ -51,11 +51,13 @@ def _column(help: str) -> Any:
 
 Text = Annotated[str | None, _column("The text column of a CSV, TSV, JSON Lines or Parquet file.")]
 Session = Annotated[
-    list[str] | None, _column("Read such a file as an event log, grouped by this. May be repeated.")
+    list[str] | None,
+    _column("An event log's column of users or sessions. May be repeated."),
 ]
-Item = Annotated[str | None, _column("An event log's item ids.")]
+Item = Annotated[str | None, _column("Its column of items.")]
 Time = Annotated[
-    list[str] | None, _column("What orders a session's events, if not the file. May be repeated.")
+    list[str] | None,
+    _column("Its column of times, if the rows are not in order. May be repeated."),
 ]
 NoHeader = Annotated[
     bool,
@@ -69,7 +71,7 @@ Sql = Annotated[
     str | None,
     typer.Option(
         metavar="QUERY",
-        help="Read the rows of this DuckDB SELECT, in which corpus is the table of all the files.",
+        help="Read the rows of this DuckDB SELECT, in which `corpus` is the table of all files.",
         rich_help_panel="Input",
     ),
 ]
@@ -104,7 +106,7 @@ Tokenize = Annotated[
 Unit = Annotated[
     Literal["line", "paragraph", "file"] | None,
     typer.Option(
-        help="What makes one text of a plain file. Blank lines part paragraphs.",
+        help="What counts as one text in a plain file. Blank lines separate paragraphs.",
         show_default=False,
         rich_help_panel="Input",
     ),

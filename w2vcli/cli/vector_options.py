@@ -53,7 +53,7 @@ IgnoreCase = Annotated[
 TokenizeTexts = Annotated[
     Literal["whitespace", "words"] | None,
     typer.Option(
-        help="Split texts at white space only, or at punctuation too and drop it.",
+        help="Split texts at white space only, or also at punctuation, and drop that.",
         show_default="as in training",
         rich_help_panel="Input",
     ),
@@ -61,7 +61,8 @@ TokenizeTexts = Annotated[
 Weighting = Annotated[
     Literal["mean", "sif"],
     typer.Option(
-        help="Let a text's words count alike, or frequent ones less.", rich_help_panel="Input"
+        help="Let a text's words count alike (mean), or frequent ones less (sif).",
+        rich_help_panel="Input",
     ),
 ]
 Top = Annotated[
@@ -89,11 +90,15 @@ Among = Annotated[
 ]
 EveryWord = Annotated[
     bool,
-    typer.Option("--all", help="Answer for every word, as a batch.", rich_help_panel="Input"),
+    typer.Option(
+        "--all", help="Take each word of the vectors as a query.", rich_help_panel="Input"
+    ),
 ]
 AnalogyMethod = Annotated[
     Literal["add", "mul"],
-    typer.Option(help="Combine the cosines by 3CosAdd or by 3CosMul.", rich_help_panel="Search"),
+    typer.Option(
+        help="Add up the cosines (3CosAdd), or multiply them (3CosMul).", rich_help_panel="Search"
+    ),
 ]
 IncludeInputs = Annotated[
     bool,
@@ -105,9 +110,9 @@ IncludeInputs = Annotated[
 ]
 
 
-def query_words(metavar: str) -> Any:
+def query_words(metavar: str, help: str) -> Any:
     """The argument that holds a query's words."""
-    return typer.Argument(metavar=metavar, help="With none, each line of stdin is a query.")
+    return typer.Argument(metavar=metavar, help=f"{help} With none, each line of stdin is a query.")
 
 
 def open_vectors(path: str, quiet: bool) -> "Vectors":

@@ -27,7 +27,7 @@ _COLUMNS = (
 
 
 @app.command(
-    rich_help_panel="Analyse",
+    rich_help_panel="Study vectors",
     epilog="Example: w2v align 1990.bin 2020.bin -o out.bin",
 )
 def align(
@@ -62,7 +62,7 @@ def align(
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Rotate one space onto another, and list the words that moved most."""
+    """Rotate one set of vectors onto another, and list the words that moved most."""
     from w2vcli.files.outputs import check_outputs
     from w2vcli.vectors import load_vectors
     from w2vcli.vectors.conversion import parts_kept

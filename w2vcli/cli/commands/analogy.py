@@ -18,9 +18,9 @@ from w2vcli.cli.vector_options import (
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Query", epilog="Example: w2v analogy king man woman")
+@app.command(epilog="Example: w2v analogy king man woman")
 def analogy(
-    words: Annotated[list[str] | None, query_words("A B C")] = None,
+    words: Annotated[list[str] | None, query_words("A B C", "Three words.")] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
     ignore_case: IgnoreCase = False,
     top: Top = 10,

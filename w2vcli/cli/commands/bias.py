@@ -40,14 +40,14 @@ def _axis(help: str, *names: str, **more: Any) -> Any:
 
 
 @app.command(
-    rich_help_panel="Analyse",
+    rich_help_panel="Study vectors",
     epilog="Example: w2v bias career-family math-arts",
 )
 def bias(
     names: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="TEST",
+            metavar="TEST...",
             help="flowers-insects, instruments-weapons, race-1, race-2, race-3, career-family, "
             "math-arts, science-arts, mental-physical or young-old. With --axis, words to rank.",
             show_default="all ten",

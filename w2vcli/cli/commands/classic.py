@@ -11,6 +11,7 @@ app = typer.Typer()
 
 
 @app.command(
+    rich_help_panel="Word2vec's original tools",
     context_settings={"allow_interspersed_args": False},  # all that follows TOOL is the tool's
     epilog="Example: w2v classic word2vec -train text8 -output vectors.bin -binary 1",
 )
@@ -18,10 +19,12 @@ def classic(
     tool: Annotated[str, typer.Argument(metavar="TOOL", help=f"{', '.join(TOOLS)}, or install.")],
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[ARG]...", help="The tool's own; with none, it lists them."),
+        typer.Argument(
+            metavar="ARG...", help="The tool's own flags, which it lists if given none."
+        ),
     ] = None,
 ) -> None:
-    """Run one of the five C tools with its own flags; `install DIR` writes their launchers."""
+    """Run one of the five C tools, with its own flags. `install DIR` writes a launcher for each."""
     arguments = arguments or []
     if tool in TOOLS:
         run_tool(tool, arguments)

@@ -16,7 +16,7 @@ _WORDS_SHOWN = 8
 
 
 @app.command(
-    rich_help_panel="Analyse",
+    rich_help_panel="Study vectors",
     epilog="Example: w2v cluster -k 500 > classes.tsv",
 )
 def cluster(
@@ -39,7 +39,10 @@ def cluster(
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Sort the words into classes by k-means; a terminal shows a few words of each."""
+    """Sort the words into classes, by k-means.
+
+    A terminal shows a few words of each class, and a pipe or a file gets them all.
+    """
     from w2vcli.analysis.clusters import cluster_words
 
     loaded = open_vectors(vectors, quiet)

@@ -22,13 +22,12 @@ def _option(panel: str, metavar: str, help: str, *names: str, **more: Any) -> An
 
 
 @app.command(
-    rich_help_panel="Analyse",
     epilog="Example: w2v compare --corpus speeches.csv --text body --by period",
 )
 def compare(
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="WORD", help="The words to test. With none, all frequent ones."),
+        typer.Argument(metavar="WORD...", help="The words to test. With none, all frequent ones."),
     ] = None,
     *,
     vectors: VectorsFile = options.DEFAULT_VECTORS,

@@ -9,9 +9,13 @@ from w2vcli.cli.terminal import TerminalReporter
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Files", epilog="Example: w2v convert vectors.bin vectors.txt.gz")
+@app.command(
+    rich_help_panel="Vector files", epilog="Example: w2v convert vectors.bin vectors.txt.gz"
+)
 def convert(
-    source: Annotated[str, typer.Argument(metavar="IN", help="A vector file; - is stdin.")],
+    source: Annotated[
+        str, typer.Argument(metavar="IN", help="A vector file, - for stdin, or a published name.")
+    ],
     target: Annotated[str, typer.Argument(metavar="OUT", help="The file to write; - is stdout.")],
     source_format: Annotated[
         str | None,

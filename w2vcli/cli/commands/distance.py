@@ -29,9 +29,11 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Query", epilog="Example: w2v distance paris --top 5")
+@app.command(epilog="Example: w2v distance paris --top 5")
 def distance(
-    words: Annotated[list[str] | None, query_words("WORD")] = None,
+    words: Annotated[
+        list[str] | None, query_words("WORD...", "One word, or several to add up.")
+    ] = None,
     vectors: VectorsFileOrFolder = DEFAULT_VECTORS,
     ignore_case: IgnoreCase = False,
     skip_unknown: Annotated[
@@ -53,7 +55,7 @@ def distance(
     minus: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="WORD", help="Subtract this word; repeatable.", rich_help_panel="Search"
+            metavar="WORD", help="Subtract this word. May be repeated.", rich_help_panel="Search"
         ),
     ] = None,
     restrict: Restrict = 0,

@@ -36,14 +36,14 @@ app = typer.Typer()
 
 
 @app.command(
-    rich_help_panel="Query",
+    rich_help_panel="More queries",
     epilog="Example: w2v embed --corpus news.csv --text body --id url -o news.bin",
 )
 def embed(
     texts: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="TEXT", help="Each gets a vector. With none, each line of stdin does."
+            metavar="TEXT...", help="Each gets a vector. With none, each line of stdin does."
         ),
     ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,

@@ -69,14 +69,13 @@ _CONTENDERS = {
 
 
 @app.command(
-    rich_help_panel="Analyse",
     epilog="Example: w2v evaluate google wordsim353 men",
 )
 def evaluate(
     sets: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="SET",
+            metavar="SET...",
             help="A file, or one of google, phrases, wordsim353, simlex999 and men.",
             show_default="google",
         ),

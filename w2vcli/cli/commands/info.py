@@ -13,7 +13,7 @@ from w2vcli.system.streams import is_stored_file
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Files", epilog="Example: w2v info vectors.bin")
+@app.command(rich_help_panel="Vector files", epilog="Example: w2v info vectors.bin")
 def info(
     file: Annotated[
         str | None, typer.Argument(metavar="FILE", help="The same as --vectors.")

@@ -16,11 +16,11 @@ app = typer.Typer()
 
 
 @app.command(
-    rich_help_panel="Query",
+    rich_help_panel="More queries",
     epilog="Example: w2v outlier breakfast lunch dinner guitar",
 )
 def outlier(
-    words: Annotated[list[str] | None, query_words("WORD")] = None,
+    words: Annotated[list[str] | None, query_words("WORD...", "Three words or more.")] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
     ignore_case: IgnoreCase = False,
     json: Json = False,

@@ -19,7 +19,10 @@ def _option(panel: str, metavar: str, help: str, *names: str, **more: Any) -> An
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, **more)
 
 
-@app.command(epilog="Example: w2v phrases --corpus text8 | w2v train --corpus - --sg")
+@app.command(
+    rich_help_panel="Prepare text",
+    epilog="Example: w2v phrases --corpus text8 | w2v train --corpus - --sg",
+)
 @with_reading_options
 def phrases(
     *,

@@ -16,14 +16,14 @@ _FREQUENT_WORDS, _NEIGHBOURS = 300, 10
 
 
 @app.command(
-    rich_help_panel="Analyse",
+    rich_help_panel="Study vectors",
     epilog="Example: w2v plot --pairs france:paris italy:rome",
 )
 def plot(
     words: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="WORD",
+            metavar="WORD...",
             help="Drawn with their neighbours. With none, the most frequent words, by cluster.",
         ),
     ] = None,
@@ -60,9 +60,9 @@ def plot(
             "-n",
             min=0,
             metavar="N",
-            help="Neighbours of each word or, with no words, frequent words.",
+            help="Neighbours to draw for each WORD or, if none is given, frequent words to draw.",
             rich_help_panel="Map",
-            show_default=f"{_NEIGHBOURS}, 0 with --pairs, or {_FREQUENT_WORDS}",
+            show_default=f"{_NEIGHBOURS}; 0 with --pairs; {_FREQUENT_WORDS} with no WORD",
         ),
     ] = None,
     classes: Annotated[
@@ -72,7 +72,7 @@ def plot(
             "-k",
             min=1,
             metavar="N",
-            help="Clusters of frequent words.",
+            help="With no WORD: how many clusters to colour.",
             rich_help_panel="Map",
             show_default="10",
         ),

@@ -25,11 +25,12 @@ app = typer.Typer()
 
 
 @app.command(
-    rich_help_panel="Query",
     epilog="Example: w2v recommend -i items.safetensors tent lantern",
 )
 def recommend(
-    items: Annotated[list[str] | None, query_words("ITEM")] = None,
+    items: Annotated[
+        list[str] | None, query_words("ITEM...", "A session's items, oldest first.")
+    ] = None,
     vectors: VectorsFile = DEFAULT_VECTORS,
     ignore_case: IgnoreCase = False,
     every_word: EveryWord = False,
@@ -39,7 +40,7 @@ def recommend(
     json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Find what is likely to come next after these items, oldest first."""
+    """Find the items that are likely to come next in a session."""
     from w2vcli.vectors.recommendations import Recommender
 
     allowed_rows = read_among(among, vectors, reads_queries=not (items or every_word))

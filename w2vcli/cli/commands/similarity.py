@@ -26,9 +26,11 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Query", epilog="Example: w2v similarity cat dog")
+@app.command(rich_help_panel="More queries", epilog="Example: w2v similarity cat dog")
 def similarity(
-    words: Annotated[list[str] | None, query_words("A B")] = None,
+    words: Annotated[
+        list[str] | None, query_words("A B", "Two words, or two texts in quotes.")
+    ] = None,
     vectors: VectorsFileOrFolder = DEFAULT_VECTORS,
     lowercase: Lowercase = False,
     tokenize: TokenizeTexts = None,

@@ -17,7 +17,8 @@ app = typer.Typer()
 
 
 @app.command(
-    epilog="Example: w2v tokenize --corpus reviews.csv --text body --tokenize words | head"
+    rich_help_panel="Prepare text",
+    epilog="Example: w2v tokenize --corpus reviews.csv --text body --tokenize words | head",
 )
 @with_reading_and_graph_options
 def tokenize(
@@ -29,7 +30,7 @@ def tokenize(
     quiet: options.Quiet = False,
     threads: options.Threads = None,
 ) -> None:
-    """Print a corpus as training sees it, a sentence, a session or a walk a line."""
+    """Print a corpus as training sees it: each sentence, session or walk on a line."""
     from w2vcli.corpus.block_store import BlockStore
     from w2vcli.corpus.finding import EVERY_KIND, find_corpus
     from w2vcli.corpus.sentences import as_lists, as_text

@@ -53,12 +53,21 @@ def train(
     corpus: options.Corpus,
     reading: "TextOptions",
     choices: Choices,
-    save_vocab: Annotated[str | None, _file("Vocabulary", "Write `word count` lines.")] = None,
+    save_vocab: Annotated[
+        str | None, _file("Vocabulary", "Write each word and its count to this file.")
+    ] = None,
     read_vocab: Annotated[
         str | None, _file("Vocabulary", "Take the words and counts from such a file.")
     ] = None,
     output: Annotated[
-        str, _file("Output", "The vectors.", "--output", "-o", default=options.DEFAULT_VECTORS)
+        str,
+        _file(
+            "Output",
+            "The file to write. Only .safetensors keeps all that updates and `recommend` need.",
+            "--output",
+            "-o",
+            default=options.DEFAULT_VECTORS,
+        ),
     ] = options.DEFAULT_VECTORS,
     format: Annotated[
         str | None,
@@ -73,7 +82,7 @@ def train(
         int | None,
         _option(
             "Output",
-            "Fill the folder --output with N models of resampled texts, for error bars.",
+            "For error bars: train N models on random halves, into the folder --output.",
             metavar="N",
         ),
     ] = None,
@@ -86,7 +95,11 @@ def train(
         bool, _option("Long runs", "Go on from the checkpoint, if it is unfinished.", "--resume")
     ] = False,
     init_from: Annotated[
-        str | None, _file("Long runs", "Update these vectors, or a checkpoint's, with new text.")
+        str | None,
+        _file(
+            "Long runs",
+            "Start from these vectors (a file, a checkpoint or a published name), and update them.",
+        ),
     ] = None,
     threads: options.Threads = None,
     device: Annotated[
@@ -102,7 +115,7 @@ def train(
         bool, _option("Hardware", "Share the job among the ranks that mpiexec started.", "--mpi")
     ] = False,
 ) -> None:
-    """Learn vectors from a corpus, in which a newline ends a sentence."""
+    """Learn vectors from text, an event log or a graph."""
     from w2vcli.training.backends.mpi.launcher import refuse_copies
     from w2vcli.training.job import Job, run_job
 
