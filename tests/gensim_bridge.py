@@ -16,7 +16,7 @@ import sys
 import traceback
 from pathlib import Path
 
-PYTHON = Path(sys.prefix, "gensim", "bin", "python")
+PYTHON = Path(sys.prefix, "gensim", "Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
 class Remote:

@@ -11,6 +11,7 @@ import pytest
 
 import w2vcli
 from tests.support import topic_sentences, write_lines
+from tests.systems import STOPPABLE, stop
 from w2vcli.cli.app import run
 from w2vcli.training.plan import Settings
 
@@ -127,9 +128,8 @@ def test_a_files_defects_are_python_warnings():
 
 def test_the_import_is_light_and_ctrl_c_stops_training():
     script = """if True:
-        import logging, signal, sys, w2vcli
+        import logging, sys, w2vcli
         assert "numpy" not in sys.modules
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # a CI job may inherit SIG_IGN
         logging.basicConfig(level="INFO")
         try:
             w2vcli.train("corpus.txt", epochs=1_000_000)
@@ -138,10 +138,10 @@ def test_the_import_is_light_and_ctrl_c_stops_training():
     """
     write_lines("corpus.txt", SENTENCES)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
+    with subprocess.Popen([sys.executable, "-c", script], **pipes, **STOPPABLE) as process:
         try:
             assert any("epoch 1/" in line for line in process.stderr)
-            process.send_signal(signal.SIGINT)
+            stop(process, signal.SIGINT)
             assert process.communicate(timeout=30)[0] == "80\n"
         finally:
             process.kill()

@@ -9,6 +9,7 @@ from scipy.stats import ortho_group
 
 import w2vcli
 from tests.support import topic_sentences
+from tests.systems import needs_dev_fd
 from w2vcli.analysis.alignment import Alignment
 from w2vcli.cli.app import run
 from w2vcli.vectors import Vectors
@@ -165,7 +166,12 @@ def test_standard_output_gets_the_vectors_alone(capfd):
         ("a.bin narrow.bin -o out.bin", 1, "20 dimensions and the target 5"),
         ("a.bin few.bin -o out.bin", 1, "share 10 words"),
         ("a.bin few.bin -o few.bin", 2, "same file as the input"),
-        ("a.bin a.bin -o /dev/stdout --json", 2, "--json needs standard output"),
+        pytest.param(
+            "a.bin a.bin -o /dev/stdout --json",
+            2,
+            "--json needs standard output",
+            marks=needs_dev_fd,
+        ),
         ("- -", 2, "only one input"),
         ("a.bin a.bin -o - --json", 2, "--json needs standard output"),
     ],

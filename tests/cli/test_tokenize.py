@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 from icu4py.breakers import WordBreaker
 
+from tests.systems import WINDOWS
 from w2vcli.cli.app import run
 
 PROSE = "The food was good, and the view was better. We stayed.\n" * 20
@@ -42,7 +44,7 @@ def test_include_chooses_among_a_folders_files(tokenize):
     Path("in/deep").mkdir(parents=True)
     for name in "a.txt", "b.csv", "c.dat", "deep/d.txt":
         Path("in", name).write_text(name)
-    Path("in/link.txt").symlink_to("c.dat")
+    (os.link if WINDOWS else os.symlink)(Path("in/c.dat").absolute(), "in/link.txt")
     assert tokenize("--corpus in --include *.txt").out == "a.txt\ndeep/d.txt\nc.dat\n"
     assert tokenize("--corpus in --include deep/* --include a.*").out == "a.txt\ndeep/d.txt\n"
     assert "no files that match --include *.md" in tokenize("--corpus in --include *.md", 1).err

@@ -2,7 +2,6 @@ import hashlib
 import http.server
 import json
 import os
-import pty
 import re
 import signal
 import socket
@@ -13,7 +12,6 @@ import threading
 import zipfile
 from contextlib import suppress
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -21,9 +19,12 @@ import typer
 
 from tests.gensim_bridge import KeyedVectors
 from tests.support import W2V, encode, plan_for, topic_purity, topic_sentences, write_lines
+from tests.systems import CLOSED_PIPE, needs_ptys, needs_sh, posix_module, stopped_by, windows_lacks
 from w2vcli.cli.app import build_app, run
 from w2vcli.files import datasets
 from w2vcli.vectors import Vectors, load_vectors
+
+pty = posix_module("pty")
 
 
 @pytest.fixture(autouse=True)
@@ -57,6 +58,7 @@ def test_json_gives_each_epochs_loss(capsys):
     assert np.log(2) > epochs[0]["loss"] > epochs[2]["loss"] > 0
 
 
+@needs_ptys
 def test_a_terminal_gets_a_bar_with_rate_loss_and_time_left():
     screen, terminal = pty.openpty()
     command = [W2V, "train", "--corpus", "sample", "--epochs", "100000"]
@@ -151,13 +153,13 @@ def test_a_word_that_the_output_cannot_hold_is_refused_before_training(capsys, o
         ("-o out.bin --checkpoint state", 1),
         ("-o out.bin --subwords --buckets 1000", 1),
         ("-o out.bin.gz --dim 1000", 1),
-        ("-o /dev/null --dim 1000", 0),
-        ("-o - --dim 1000", 1),
+        (f"-o {os.devnull} --dim 1000", 0),
+        pytest.param("-o - --dim 1000", 1, marks=windows_lacks("the disk of a descriptor")),
     ],
 )
 def test_too_little_room_is_found_before_training(monkeypatch, capfd, options, status):
-    disk = SimpleNamespace(f_blocks=1000, f_frsize=1000, f_bfree=30, f_bavail=30)
-    monkeypatch.setattr(os, "statvfs", lambda _: disk)  # and 12 kB of working data will be freed
+    # Another 12 kB, of working data, will be freed.
+    monkeypatch.setattr("w2vcli.files.room.free_bytes", lambda _: 30_000)
     assert run(f"train --corpus text {options}".split()) == status
     err = capfd.readouterr().err
     assert ("no space" in err, "epoch" not in err) == (bool(status), bool(status))
@@ -169,7 +171,7 @@ def test_a_closed_pipe_ends_it_silently():
         assert process.stdout.readline() == b"80 999\n"
         process.stdout.close()
         assert process.stderr.read() == b""
-    assert process.returncode == -signal.SIGPIPE
+    assert process.returncode == CLOSED_PIPE
 
 
 def serve_text8_from(monkeypatch, port, checksum):
@@ -196,7 +198,7 @@ def test_offline_it_says_where_to_put_text8(monkeypatch, capsys):
         unanswered.bind(("127.0.0.1", 0))
         serve_text8_from(monkeypatch, unanswered.getsockname()[1], "0" * 32)
         assert run(["train", "--corpus", "text8"]) == 1
-    assert f"save it as {os.environ['W2V_DATA_DIR']}/text8.zip" in capsys.readouterr().err
+    assert f"save it as {Path(os.environ['W2V_DATA_DIR'], 'text8.zip')}" in capsys.readouterr().err
 
 
 def test_version_names_the_simd_path(monkeypatch, capsys):
@@ -207,6 +209,7 @@ def test_version_names_the_simd_path(monkeypatch, capsys):
     assert run(["train", "--corpus", "text"]) == 2
 
 
+@needs_sh
 def test_closed_streams_fail_only_what_has_results_to_print():
     def status(line):
         result = subprocess.run(f"{W2V} {line}", shell=True, capture_output=True)
@@ -249,9 +252,10 @@ TerminalReporter.note = swallow
 main()
 """
     line = [sys.executable, "-c", script, "train", "--corpus", "text", "--epochs", "1000000"]
-    assert subprocess.run(line, timeout=60).returncode == -signal.SIGTERM
+    assert subprocess.run(line, timeout=60).returncode == stopped_by(signal.SIGTERM)
 
 
+@needs_sh
 def test_ctrl_c_stops_the_script_around_it():
     script = f"{W2V} train --corpus text --epochs 1000000; touch went-on"
     with subprocess.Popen(

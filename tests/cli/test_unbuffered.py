@@ -1,10 +1,13 @@
 import os
-import resource
 import subprocess
 
 from tests.support import W2V
+from tests.systems import needs_ulimit, posix_module
+
+resource = posix_module("resource")
 
 
+@needs_ulimit
 def test_a_short_write_to_unbuffered_output_is_an_error():
     with open("text", "w") as text:
         text.write(f"{100 * 'a'} b\n" * 200)

@@ -2,7 +2,6 @@ import gzip
 import io
 import json
 import os
-import pty
 import shutil
 import subprocess
 import sys
@@ -17,11 +16,14 @@ from hypothesis import strategies as st
 
 from tests.gensim_bridge import datapath
 from tests.support import W2V
+from tests.systems import needs_dev_fd, needs_ptys, posix_module
 from tests.vectors.samples import MATRIX, WORDS, binary_file, random_vectors, text_file
 from tests.vectors.test_subwords import trained_model
 from w2vcli.cli.app import build_app, run
 from w2vcli.cli.stdin import waiting_lines
 from w2vcli.vectors import load_vectors
+
+pty = posix_module("pty")
 
 
 @pytest.fixture(autouse=True)
@@ -86,7 +88,7 @@ def test_unknown_words(cli):
         "outlier king man",
         "distance king -n 0",
         "distance -i -",
-        "distance -i /dev/stdin",
+        pytest.param("distance -i /dev/stdin", marks=needs_dev_fd),
         "convert vectors.bin out.csv",
         "convert vectors.bin out.npy.gz",
         "convert vectors.bin - --json",
@@ -156,6 +158,7 @@ def test_a_program_that_waits_gets_its_answer():
     assert process.returncode == 0
 
 
+@needs_ptys
 def test_a_terminal_gets_a_prompt_and_a_table_of_plain_text():
     Path("odd").write_bytes(binary_file(["king", "[red]\x1b[2J\udcff"], MATRIX[:2]))
     ours, theirs = pty.openpty()

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.systems import needs_links
 from w2vcli.corpus.sources import find_sources
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.reporting import SILENT
 
+pytestmark = needs_links
 OWN = ["all/m/a", "all/n"]
 
 

@@ -13,6 +13,7 @@ import pytest
 from xopen import xopen
 
 from tests.support import topic_sentences
+from tests.systems import WINDOWS, needs_fifos
 from w2vcli.corpus.sources import Sentences
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import UsageError, W2VError
@@ -82,11 +83,13 @@ def test_in_several_files_or_a_folder(clean):
     parts = [b"".join(LINES[:100])[:-1], b"", gzip.compress(b"".join(LINES[100:]))]
     names = [saved(*pair) for pair in zip(parts, ["all/B", "all/a", "all/c/d"], strict=True)]
     saved(b"\0", "all/.DS_Store")
-    os.symlink("..", "all/c/loop")
+    if not WINDOWS:
+        os.symlink("..", "all/c/loop")
     assert vectors_of(names) == vectors_of(["all"]) == clean
 
 
 @pytest.mark.parametrize("data", [CLEAN, zipped(CLEAN)], ids=["plain", "zip"])
+@needs_fifos
 def test_through_a_fifo(clean, data):
     os.mkfifo("fifo")
     threading.Thread(target=Path("fifo").write_bytes, args=[data], daemon=True).start()

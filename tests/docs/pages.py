@@ -6,7 +6,10 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.support import W2V
+from tests.systems import WINDOWS
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,7 +23,12 @@ def examples(page, language, heading=""):
 def run_shell(page, heading):
     script = "".join(examples(page, "sh", heading))
     env = os.environ | {"PATH": f"{Path(W2V).parent}{os.pathsep}{os.environ['PATH']}"}
-    result = subprocess.run(["sh", "-ec", script], env=env, capture_output=True, text=True)
+    command = ["sh", "-ec", script]
+    if WINDOWS:
+        if not re.fullmatch(r"(w2v [\w .-]+\n)+", script):  # which every shell reads alike
+            pytest.skip("Windows lacks sh")
+        command = ["cmd", "/c", " && ".join(script.splitlines())]
+    result = subprocess.run(command, env=env, capture_output=True, encoding="utf-8")
     assert result.returncode == 0, result.stderr
     return result.stdout
 

@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import signal
 import subprocess
 import tomllib
@@ -12,8 +11,11 @@ from pathlib import Path
 
 from tests.docs.pages import examples
 from tests.support import W2V, write_lines
+from tests.systems import needs_sh, posix_module
 from w2vcli.corpus.sample import sample_sentences
 from w2vcli.training.checkpoint import load_checkpoint
+
+resource = posix_module("resource")
 
 (SCRIPT,) = examples("docs/cron.md", "sh", "A nightly job")
 CRON = {"PATH": f"{Path(W2V).parent}:{os.defpath}", "LANG": "C"}
@@ -71,6 +73,7 @@ def fill_disk():
     resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
 
 
+@needs_sh
 def test_ten_nights():
     os.mkdir("texts")
     questions = [[a[0], a[1], b[0], b[1]] for a, b in pairwise(FAMILY["facts"])]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.systems import needs_modes
 from w2vcli.errors import W2VError
 from w2vcli.files import datasets
 from w2vcli.files.datasets import Dataset, data_dir, dataset_names, fetch_dataset
@@ -110,6 +111,7 @@ def test_trying_again_ends(server, status, requests):
     assert server.requests == requests
 
 
+@needs_modes
 def test_a_download_obeys_the_umask(server):
     before = os.umask(0o002)
     try:

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.systems import needs_modes
 from w2vcli.errors import UsageError
 from w2vcli.files.folders import replacing_folder
 
 OWN = re.compile(r"model-\d")
 
 
+@needs_modes
 def test_a_private_folder_stays_private():
     Path("models").mkdir(0o700)
     Path("models/model-1").touch(0o600)

@@ -8,6 +8,7 @@ import threading
 import zipfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -45,15 +46,15 @@ def from_file(data):
 @contextmanager
 def from_pipe(data):
     def trickle():
-        with suppress(BrokenPipeError), open("fifo", "wb", buffering=0) as pipe:
+        with suppress(OSError), open(write_end, "wb", buffering=0) as pipe:
             for part in (data[:1], data[1:3], data[3:]):
                 pipe.write(part)
 
-    os.mkfifo("fifo")
+    read_end, write_end = os.pipe()
     writer = threading.Thread(target=trickle)
     writer.start()
     try:
-        with open_input("fifo") as source:
+        with open(read_end) as stdin, mock.patch("sys.stdin", stdin), open_input("-") as source:
             yield source
     finally:
         writer.join()

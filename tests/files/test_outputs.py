@@ -1,22 +1,33 @@
 import errno
-import fcntl
 import gzip
 import os
-import pty
 import random
 import stat
 import subprocess
 import sys
 import threading
-import tty
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import pytest
 
+from tests.systems import (
+    WINDOWS,
+    needs_dev_fd,
+    needs_fifos,
+    needs_links,
+    needs_modes,
+    needs_ptys,
+    posix_module,
+    windows_lacks,
+)
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import open_input
 from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs, open_output
+
+fcntl = posix_module("fcntl")
+pty = posix_module("pty")
+tty = posix_module("tty")
 
 HALF_WRITER = """
 import sys
@@ -68,6 +79,7 @@ def test_two_writers_each_put_a_whole_file_in_place():
     assert (os.listdir(), Path("out").read_bytes()) == (["out"], b"half and half")
 
 
+@needs_links
 def test_a_symlink_is_written_through_and_permissions_stay():
     write("real", b"old")
     os.chmod("real", 0o600)
@@ -77,6 +89,7 @@ def test_a_symlink_is_written_through_and_permissions_stay():
     assert (Path("real").read_bytes(), stat.S_IMODE(os.stat("real").st_mode)) == (b"new", 0o600)
 
 
+@needs_fifos
 def test_a_fifo_is_written_through():
     os.mkfifo("fifo")
     writer = threading.Thread(target=write, args=["fifo"])
@@ -86,6 +99,7 @@ def test_a_fifo_is_written_through():
     assert stat.S_ISFIFO(os.stat("fifo").st_mode)
 
 
+@needs_dev_fd
 def test_a_descriptor_opened_for_appending_keeps_its_contents():
     write("log", b"old ")
     with open("log", "ab") as log:
@@ -94,7 +108,7 @@ def test_a_descriptor_opened_for_appending_keeps_its_contents():
 
 
 def refuse(monkeypatch, module, name, number):
-    def refusal(*_):
+    def refusal(*_, **__):
         raise OSError(number, os.strerror(number))
 
     monkeypatch.setattr(module, name, refusal)
@@ -110,6 +124,7 @@ def refuse(monkeypatch, module, name, number):
     ],
     ids=lambda refused: refused[1],
 )
+@needs_modes
 def test_a_file_system_that_lacks_a_call_is_written_and_leaks_nothing(monkeypatch, refused):
     write("out", b"old")
     os.chmod("out", 0o600)
@@ -128,7 +143,8 @@ def test_a_failed_sync_keeps_the_old_file(monkeypatch):
 
 
 def test_without_locks_only_an_old_partial_file_is_a_leftover(monkeypatch):
-    refuse(monkeypatch, fcntl, "flock", errno.ENOSYS)
+    call = (__import__("filelock"), "lock_descriptor") if WINDOWS else (fcntl, "flock")
+    refuse(monkeypatch, *call, errno.ENOSYS)
     with half_written() as process:
         process.kill()
     (partial,) = os.listdir()
@@ -146,16 +162,18 @@ def test_a_mount_that_cannot_rename_is_refused(monkeypatch):
     assert not os.listdir()
 
 
+@windows_lacks("mounted files")
 def test_a_file_that_is_a_mount_point_is_refused(monkeypatch):
     write("my out")
     point = os.path.realpath("my out").replace(" ", "\\040")
     Path("mounts").write_text(f"36 35 98:0 /host/out {point} rw - ext4 /dev/root rw\n")
-    monkeypatch.setattr("w2vcli.system.files.MOUNTS", Path("mounts"))
+    monkeypatch.setattr("w2vcli.system.posix_files.MOUNTS", Path("mounts"))
     with pytest.raises(W2VError, match="mount its folder"):
         check_outputs(["my out"])
     check_outputs(["mounts"])
 
 
+@needs_modes
 def test_another_users_file_in_a_sticky_folder_is_refused(monkeypatch):
     write("out")
     monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
@@ -166,6 +184,7 @@ def test_another_users_file_in_a_sticky_folder_is_refused(monkeypatch):
 
 
 @pytest.mark.parametrize("is_stdout", [False, True])
+@needs_ptys
 def test_a_terminal_gets_what_it_would_obey_spelt_out(monkeypatch, is_stdout):
     screen, terminal = pty.openpty()
     tty.setraw(terminal)
@@ -220,7 +239,7 @@ def test_an_unwritable_output_is_refused(path, cause):
         check_outputs([path])
 
 
-@pytest.mark.parametrize("link", [os.symlink, os.link])
+@pytest.mark.parametrize("link", [pytest.param(os.symlink, marks=needs_links), os.link])
 def test_an_input_under_any_name_is_no_output(link):
     write("text")
     link("text", "alias")
@@ -231,7 +250,7 @@ def test_an_input_under_any_name_is_no_output(link):
 def test_two_outputs_need_two_names():
     with pytest.raises(UsageError, match="given for two outputs"):
         check_outputs(["out", "./out"])
-    check_outputs(["/dev/null", "/dev/null"])
+    check_outputs([os.devnull, os.devnull])
 
 
 @pytest.mark.parametrize("is_simulated", [False, True])

@@ -2,10 +2,12 @@ import os
 
 import pytest
 
+from tests.systems import needs_dev_fd
 from w2vcli.errors import W2VError
 from w2vcli.files.room import check_room
 
 
+@needs_dev_fd
 def test_a_descriptors_disk_is_asked_and_not_that_of_its_name(monkeypatch):
     """On macOS, statvfs of a name in /dev describes /dev, which has no room."""
     real = os.statvfs

@@ -6,10 +6,12 @@ from pathlib import Path
 import pytest
 
 import w2vcli
+from tests.systems import needs_dev_fd, needs_links
 from w2vcli.system.streams import is_stdin, is_stdout, is_stored_file, is_stream
 
 
 @pytest.mark.parametrize("name", ["/dev/stdin", "/dev/fd/0", "/dev/./fd//0", "/proc/self/fd/0"])
+@needs_dev_fd
 def test_every_name_of_standard_input(name):
     os.symlink(name, "link")
     for path in (name, Path(name), "link"):
@@ -23,6 +25,7 @@ def test_a_dash_is_either_stream_but_a_file_of_that_name_is_neither():
     assert is_stored_file("./-") and not (is_stdin("./-") or is_stdout("./-") or is_stream("./-"))
 
 
+@needs_links
 def test_a_loop_of_links_is_no_stream():
     os.symlink("loop", "loop")
     assert not is_stdin("loop") and not is_stream("loop")
@@ -37,6 +40,7 @@ def test_a_loop_of_links_is_no_stream():
         ("convert v.bin link --json", "--json needs standard output to itself"),
     ],
 )
+@needs_dev_fd
 def test_a_stream_is_not_used_twice_under_two_names(w2v, line, message):
     w2vcli.Vectors(["a"], [[1]]).save("v.bin")
     os.symlink("/dev/stdout", "link")

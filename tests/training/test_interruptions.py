@@ -3,7 +3,6 @@
 import os
 import random
 import re
-import resource
 import signal
 import subprocess
 import time
@@ -14,6 +13,16 @@ import pytest
 
 import w2vcli
 from tests.support import W2V, Recorder, topic_sentences, write_lines
+from tests.systems import (
+    KILLED,
+    STOPPABLE,
+    WINDOWS,
+    needs_fifos,
+    needs_ulimit,
+    posix_module,
+    stop,
+    stopped_by,
+)
 from w2vcli.cli.app import run
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import W2VError
@@ -21,6 +30,8 @@ from w2vcli.training import checkpoint, recipe, trainer
 from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
 from w2vcli.vectors import Vectors
+
+resource = posix_module("resource")
 
 OPTIONS = {"dim": 12, "epochs": 3}
 JOB = Job(["text"], Choices(**OPTIONS), output="out", checkpoint="state", resume=True, threads=1)
@@ -151,13 +162,15 @@ def test_an_empty_file_is_as_good_as_none():
 
 
 def test_a_second_job_on_one_checkpoint_is_refused():
-    os.symlink("state", "alias")
+    alias = "STATE" if WINDOWS else "alias"
+    if not WINDOWS:
+        os.symlink("state", alias)
 
     class Rival(Recorder):
         def epoch(self, epoch):
             super().epoch(epoch)
-            with pytest.raises(W2VError, match="alias is in use by another job"):
-                run_job(replace(JOB, checkpoint="alias", output="other"))
+            with pytest.raises(W2VError, match=f"{alias} is in use by another job"):
+                run_job(replace(JOB, checkpoint=alias, output="other"))
 
     run_job(JOB, reporter := Rival())
     assert len(reporter.epochs) == 3
@@ -174,6 +187,7 @@ def limit_files():
 @pytest.mark.parametrize(
     ("full_after", "is_kept", "warnings"), [({1, 2}, False, 1), ({1}, True, 1), ({3}, True, 1)]
 )
+@needs_ulimit
 def test_a_checkpoint_that_meets_a_full_disk_stops_nothing(
     limit_files, full_after, is_kept, warnings
 ):
@@ -233,17 +247,18 @@ COMMAND = "train --corpus text --threads 1 --epochs 60 --json --checkpoint state
 def test_real_signals_and_kills_lose_nothing():
     Path("out").write_text("yesterday")
     rng = random.Random(0)
-    for number in (signal.SIGTERM, signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
+    for number in (signal.SIGTERM, None, signal.SIGINT, None):
         with subprocess.Popen(
-            [W2V, *COMMAND.split(), "-q"],
-            stdout=subprocess.PIPE,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # CI may ignore it
+            [W2V, *COMMAND.split(), "-q"], stdout=subprocess.PIPE, **STOPPABLE
         ) as process:
             assert process.stdout.readline()
             time.sleep(rng.random() / 200)
-            process.send_signal(number)
+            if number:
+                stop(process, number)
+            else:
+                process.kill()
             process.stdout.read()
-        assert process.returncode == -number
+        assert process.returncode == (stopped_by(number) if number else KILLED)
         assert Path("out").read_text() == "yesterday"
     assert checkpoint.load_checkpoint("state").position.epoch >= 4
     assert run(COMMAND.split()) == 0
@@ -251,6 +266,7 @@ def test_real_signals_and_kills_lose_nothing():
     assert Path("out").read_bytes() == uninterrupted(replace(JOB, choices=Choices(epochs=60)))
 
 
+@needs_fifos
 def test_a_signal_ends_a_wait_for_input():
     os.mkfifo("fifo")
     with subprocess.Popen([W2V, "train", "--corpus", "fifo"]) as process, open("fifo", "w"):
@@ -266,6 +282,7 @@ def test_a_signal_ends_a_wait_for_input():
         (100_000, ["--checkpoint", "new"], "cannot write new"),
     ],
 )
+@needs_ulimit
 def test_a_full_disk_leaves_the_old_files(room, options, message):
     for name in ("out", "state", "vocab"):
         Path(name).write_text("yesterday")

@@ -15,6 +15,7 @@ from w2vcli.cli.stdin import leave_stdin_to_queries, waiting_lines
 from w2vcli.cli.terminal import TerminalReporter, print_message
 from w2vcli.cli.vector_options import open_vectors
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.system.streams import END_OF_INPUT
 from w2vcli.words import decode
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ class QueryCommand:
             raise UsageError(f"give {self.wanted}: standard input is closed")
         if sys.stdin.isatty():
             lookup = load()
-            for line in typed_lines(f"{self.wanted} (Ctrl-D ends)> "):
+            for line in typed_lines(f"{self.wanted} ({END_OF_INPUT} ends)> "):
                 self.answer(lookup, [line], as_json, labelled=False)
         else:
             self._run_batch(load(), as_json)

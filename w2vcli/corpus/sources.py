@@ -9,7 +9,9 @@ from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.datasets import dataset_names, fetch_dataset
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.files.outputs import check_outputs
+from w2vcli.files.wildcards import expand_wildcards
 from w2vcli.reporting import Reporter
+from w2vcli.system.files import is_hidden
 from w2vcli.system.streams import is_stdin, is_stdout, is_stored_file
 
 
@@ -49,6 +51,7 @@ def find_sources(
     if sum(map(is_stdin, [*names, *other_inputs])) > 1:
         raise UsageError("standard input can be read only once, but - is given twice")
     check_outputs(outputs, other_inputs)  # before any download
+    names = expand_wildcards(names)
     sources: list[Source] = []
     folders = _Folders(names, outputs, include)
     for name in (os.fspath(path) for path in names):
@@ -130,16 +133,15 @@ class _Folders:
     def files_under(self, folder: str, linked: bool = False) -> Iterator[str]:
         """Every file that is not hidden, in an order that depends on names alone."""
         for name in sorted(os.listdir(folder), key=os.fsencode):
-            if name.startswith("."):
-                continue
             path = Path(folder, name)
-            if not self._is_included(path):
+            if is_hidden(path) or not self._is_included(path):
                 continue
-            through_link = linked or path.is_symlink()
+            is_link = path.is_symlink() or path.is_junction()
+            through_link = linked or is_link
             if through_link and path.exists() and self._is_repeat(path.resolve()):
                 self.repeats += 1
             elif path.is_dir():
-                if path.is_symlink():
+                if is_link:
                     check_outside(str(path), self._outputs)
                 yield from self.files_under(str(path), through_link)
             else:

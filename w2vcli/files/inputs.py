@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, TYPE_CHECKING, Any
 
 from w2vcli.errors import W2VError
+from w2vcli.system.files import open_shared
 from w2vcli.system.streams import StrPath as StrPath
 from w2vcli.system.streams import is_stdin
 
@@ -178,6 +179,10 @@ class _Replay(io.RawIOBase):
         return len(data)
 
 
+def _open_file(path: StrPath) -> IO[bytes]:
+    return open(path, "rb", opener=open_shared)
+
+
 @contextmanager
 def open_input(path: StrPath) -> Iterator[Input]:
     """Opens `path`, or stdin for `-`."""
@@ -187,7 +192,7 @@ def open_input(path: StrPath) -> Iterator[Input]:
         if is_standard and sys.stdin is None:
             raise W2VError(f"cannot read {name}: it is closed")
         try:
-            file = sys.stdin.buffer if is_standard else cleanup.enter_context(open(path, "rb"))
+            file = sys.stdin.buffer if is_standard else cleanup.enter_context(_open_file(path))
         except OSError as error:
             raise W2VError(f"cannot read {name}: {error.strerror}") from error
         yield Input(name, file, cleanup)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from w2vcli.system.files import lock
+from w2vcli.system.files import lock, open_shared
 
 
 def hidden_prefix(target: Path) -> str:
@@ -34,7 +34,7 @@ def claimed(target: Path) -> Iterator[None]:
     while True:
         # NFS locks only what is open for writing, but another user's leftover may be read-only.
         is_read_only = path.exists() and not os.access(path, os.W_OK)
-        with open(path, "rb" if is_read_only else "ab") as file:
+        with open(path, "rb" if is_read_only else "ab", opener=open_shared) as file:
             lock(file)
             # The last holder may have removed the file since it was opened. If so, try again.
             if still_names(path, os.fstat(file.fileno())):

@@ -15,7 +15,14 @@ from typing import IO, Any, cast
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.inputs import StrPath, input_name
 from w2vcli.files.replacing import check_replaceable, ignores_case, replacing
-from w2vcli.system.streams import STDIN, STDOUT, descriptor_or_path, is_stdout, is_stream
+from w2vcli.system.streams import (
+    STDIN,
+    STDOUT,
+    descriptor_or_path,
+    is_stdout,
+    is_stream,
+    raw_stream,
+)
 from w2vcli.words.printable import printable
 
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst")
@@ -71,7 +78,7 @@ def _open_stored(path: StrPath) -> Iterator[IO[bytes]]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
     elif is_stream(path):
-        with open(path, "ab") as stream:
+        with io.BufferedWriter(raw_stream(path, "a")) as stream:
             yield stream
     else:
         with replacing(Path(os.path.realpath(path))) as file:
@@ -109,7 +116,7 @@ def _check_writable(path: StrPath) -> None:
         with suppress(io.UnsupportedOperation):  # a program may have replaced it
             os.write(sys.stdout.fileno(), b"")  # fails if it is closed
         return
-    if os.path.isdir(path) or os.fspath(path).endswith(os.sep) or not os.fspath(path):
+    if os.path.isdir(path) or os.fspath(path).endswith((os.sep, "/")) or not os.fspath(path):
         raise OSError(errno.EISDIR, "it names a folder, not a file")
     with suppress(FileNotFoundError):
         os.stat(path)  # fails for a name that is too long, or a loop of links

@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import IO
 
 from w2vcli.files.locks import hidden_prefix
-from w2vcli.system.files import copy_permissions, is_mount_point, is_reserved_to_owner, lock, sync
+from w2vcli.system.files import (
+    check_may_replace,
+    copy_permissions,
+    lock,
+    move_onto,
+    open_shared,
+    sync,
+)
 
 # On a file system without locks, a partial file untouched for this long counts as abandoned.
 _ABANDONED_SECONDS = 24 * 3600
@@ -22,24 +29,18 @@ def replacing(target: Path) -> Iterator[IO[bytes]]:
     with _partial_file(target) as (partial, file):
         yield file
         sync(file)
-        os.replace(partial, target)
+        move_onto(file, partial, target, aside=_partial_name(target))
 
 
 def check_replaceable(target: Path) -> None:
     """Rehearses `replacing`, and raises the OSError that it would meet."""
     if not target.parent.is_dir():
         raise OSError(errno.ENOENT, f"the folder {target.parent} does not exist")
-    if target.exists():
-        if is_mount_point(target):
-            raise OSError(
-                errno.EBUSY, "a file mounted by itself cannot be replaced; mount its folder instead"
-            )
-        if is_reserved_to_owner(target):
-            raise OSError(errno.EPERM, "in this folder only its owner may replace it")
+    check_may_replace(target)
     with _partial_file(target) as (stand_in, _), _partial_file(target) as (partial, file):
         file.write(b"\0")
         file.flush()
-        os.replace(partial, stand_in)
+        move_onto(file, partial, stand_in, aside=_partial_name(target))
 
 
 def ignores_case(target: Path) -> bool:
@@ -52,28 +53,31 @@ def ignores_case(target: Path) -> bool:
 def _partial_file(target: Path) -> Iterator[tuple[Path, IO[bytes]]]:
     """A new file beside `target`, locked while this process lives and removed on leaving."""
     _remove_leftovers(target)
-    old = target.stat() if target.exists() else None
-    mode = stat.S_IMODE(old.st_mode) if old else 0o666
+    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o666
     while True:
-        partial = target.with_name(f"{hidden_prefix(target)}-{os.urandom(6).hex()}.partial")
+        partial = _partial_name(target)
         try:
-            with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            with open(partial, "xb", opener=lambda *how: open_shared(*how, mode)) as file:
                 try:
                     lock(file)
                 except BlockingIOError:  # another run has taken it for a leftover
                     continue
                 if partial.exists():  # such a run may also have removed it before the lock
-                    if old:
-                        copy_permissions(old, file)
+                    with suppress(FileNotFoundError):  # the target is new
+                        copy_permissions(target, partial, file)
                     yield partial, file
                     return
         finally:
             partial.unlink(missing_ok=True)
 
 
+def _partial_name(target: Path) -> Path:
+    return target.with_name(f"{hidden_prefix(target)}-{os.urandom(6).hex()}.partial")
+
+
 def _remove_leftovers(target: Path) -> None:
     """A partial file that nobody has locked was left by a killed run."""
     for leftover in target.parent.glob(f"{hidden_prefix(target)}-*.partial"):
-        with suppress(OSError), open(leftover, "r+b") as file:
+        with suppress(OSError), open(leftover, "r+b", opener=open_shared) as file:
             if lock(file) or time.time() - leftover.stat().st_mtime > _ABANDONED_SECONDS:
                 leftover.unlink()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
-from w2vcli.system.files import read_at
+from w2vcli.system.files import read_at, write_at
 
 
 class ScratchFile:
@@ -37,16 +37,15 @@ class ScratchFile:
     def append(self, data: bytes | memoryview | NDArray[Any]) -> int:
         """Returns the offset at which `data` starts."""
         start = self.size
-        rest = np.frombuffer(data, np.uint8).data
+        plain = np.frombuffer(data, np.uint8)
         try:
-            while rest:
-                written = self._file.write(rest)
-                rest, self.size = rest[written:], self.size + written
+            write_at(self.fileno(), start, plain)
         except OSError as error:
             raise W2VError(
                 f"cannot write working data in {tempfile.gettempdir()}: {error.strerror}; "
                 "set TMPDIR to a folder with more room"
             ) from error
+        self.size += len(plain)
         return start
 
     def read(self, offset: int, size: int) -> bytes:

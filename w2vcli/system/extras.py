@@ -1,9 +1,15 @@
 """Libraries that only some jobs need, installed as the package's extras."""
 
 import importlib
+import sys
 from types import ModuleType
 
-from w2vcli.errors import W2VError
+from w2vcli.errors import UsageError, W2VError
+
+
+def refuse_on_windows(purpose: str, instead: str) -> None:
+    if sys.platform == "win32":
+        raise UsageError(f"{purpose} does not work on Windows; {instead}, or use w2v under WSL")
 
 
 def require_extra(module: str, extra: str, purpose: str) -> ModuleType:

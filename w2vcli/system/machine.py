@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -41,8 +42,7 @@ def usable_memory() -> int:
         *_cgroup_numbers("", "memory.max"),
         *_cgroup_numbers("memory", "memory.limit_in_bytes"),
     ]
-    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return min([physical, *(limit for (limit,) in limits)])
+    return min([_physical_memory(), *(limit for (limit,) in limits)])
 
 
 def require_memory(needed: int, what: str, fix: str) -> None:
@@ -52,6 +52,14 @@ def require_memory(needed: int, what: str, fix: str) -> None:
             f"{what} needs {needed / 1e9:,.1f} GB of memory and {usable / 1e9:,.1f} GB is usable; "
             f"{fix}"
         )
+
+
+def _physical_memory() -> int:
+    if sys.platform == "win32":
+        from w2vcli.system import win32
+
+        return win32.physical_memory()
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def _cgroup_numbers(controller: str, *files: str) -> Iterator[list[int]]:

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import sys
 import weakref
 from contextlib import suppress
 from typing import Self
@@ -42,13 +43,22 @@ class MappedFile(mmap.mmap):
     def release(self, start: int, stop: int) -> None:
         """Takes these bytes out of memory, until they are read again."""
         start -= start % _HUGE_PAGE  # touching one page may map its neighbours, up to a huge page
-        self.madvise(mmap.MADV_DONTNEED, start, stop - start)
+        if sys.platform == "win32":
+            from w2vcli.system import win32
+
+            pages = np.frombuffer(self, np.uint8)[start:stop]
+            win32.drop_pages(pages.ctypes.data, len(pages))
+        else:
+            self.madvise(mmap.MADV_DONTNEED, start, stop - start)
 
     def _state(self) -> tuple[int, int, bytes]:
         """A file's clock is coarse and can be set back, so its last bytes are compared too."""
         try:
             status = os.fstat(self._descriptor)
-            tail = read_at(self._descriptor, max(0, len(self) - _TAIL_BYTES), _TAIL_BYTES)
+            if sys.platform == "win32":  # a mapped file cannot shrink, and a read would seek
+                tail = self[-_TAIL_BYTES:]
+            else:
+                tail = read_at(self._descriptor, max(0, len(self) - _TAIL_BYTES), _TAIL_BYTES)
         except OSError as error:
             raise W2VError(f"cannot read {self._name} any more: {error.strerror}") from error
         return status.st_size, status.st_mtime_ns, tail
@@ -62,12 +72,18 @@ def map_privately(descriptor: int) -> memoryview:
 def zeroed_pages(size: int) -> NDArray[np.uint8]:
     """So many bytes from the start of a page, on huge pages where there are any."""
     alignment = _HUGE_PAGE if size >= _HUGE_PAGE else mmap.PAGESIZE
+    raw = _zeroed_bytes(size + 2 * alignment)
+    skip = -raw.ctypes.data % alignment
+    return raw[skip : skip + size]
+
+
+def _zeroed_bytes(size: int) -> NDArray[np.uint8]:
+    if sys.platform == "win32":  # its huge pages need a privilege
+        return np.zeros(size, np.uint8)
     try:
-        memory = mmap.mmap(-1, size + 2 * alignment, flags=mmap.MAP_PRIVATE)
+        memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
     except OSError as error:
         raise MemoryError from error
     with suppress(AttributeError, OSError):
         memory.madvise(mmap.MADV_HUGEPAGE)
-    raw = np.frombuffer(memory, np.uint8)
-    skip = -raw.ctypes.data % alignment
-    return raw[skip : skip + size]
+    return np.frombuffer(memory, np.uint8)

@@ -11,9 +11,17 @@ from typing import Any
 
 from w2vcli.errors import W2VError
 
-# Open MPI's mpiexec kills its ranks just after any of the first three, but only passes on SIGUSR1.
-ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
+if sys.platform == "win32":
+    ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
+else:
+    # Open MPI's mpiexec kills its ranks just after any of the first three, but passes on SIGUSR1.
+    ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
 SIGNALLED = 128  # plus the signal's number is the status that a shell shows
+_SIGPIPE = 13  # Windows has no such signal, but gets the same status
+_CONTROL_C_EXIT = 0xC000013A - (1 << 32)  # how a program ends on Windows when Ctrl-C kills it
+_REPEAT_SECONDS = 0.1
+
+_work_is_over = threading.Event()
 
 
 class Signalled(BaseException):
@@ -31,6 +39,7 @@ def die_quietly_on_interrupt() -> None:
 
 def run_until_signalled(work: Callable[[], int]) -> int:
     """The exit status that `work` returns, or that of a signal which has raised `Signalled`."""
+    _work_is_over.clear()
     sys.unraisablehook = _report_unless_signalled
     # A signal that the parent ignores, as nohup does SIGHUP, stays ignored.
     handled = [number for number in ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
@@ -42,13 +51,18 @@ def run_until_signalled(work: Callable[[], int]) -> int:
             signal.signal(number, signal.SIG_DFL)
     except Signalled as signalled:
         status = signalled.status
-    signal.signal(signal.SIGALRM, signal.SIG_IGN)  # see _repeated_if_lost
+    _work_is_over.set()  # see _repeated_if_lost
+    if sys.platform != "win32":  # Python drops its handlers on exit, and the timer would kill it
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
     return status
 
 
 def die_if_signalled(status: int) -> None:
     """A shell stops its script only for a command that the signal itself has killed."""
-    if status > SIGNALLED:
+    if sys.platform == "win32":
+        if status - SIGNALLED in ENDING_SIGNALS:
+            sys.exit(_CONTROL_C_EXIT)
+    elif status > SIGNALLED:
         signal.signal(status - SIGNALLED, signal.SIG_DFL)
         signal.raise_signal(status - SIGNALLED)
 
@@ -65,7 +79,7 @@ def closed_pipe_as_signal() -> Iterator[None]:
             with suppress(OSError) if is_explained else nullcontext():
                 sys.stdout.flush()
     except BrokenPipeError:
-        raise Signalled(signal.SIGPIPE) from None
+        raise Signalled(_SIGPIPE) from None
 
 
 def divert_signals(note: Callable[[int], None]) -> dict[int, Any]:
@@ -116,6 +130,14 @@ def _repeated_if_lost(signalled: Signalled, number: int) -> Signalled:
 
     The signal then comes again a moment later, or the job would run on.
     """
-    signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(number))
-    weakref.finalize(signalled, signal.setitimer, signal.ITIMER_REAL, 0.1)
+
+    def repeat(*_: object) -> None:
+        if not _work_is_over.is_set():
+            signal.raise_signal(number)
+
+    if sys.platform == "win32":
+        weakref.finalize(signalled, threading.Timer(_REPEAT_SECONDS, repeat).start).atexit = False
+    else:  # a signal from a thread would not end the main thread's wait for input
+        signal.signal(signal.SIGALRM, repeat)
+        weakref.finalize(signalled, signal.setitimer, signal.ITIMER_REAL, _REPEAT_SECONDS)
     return signalled

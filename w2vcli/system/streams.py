@@ -1,11 +1,17 @@
-"""Tells the names of standard input, standard output and other streams from those of files."""
+"""Standard input, standard output and other streams, and how their names differ from files'."""
 
+import errno
+import io
 import os
 import re
+import stat
+import sys
+from typing import Any
 
 StrPath = str | os.PathLike[str]
 
 STDIN, STDOUT = 0, 1
+END_OF_INPUT = "Ctrl-Z" if sys.platform == "win32" else "Ctrl-D"  # as typed at a terminal
 
 _OWN_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/([0-9]{1,9})")
 _MOST_LINKS = 40  # as many as Linux follows
@@ -62,3 +68,38 @@ def is_open(descriptor: int) -> bool:
     except OSError:
         return False
     return True
+
+
+def raw_stream(place: int | StrPath, mode: str) -> io.RawIOBase:
+    """A device, a pipe or a descriptor, with no buffer. A descriptor stays open when it is closed.
+
+    A terminal takes UTF-8, whatever its code page.
+    """
+    closefd = not isinstance(place, int)
+    stream: io.RawIOBase = open(place, f"{mode}b", buffering=0, closefd=closefd)  # type: ignore[assignment]  # noqa: SIM115
+    if sys.platform == "win32" and isinstance(stream, io.FileIO):  # a console has another class
+        return _NoConsole(stream)
+    return stream
+
+
+class _NoConsole(io.FileIO):
+    """Windows calls NUL a terminal, and a closed pipe an invalid argument."""
+
+    def __init__(self, stream: io.FileIO) -> None:
+        super().__init__(stream.fileno(), stream.mode, closefd=False)
+        self._owner = stream
+
+    def close(self) -> None:
+        super().close()
+        self._owner.close()
+
+    def isatty(self) -> bool:
+        return False
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno == errno.EINVAL and stat.S_ISFIFO(os.fstat(self.fileno()).st_mode):
+                raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from error
+            raise

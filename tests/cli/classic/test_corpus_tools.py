@@ -10,6 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.gensim_bridge import KeyedVectors
+from tests.systems import needs_sh
 from w2vcli.cli.app import run
 from w2vcli.cli.classic import TOOLS
 from w2vcli.cli.classic._decimals import format_rows
@@ -125,6 +126,7 @@ def test_a_tool_alone_prints_its_usage(tool, capsys):
     assert capsys.readouterr().out.startswith(f"Usage: {tool} ")
 
 
+@needs_sh
 def test_launchers_run_with_no_path_and_can_be_written_again():
     assert classic("install bin") == classic("install bin") == 0
     assert sorted(os.listdir("bin")) == sorted(TOOLS)
@@ -134,6 +136,7 @@ def test_launchers_run_with_no_path_and_can_be_written_again():
     assert Path("my vectors").read_text().startswith("21 100\n")
 
 
+@needs_sh
 def test_install_writes_nothing_if_a_name_is_taken(capsys):
     Path("distance").write_text("mine")
     Path("word2vec").symlink_to("elsewhere")

@@ -1,5 +1,4 @@
 import io
-import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -8,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests.support import W2V
+from tests.systems import CLOSED_PIPE
 from w2vcli.cli.app import run
 from w2vcli.vectors import Vectors
 
@@ -91,9 +91,9 @@ def test_a_program_that_waits_gets_its_answer_and_a_closed_pipe_is_silent():
         process.stdin.write(b"king\n")
         assert [process.stdout.readline() for _ in range(45)][5].split() == [b"man", b"0.600000"]
         process.stdout.close()
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             process.stdin.write(b"king\n")
-        assert (process.wait(), process.stderr.read()) == (-signal.SIGPIPE, b"")
+        assert (process.wait(), process.stderr.read()) == (CLOSED_PIPE, b"")
 
 
 def test_a_terminal_gets_control_characters_as_text(tool, monkeypatch):

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from tests.gensim_bridge import npmi_scorer
 from tests.support import W2V
+from tests.systems import STOPPABLE, stop, stopped_by
 from w2vcli.cli.app import run
 from w2vcli.corpus.phrases import counting
 from w2vcli.corpus.phrases.job import PhraseJob, run_phrase_job
@@ -181,7 +182,7 @@ def test_feeds_train_through_a_pipe(news, w2v):
 def test_a_table_streams_and_a_signal_leaves_no_output():
     Path("table").write_text("new\tyork\n")
     command = [W2V, "phrases", "--corpus", "-", "--table", "table", "-o", "out", "--threads", "1"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, **STOPPABLE) as process:
         for _ in range(100):
             process.stdin.write(b"in new york\n" * 100_000)
             if any(path.stat().st_size for path in Path().glob(".*.partial")):
@@ -190,7 +191,7 @@ def test_a_table_streams_and_a_signal_leaves_no_output():
         else:
             pytest.fail("nothing was written before the input ended")
         process.stdin.flush()
-        process.send_signal(signal.SIGTERM)
+        stop(process)
         process.stdin.close()
-    assert process.returncode == -signal.SIGTERM
+    assert process.returncode == stopped_by(signal.SIGTERM)
     assert [path.name for path in Path().iterdir()] == ["table"]

@@ -13,6 +13,7 @@ from tests.corpus.tables.test_events import random_log, sessions_of, write_log
 from tests.corpus.tables.test_reader import rows_of
 from tests.docs.pages import examples, run_shell
 from tests.support import Recorder
+from tests.systems import needs_sh
 from w2vcli.cli.app import run
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import UsageError, W2VError
@@ -173,17 +174,20 @@ def follow_advice(times, capsys, sql=None, column="time"):
         ["2024-06-01 12:00:00 BST", "2024-06-01 10:30:00 UTC", ""],
     ],
 )
+@needs_sh
 def test_the_query_that_a_message_gives_works_as_printed(times, capsys):
     assert follow_advice(times, capsys) == "a b\n"
 
 
 @pytest.mark.parametrize("times", [["2", "1", "", "", ""], ["01/02/2024", "02/01/2024"]])
 @pytest.mark.parametrize("column", ['it\'s "$HOME" `x` {0} \\', "when!'"])
+@needs_sh
 def test_the_advice_quotes_any_name(times, column, capsys):
     assert follow_advice(times, capsys, column=column) == "a b\n"
 
 
 @pytest.mark.parametrize("times", [["2", "1", "", "", ""], ["01/02/2024", "02/01/2024"]])
+@needs_sh
 def test_the_advice_builds_on_the_users_own_query(times, capsys):
     sql = "SELECT * REPLACE (sku || '1' AS sku) FROM corpus; -- renamed"
     assert follow_advice(times, capsys, sql) == "a1 b1\n"

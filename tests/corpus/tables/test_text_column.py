@@ -12,6 +12,7 @@ import pytest
 
 import w2vcli
 from tests.support import W2V, topic_sentences, write_lines
+from tests.systems import STOPPABLE, stop, stopped_by
 from w2vcli.cli.app import run
 
 SMALL = "--threads 1 --epochs 1 --dim 8 --quiet"
@@ -96,12 +97,12 @@ def test_a_signal_leaves_no_working_files(tmp_path):
     (folder := tmp_path / "scratch").mkdir()
     command = [W2V, "tokenize", "--corpus", "-", "--text", "body"]
     environment = os.environ | {"TMPDIR": str(folder)}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, **STOPPABLE) as process:
         process.stdin.write(b"body\n" + b"a b\n" * 500_000)
         process.stdin.flush()
         while not list(folder.glob("*/table-0")):
             time.sleep(0.01)
-        process.terminate()
+        stop(process)
         process.stdin.close()  # Python may see a signal only once its read returns
-        assert process.wait(30) == -signal.SIGTERM
+        assert process.wait(30) == stopped_by(signal.SIGTERM)
     assert not list(folder.iterdir())

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from tests.support import W2V
+from tests.systems import needs_dev_fd
 from tests.vectors.samples import random_vectors
 from tests.vectors.test_subwords import WORDS, trained_model
 from w2vcli.errors import W2VError
@@ -97,6 +98,7 @@ def test_loading_handles_no_signal_of_the_callers_process():
     subprocess.run([sys.executable, "-c", program], timeout=60, check=True)
 
 
+@needs_dev_fd
 def test_dropped_vectors_leave_no_file_open():
     save("v", "binary")
     gc.collect()

@@ -8,6 +8,7 @@ from pathlib import Path
 from w2vcli.cli.classic import TOOLS
 from w2vcli.errors import W2VError
 from w2vcli.files.outputs import check_outputs, open_output
+from w2vcli.system.extras import refuse_on_windows
 from w2vcli.system.files import make_runnable
 
 _START = b"#!/bin/sh\n# Written by `w2v classic install`.\n"
@@ -15,6 +16,7 @@ _START = b"#!/bin/sh\n# Written by `w2v classic install`.\n"
 
 def install_launchers(folder: Path) -> None:
     """Writes all five or none. Only an earlier launcher is ever replaced."""
+    refuse_on_windows("`w2v classic install`", "run a tool as `w2v classic TOOL`")
     paths = [folder / tool for tool in TOOLS]
     if taken := [path.name for path in paths if os.path.lexists(path) and not _is_launcher(path)]:
         raise W2VError(

@@ -26,6 +26,7 @@ from w2vcli.cli.vector_options import (
     Weighting,
 )
 from w2vcli.errors import UsageError
+from w2vcli.system.streams import END_OF_INPUT
 
 if TYPE_CHECKING:
     from w2vcli.analysis.texts.batches import Batch
@@ -177,7 +178,7 @@ def _stdin_groups(vectors: str, output: str | None) -> Iterator[Iterable["Batch"
     if sys.stdin is None:
         raise UsageError("give a text: standard input is closed")
     if sys.stdin.isatty():
-        lines = filter(str.strip, typed_lines("a text (Ctrl-D ends)> "))
+        lines = filter(str.strip, typed_lines(f"a text ({END_OF_INPUT} ends)> "))
         return (text_batches([line]) for line in lines)
     check_outputs([output], ["-"])
     return ([Batch(lines + b"\n", "standard input")] for lines in waiting_lines())

@@ -169,9 +169,10 @@ def evaluate(
     from w2vcli.analysis.evaluation.records import score_set
     from w2vcli.analysis.evaluation.sets import AnalogySet, SimilaritySet, load_set
     from w2vcli.analysis.texts.embedder import Embedder
+    from w2vcli.files.wildcards import expand_wildcards
     from w2vcli.vectors.queries import Lookup
 
-    names = sets or ([] if sessions else ["google"])
+    names = expand_wildcards(sets or ([] if sessions else ["google"]))
     allow_one_stdin(vectors, among, *names, *sessions or ())
     if not sessions and any([session, item, time, sql, top, among]):
         raise UsageError(

@@ -59,9 +59,7 @@ def as_table(
     is_stored = is_stored_file(path) and not file.compression
     if is_parquet(file):
         _refuse_no_header(options, f"{file.name} is Parquet")
-        if is_stored:
-            link_to(path, link)
-        else:
+        if not (is_stored and link_to(path, link)):
             _copy(blocks_of(file), link, file, reporter)
         return _parquet_table(database, link, file.name)
     head = read_head(file, options.encoding)
@@ -75,9 +73,8 @@ def as_table(
         _check_json_lines(head, file.name)
     else:
         header = find_header(head, wanted, options, file.name)  # before a long copy
-    if is_stored and is_utf8(options.encoding) and _is_tidy_file(path, tidier):
-        link_to(path, link)
-    else:
+    is_ready = is_stored and is_utf8(options.encoding) and _is_tidy_file(path, tidier)
+    if not (is_ready and link_to(path, link)):
         text = recoded(blocks_of(file), options.encoding, file.name)
         _copy(map(tidier.tidy, tidier.whole_lines(text)), link, file, reporter)
     if options.sql:

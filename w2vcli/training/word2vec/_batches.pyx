@@ -22,12 +22,12 @@ from w2vcli.training.word2vec._windows cimport Piece
 
 
 cdef extern from "progress.h" nogil:
-    ctypedef struct W2VProgress:
+    ctypedef struct W2VMonitor:
         pass
-    void w2v_progress_init(W2VProgress *progress)
-    void w2v_progress_destroy(W2VProgress *progress)
-    void w2v_wait_for(W2VProgress *progress, int64_t *done, int64_t tasks, int spins)
-    void w2v_finish_task(W2VProgress *progress, int64_t *done, int64_t phase_stop)
+    void w2v_monitor_init(W2VMonitor *progress)
+    void w2v_monitor_destroy(W2VMonitor *progress)
+    void w2v_wait_for(W2VMonitor *progress, int64_t *done, int64_t tasks, int spins)
+    void w2v_finish_task(W2VMonitor *progress, int64_t *done, int64_t phase_stop)
 
 cdef enum:
     MOST_SHARDS = 64
@@ -79,13 +79,13 @@ cdef class CbowBatches:
     cdef Span *spans
     cdef Dealt *dealt
     cdef list buffers
-    cdef W2VProgress progress
+    cdef W2VMonitor progress
 
     def __cinit__(self):
-        w2v_progress_init(&self.progress)
+        w2v_monitor_init(&self.progress)
 
     def __dealloc__(self):
-        w2v_progress_destroy(&self.progress)
+        w2v_monitor_destroy(&self.progress)
 
     def __init__(
         self, CbowLoop loop, int batch_chunks, int shards, int pieces, int owners, may_spin

@@ -84,7 +84,7 @@ def test_two_ranks_train_piped_text_and_one_reports():
     assert topic_purity(load_vectors("out")) > 0.98
 
 
-@pytest.mark.parametrize(("rank", "number"), [(1, signal.SIGKILL), (1, signal.SIGTERM)])
+@pytest.mark.parametrize(("rank", "number"), [(1, 9), (1, signal.SIGTERM)])
 def test_the_end_of_one_rank_ends_the_job_which_then_resumes(capsys, rank, number):
     train = [*TRAIN, "--epochs", "60", "--checkpoint", "state", "--resume"]
     note_pid = 'echo $$ > pid$PMI_RANK$OMPI_COMM_WORLD_RANK; exec "$@"'

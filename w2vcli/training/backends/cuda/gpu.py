@@ -10,7 +10,7 @@ from w2vcli.corpus.sources import Source
 from w2vcli.corpus.tokens import TextOptions, TokenBlock, read_tokens
 from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.reporting import Reporter
-from w2vcli.system.extras import require_extra
+from w2vcli.system.extras import refuse_on_windows, require_extra
 from w2vcli.training.backends.cuda import kernel
 from w2vcli.training.backends.cuda.corpus import DeviceCorpus
 from w2vcli.training.kernels.tables import as_rows, put_rows, row_blocks
@@ -44,6 +44,7 @@ class Gpu:
                     f"{self.name} trains whole words with negative sampling, "
                     f"not {option(name, True)}"
                 )
+        refuse_on_windows(self.name, "leave it out to train on the CPU")
         try:
             self._cupy = require_extra("cupy", "cuda12", self.name)
         except W2VError as error:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
-from w2vcli.system.extras import require_extra
+from w2vcli.system.extras import refuse_on_windows, require_extra
 from w2vcli.system.machine import allowed_cpus, usable_cpus, yield_cpu
 from w2vcli.training.backends.mpi.launcher import launched_ranks
 
@@ -24,6 +24,7 @@ _PIECE_BYTES = 16 << 20
 
 class World:
     def __init__(self) -> None:
+        refuse_on_windows("--mpi", "leave it out to train on this machine's cores")
         # Only this thread calls MPI. Asking for more turns off UCX in some builds.
         require_extra("mpi4py", "mpi", "--mpi").rc.thread_level = "funneled"
         try:
