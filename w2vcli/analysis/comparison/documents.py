@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.analysis.comparison._contexts import find_uses
 from w2vcli.analysis.comparison.groups import GroupedBatch
 from w2vcli.analysis.texts.embedder import Embedder
 from w2vcli.files.scratch import ScratchFile
@@ -60,16 +61,11 @@ class Documents:
 
     def uses(self, rows: Indices) -> Iterator[Uses]:
         """One pass over the text, for the words of those rows. Threads may each make one."""
-        numbers = np.full(self.counts.shape[1] + 2, -1, np.int32)  # the last two are for the ends
+        numbers = np.full(self.counts.shape[1], -1, np.int32)
         numbers[rows] = np.arange(len(rows))
-        is_wanted = numbers >= 0
         for offset, size, before in self._stretches:
             text = self._scratch.read_array(offset, size, np.int32)
-            ends, places = np.flatnonzero(text < 0), np.flatnonzero(is_wanted.take(text))
-            per_document = np.diff(places.searchsorted(ends), prepend=0)
-            bundles = self._deal(-1 - text[ends], before).repeat(per_document)
-            places, bundles = places[bundles >= 0], bundles[bundles >= 0]
-            yield Uses(text, places, numbers[text[places]].astype(np.int64), bundles)
+            yield Uses(text, *find_uses(text, numbers, self._deal(-1 - text[text < 0], before)))
 
     def _add(self, text: Indices, groups: Indices) -> None:
         ends = np.flatnonzero(text < 0)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.analysis.comparison._contexts import squared_distances
 from w2vcli.analysis.comparison.contexts import WIDTH, Contexts
 from w2vcli.reporting import Reporter
 from w2vcli.vectors.rows import Floats, Indices, in_threads
@@ -77,10 +78,9 @@ def _totals(deals: Floats, uses: NDArray[np.int32], means: Floats, style: Floats
     totals = terms @ deals
     # The deviations add up to nothing, so one group's sum of them gives both means.
     second = totals[2]
-    differences = deals.T @ means
-    differences *= (1 / np.maximum(second, 1) + 1 / np.maximum(second[-1] - second, 1))[:, None]
-    differences -= style  # or a difference in style would show in every word
-    return np.vstack([totals, np.vecdot(differences, differences)])
+    scales = 1 / np.maximum(second, 1) + 1 / np.maximum(second[-1] - second, 1)
+    # Without `style`, a difference in style would show in every word.
+    return np.vstack([totals, squared_distances(deals.T @ means, scales, style)])
 
 
 def _score(totals: Floats) -> tuple[Floats, Floats]:
