@@ -15,7 +15,9 @@ INLINE stored truncated(vec numbers) {
 INLINE vec widened(stored numbers) { return (vec)_mm256_cvtph_ps((__m128i)numbers); }
 
 INLINE stored truncated(vec numbers) {
-    return (stored)_mm256_cvtps_ph((__m256)numbers, _MM_FROUND_TO_ZERO);
+    stored narrow = (stored)_mm256_cvtps_ph((__m256)numbers, _MM_FROUND_TO_ZERO);
+    HOLD(narrow); /* on AMD's CPUs, converting straight into memory takes twice as long */
+    return narrow;
 }
 
 #elif LANES == 4 && defined(__aarch64__)

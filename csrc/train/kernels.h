@@ -97,9 +97,11 @@ typedef struct {
     void (*gather)(W2VRow *const *rows, W2VRow *const *ahead, int count, int width, W2VRow *mean,
                    W2VRow *copy);
 
-    /* Adds to each row its share of `mean - copy`, the change since `gather`. */
-    void (*scatter)(W2VRow *const *rows, W2VRow *const *ahead, const float *shares, int count,
-                    int width, const W2VRow *mean, const W2VRow *copy);
+    /* Adds to each row its share of `mean - copy`, the change since `gather`. The first row shrinks
+     * to `first_keep` of itself before that. */
+    void (*scatter)(W2VRow *const *rows, W2VRow *const *ahead, const float *shares,
+                    float first_keep, int count, int width, const W2VRow *mean,
+                    const W2VRow *copy);
 
     /* Starts to fetch the rows, for writing. */
     void (*prefetch)(W2VRow *const *rows, int count, int width);

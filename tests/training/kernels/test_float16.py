@@ -51,7 +51,7 @@ def step_pairs(kernels, table, dim):
 
 def gather_and_scatter(kernels, table, dim):
     kernels.gather(table, [4, 0, 2, 0], dim, 5, 6)
-    kernels.scatter(table, [7, 8, 7], np.array([0.25, 1, 0.5], np.float32), dim, 5, 9)
+    kernels.scatter(table, [7, 8, 7], np.array([0.25, 1, 0.5], np.float32), 0.9, dim, 5, 9)
 
 
 def window_sums(kernels, table, dim):

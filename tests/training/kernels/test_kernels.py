@@ -145,7 +145,8 @@ def test_gather_and_scatter(simd, dim):
 
     table[5] += table[1]
     shares = np.array([0.25, 1, 0, 0.5], np.float32)
-    kernels.scatter(table, rows, shares, dim, 5, 6)
+    kernels.scatter(table, rows, shares, 0.75, dim, 5, 6)
+    expected[rows[0]] *= 0.75
     np.add.at(expected, rows, np.outer(shares, expected[1]))
     assert_allclose(table[:5], expected[:5], atol=1e-5)
 

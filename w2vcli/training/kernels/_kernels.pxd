@@ -61,8 +61,8 @@ cdef extern from "train/kernels.h" nogil:
             W2VRow **rows, W2VRow **ahead, int count, int width, W2VRow *mean, W2VRow *copy
         ) noexcept nogil
         void (*scatter)(
-            W2VRow **rows, W2VRow **ahead, const float *shares, int count, int width,
-            const W2VRow *mean, const W2VRow *copy,
+            W2VRow **rows, W2VRow **ahead, const float *shares, float first_keep, int count,
+            int width, const W2VRow *mean, const W2VRow *copy,
         ) noexcept nogil
         void (*prefetch)(W2VRow **rows, int count, int width) noexcept nogil
         void (*exchange)(const W2VExchange *rows) noexcept nogil

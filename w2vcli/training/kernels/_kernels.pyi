@@ -42,6 +42,7 @@ class Kernels:
         table: NDArray[Any],
         rows: Sequence[int],
         shares: NDArray[np.float32],
+        first_keep: float,
         width: int,
         mean: int,
         copy: int,

@@ -111,11 +111,11 @@ cdef class Kernels:
             pointers, pointers, count, width, start_of(table[mean]), start_of(table[copy])
         )
 
-    def scatter(self, table, rows, float[::1] shares, width, int mean, int copy):
+    def scatter(self, table, rows, float[::1] shares, first_keep, width, int mean, int copy):
         cdef W2VRow *pointers[MAX_ROWS]
         cdef int count = point_at(pointers, table, rows)
         self.calls.scatter(
-            pointers, pointers, &shares[0], count, width,
+            pointers, pointers, &shares[0], first_keep, count, width,
             start_of(table[mean]), start_of(table[copy]),
         )
 

@@ -147,7 +147,7 @@ cdef class CbowBatches:
                         )
         finally:
             restore_denormals(mode)
-        return thread.state.loss, thread.state.pairs
+        return self.loop.finish(thread)
 
     cdef int do(
         self, ThreadState *state, const Chunk *chunks, int count, int piece, int phase, int task

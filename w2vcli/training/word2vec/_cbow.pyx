@@ -13,7 +13,14 @@ from w2vcli.system._random cimport below, next_random
 from w2vcli.training.kernels._chunks cimport scratch
 from w2vcli.training.kernels._kernels cimport W2V_GROUP, W2VHidden, W2VRow, W2VWindowSums
 from w2vcli.training.word2vec._distinct cimport DistinctWords, InputRows
-from w2vcli.training.word2vec._loop cimport TableView, Thread, ThreadState, Word2VecLoop, row_at
+from w2vcli.training.word2vec._loop cimport (
+    TableView,
+    Thread,
+    ThreadState,
+    Word2VecLoop,
+    look_up_pages,
+    row_at,
+)
 from w2vcli.training.word2vec._repeats cimport (
     allocate_repeats,
     count_changes,
@@ -194,11 +201,13 @@ cdef class CbowLoop(Word2VecLoop):
         cdef W2VRow **inputs = own.inputs
         cdef TableView table = state.input_table
         cdef int64_t place, row_bytes = self.row_bytes
-        if self.input_rows is None:
+        if self.input_rows is not None:
+            self.input_rows.find(&own.visit, span.words, span.count, &span.distinct)
+        if not self.most_parts:
             for place in range(span.count):
                 inputs[place] = row_at(&table, span.words[place] * row_bytes)
+            look_up_pages(inputs, span.count)
             return
-        self.input_rows.find(&own.visit, span.words, span.count, &span.distinct)
         self.input_rows.gather(&own.visit, table, &span.distinct)
         for place in range(span.count):
             inputs[place] = span.distinct.vectors + span.distinct.which[place] * row_bytes
@@ -221,6 +230,8 @@ cdef class CbowLoop(Word2VecLoop):
             own.decays[index] = rate * decays[own.words[index]]
         for index in range(count, count + 2 * W2V_GROUP):
             own.hidden[index] = state.zeros  # for the step to prefetch
+        if self.batch_spans:  # these lie all over the batch
+            look_up_pages(own.hidden, count)
         self.sampler.choose_group_targets(&state.piece, own.words, count, own.path_ends)
         self.find_targets(state)
 

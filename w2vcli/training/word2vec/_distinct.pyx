@@ -11,7 +11,7 @@ from libc.string cimport memcpy, memset
 from w2vcli.system._random cimport below
 from w2vcli.training.kernels._chunks cimport prefetch, scratch
 from w2vcli.training.kernels._kernels cimport W2VRow
-from w2vcli.training.word2vec._loop cimport TableView, Word2VecLoop, row_at
+from w2vcli.training.word2vec._loop cimport TableView, Word2VecLoop, look_up_pages, row_at
 from w2vcli.training.word2vec._repeats cimport Repeats, count_changes, repeat_share
 
 import numpy as np
@@ -138,7 +138,7 @@ cdef class InputRows:
         cdef Visit chosen = visit[0]
         cdef uint32_t row
         cdef int64_t index, part, first, count = 0, row_bytes = self.row_bytes
-        cdef float share
+        cdef float share, decay
         for index in range(own.count):
             share = own.shares[index]
             for part in range(own.starts[index], own.starts[index + 1]):
@@ -148,20 +148,18 @@ cdef class InputRows:
                 count += is_owned(row, owner, owners)  # a branch would be mispredicted
             chosen.starts[index + 1] = count
         end_rows(visit, count)
+        if self.parts is None:  # a word's n-grams are fetched together anyway
+            look_up_pages(chosen.rows, count)
         for index in range(own.count):
             first, count = chosen.starts[index], chosen.starts[index + 1] - chosen.starts[index]
             if not count:
                 continue
+            # Only a word's own row, its first, decays. Its n-grams have other words to fit.
+            decay = 0
             if is_owned(own.rows[own.starts[index]], owner, owners):
-                # Only a word's own row, its first, decays. Its n-grams have other words to fit.
-                # It gets a negative share of itself.
-                share = -rate * self.decays[own.words[index]] * own.occurrences[index]
-                share = max(share * chosen.shares[first], <float>-1)
-                self.kernels.scatter(
-                    chosen.rows + first, chosen.rows + first, &share, 1, self.dim,
-                    chosen.rows[first], chosen.zeros,
-                )
+                decay = rate * self.decays[own.words[index]] * own.occurrences[index]
             self.kernels.scatter(
                 chosen.rows + first, chosen.rows + first + ROWS_AHEAD, chosen.shares + first,
-                count, self.dim, own.vectors + index * row_bytes, chosen.zeros,
+                max(1 - decay * chosen.shares[first], 0), count, self.dim,
+                own.vectors + index * row_bytes, chosen.zeros,
             )

@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from w2vcli.training.kernels._chunks cimport Chunk
+from w2vcli.training.kernels._chunks cimport Chunk, prefetch
 from w2vcli.training.kernels._kernels cimport W2VExchange, W2VKernels, W2VRow
 from w2vcli.training.word2vec._windows cimport Piece, WindowSampler
 
@@ -14,6 +14,17 @@ cdef struct TableView:
 cdef inline W2VRow *row_at(const TableView *table, int64_t offset) noexcept nogil:
     # An index rather than a branch, which would be mispredicted half the time.
     return table.bases[offset < table.hot_bytes] + offset
+
+
+cdef inline void look_up_pages(W2VRow **rows, int64_t count) noexcept nogil:
+    """Gets the rows' addresses into the TLB.
+
+    A prefetch stalls until its page is looked up. Between steps, each would wait alone; here
+    several wait at once.
+    """
+    cdef int64_t index
+    for index in range(count):
+        prefetch(rows[index])
 
 
 cdef struct ThreadState:
@@ -46,6 +57,7 @@ cdef class SharedTable:
     cdef float along, across
 
     cdef TableView view(self, list owner) except *
+    cdef void copy_hot_rows(self, TableView view) noexcept nogil
 
 
 cdef class Word2VecLoop:
@@ -59,7 +71,9 @@ cdef class Word2VecLoop:
     cdef const uint32_t[::1] parts
     cdef const float[::1] word_shares  # how much of the mean's change each of those rows gets
     cdef int most_parts  # of a word; 0 without subwords
+    cdef list idle_threads
 
+    cdef Thread new_thread(self)
     cdef void *allocate(self, list owner) except NULL
     cdef void train_piece(
         self, ThreadState *state, uint64_t *random, float first_rate, float last_rate

@@ -33,10 +33,11 @@ cdef class SharedTable:
         view.hot_bytes = self.hot_rows * self.rows.shape[1]
         view.bases[0] = &self.rows[0, 0]
         view.bases[1] = <W2VRow *>scratch(owner, 2 * view.hot_bytes)
-        with nogil:
-            memcpy(view.bases[1], view.bases[0], view.hot_bytes)
-            memcpy(view.bases[1] + view.hot_bytes, view.bases[1], view.hot_bytes)
         return view
+
+    cdef void copy_hot_rows(self, TableView view) noexcept nogil:
+        memcpy(view.bases[1], view.bases[0], view.hot_bytes)
+        memcpy(view.bases[1] + view.hot_bytes, view.bases[1], view.hot_bytes)
 
 
 cdef class Word2VecLoop:
@@ -50,6 +51,7 @@ cdef class Word2VecLoop:
         self.part_starts, self.parts, self.word_shares = subwords or (None, None, None)
         self.most_parts = np.diff(subwords[0]).max() if subwords else 0
         self.windows_per_exchange = hot.windows_per_exchange
+        self.idle_threads = []
 
     cdef void *allocate(self, list owner) except NULL:
         """What `ThreadState.own` points to."""
@@ -68,10 +70,18 @@ cdef class Word2VecLoop:
 
     def buffer_bytes(self, threads):
         """The most memory that training on so many threads takes, beside the tables."""
-        return threads * sum(map(len, (<Thread>self.start()).buffers))
+        return threads * sum(map(len, self.new_thread().buffers))
 
     def start(self):
-        """One thread's buffers, and its copies of the hot rows."""
+        """One thread's buffers, with fresh copies of the hot rows."""
+        cdef Thread thread = self.idle_threads.pop() if self.idle_threads else self.new_thread()
+        thread.state.loss, thread.state.pairs = 0, 0
+        with nogil:
+            self.input_table.copy_hot_rows(thread.state.input_table)
+            self.target_table.copy_hot_rows(thread.state.target_table)
+        return thread
+
+    cdef Thread new_thread(self):
         cdef Thread thread = Thread()
         cdef ThreadState *state = &thread.state
         thread.buffers = owner = self.sampler.allocate(&state.piece)
@@ -103,6 +113,7 @@ cdef class Word2VecLoop:
         """Passes on the thread's last changes to the hot rows. Returns (loss, pairs)."""
         with nogil:
             self.exchange(&thread.state)
+        self.idle_threads.append(thread)  # new buffers for every round would cost a few percent
         return thread.state.loss, thread.state.pairs
 
     cdef void exchange(self, ThreadState *state) noexcept nogil:
@@ -163,6 +174,7 @@ cdef class Word2VecLoop:
         cdef int64_t index, count = state.piece.target_count, row_bytes = self.row_bytes
         for index in range(count):
             rows[index] = row_at(&table, (targets[index] >> 1) * row_bytes)
+        look_up_pages(rows, count)
         for index in range(count, count + W2V_OVERRUN):
             rows[index] = state.zeros
 

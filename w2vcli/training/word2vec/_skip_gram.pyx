@@ -5,7 +5,13 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from w2vcli.training.kernels._chunks cimport scratch
 from w2vcli.training.kernels._kernels cimport W2VPairs, W2VRow
-from w2vcli.training.word2vec._loop cimport TableView, ThreadState, Word2VecLoop, row_at
+from w2vcli.training.word2vec._loop cimport (
+    TableView,
+    ThreadState,
+    Word2VecLoop,
+    look_up_pages,
+    row_at,
+)
 from w2vcli.training.word2vec._windows cimport Window
 
 cdef enum:
@@ -78,6 +84,7 @@ cdef class SkipGramLoop(Word2VecLoop):
         else:
             for index in range(state.piece.word_count):
                 inputs.rows[index] = row_at(&table, words[index] * row_bytes)
+            look_up_pages(inputs.rows, state.piece.word_count)
 
     cdef void slide(self, ThreadState *state, int first, int stop) noexcept nogil:
         """Moves the range of words that have a subword mean forward, to cover first..stop.
@@ -96,7 +103,7 @@ cdef class SkipGramLoop(Word2VecLoop):
             for part in range(count):
                 state.part_shares[part] = share
             self.kernels.scatter(
-                state.parts, state.parts, state.part_shares, count, self.dim,
+                state.parts, state.parts, state.part_shares, 1, count, self.dim,
                 mean, mean + self.row_bytes,
             )
             inputs.closed += 1
