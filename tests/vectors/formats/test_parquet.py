@@ -21,6 +21,7 @@ def table(query):
 @pytest.mark.parametrize("dim", [1, 7, 300])
 def test_words_and_numbers_survive_exactly(dim, monkeypatch):
     monkeypatch.setattr(parquet, "_NUMBERS_AT_ONCE", 1000 * dim)
+    monkeypatch.setattr(parquet, "_NUMBERS_A_GROUP", 2100 * dim)
     words = WORDS + [f"w{row}" for row in range(5000)]
     matrix = np.random.default_rng(dim).normal(size=(len(words), dim)).astype(np.float32)
     w2vcli.Vectors(words, matrix).save("v.parquet")

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _NUMBERS_AT_ONCE = 1 << 24
+_NUMBERS_A_GROUP = 1 << 22  # each insertion is slow to plan, and each row group is held in memory
 
 
 def has_signature(head: bytes) -> bool:
@@ -85,7 +86,8 @@ def _words(reader: VectorReader, rows: list[tuple[str, int]]) -> list[str]:
 def write(vectors: Embeddings, writer: VectorWriter) -> None:
     with _database(writer.name) as (database, path):
         database.execute("CREATE TABLE vectors (word VARCHAR, vector FLOAT[])")
-        for block in blocks(slice(0, len(vectors)), vectors.dim):
+        groups = blocks(slice(0, len(vectors)), vectors.dim, _NUMBERS_A_GROUP)
+        for block in groups:
             matrix = take(vectors.rows, block)
             writer.refuse_infinite(vectors, finite_rows(matrix), block.start)
             database.register("numbers", np.ascontiguousarray(matrix.T))  # a row is a column
@@ -95,7 +97,7 @@ def write(vectors: Embeddings, writer: VectorWriter) -> None:
                 {"words": vectors.index.pack(np.arange(block.start, block.stop))[:-1].decode()},
             )
             writer.reporter.progress(f"writing {writer.name}", block.stop, len(vectors), "rows")
-        database.table("vectors").write_parquet(path)
+        database.table("vectors").write_parquet(path, row_group_size=groups[0].stop)
         with open(path, "rb") as written:
             shutil.copyfileobj(written, writer.stream)
 
