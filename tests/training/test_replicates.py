@@ -140,6 +140,11 @@ def test_distance_tells_how_often_a_word_is_near(models, capsys):
         expected = interval([model.similarity("w1", word) for model in models])
         share = statistics.mean(word in words for words in nearest)
         assert one == pytest.approx(expected | {"share": share}, abs=1e-5)
+    batch = output("distance -i models --all --top 4", capsys)
+    for query in "w1", "w28":
+        alone = output(f"distance -i models {query} --top 4", capsys)
+        own = [one for one in batch if one["query"] == query]
+        assert own == [pytest.approx(one | {"query": query}, abs=1e-5) for one in alone]
     assert run(["distance", "-i", "models", "w1", "--top", "1"]) == 0
     assert len(capsys.readouterr().out.split("\t")) == 5
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from w2vcli.reporting import SILENT, Reporter
 from w2vcli.vectors import load_vectors
 from w2vcli.vectors.embeddings import Embeddings
 from w2vcli.vectors.queries import Lookup, Question, UnknownWordError
-from w2vcli.vectors.rows import Indices
+from w2vcli.vectors.rows import Floats, Indices
 from w2vcli.words import quote
 
 CONFIDENCE = 0.95
+_ANSWERS_AT_ONCE = 1 << 13
 
 
 class Replicates(Lookup):
@@ -60,17 +62,27 @@ class Replicates(Lookup):
         `share` is the part of the models in which a word is among the `top`.
         """
         found = [one.rankings(questions, top, restrict=restrict, among=among) for one in self.each]
-        for question, *rankings in zip(questions, *map(list, found), strict=True):
-            listed = np.array([row for rows, _ in rankings for row in rows], np.int64)
-            rows, times = np.unique(listed, return_counts=True)
-            scores = [one.cosines(question, rows) for one in self.each]
-            best = np.argsort(-np.mean(scores, axis=0), kind="stable")[:top]
-            yield [
-                {"word": self.vectors.index[rows[at]]}
-                | interval([own[at] for own in scores])
-                | {"share": float(times[at] / len(self.each))}
-                for at in best
-            ]
+        answered = zip(questions, *map(list, found), strict=True)
+        at_once = max(1, _ANSWERS_AT_ONCE // (top * len(self.each)))
+        for batch in batched(answered, at_once, strict=False):
+            listed = [[row for rows, _ in rankings for row in rows] for _, *rankings in batch]
+            tallies = [np.unique(np.array(own, np.int64), return_counts=True) for own in listed]
+            asked, rows = [one[0] for one in batch], [own for own, _ in tallies]
+            scores = np.array([one.cosines(asked, rows) for one in self.each])
+            ends = np.cumsum(list(map(len, rows)))[:-1]
+            for tally, own in zip(tallies, np.split(scores, ends, axis=1), strict=True):
+                yield self._best(*tally, own, top)
+
+    def _best(
+        self, rows: Indices, times: Indices, scores: Floats, top: int
+    ) -> list[dict[str, Any]]:
+        """`scores` has a row for each model, and a column for each of `rows`."""
+        return [
+            {"word": self.vectors.index[rows[at]]}
+            | interval(scores[:, at])
+            | {"share": float(times[at] / len(self.each))}
+            for at in np.argsort(-scores.mean(axis=0), kind="stable")[:top]
+        ]
 
 
 def load_replicates(folder: str, reporter: Reporter, ignore_case: bool) -> Replicates:

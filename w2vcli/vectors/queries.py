@@ -227,10 +227,10 @@ class Lookup:
             units = unit(matrix)[terms]
             yield from np.vecdot(units[::2], units[1::2]).clip(-1, 1).tolist()
 
-    def cosines(self, question: Question, rows: Indices) -> Floats:
-        """The scores that those rows would have among the question's `neighbours`."""
-        query = self._queries([question], "add").vectors[0]
-        return np.asarray(unit(self.stored_rows(rows)) @ query, np.float32)
+    def cosines(self, questions: Sequence[Question], rows: Sequence[Indices]) -> Floats:
+        """The scores that each question's `rows` would have among its `neighbours`, in one run."""
+        queries = self._queries(questions, "add").vectors.repeat(list(map(len, rows)), axis=0)
+        return np.asarray(np.vecdot(unit(self.stored_rows(np.concatenate(rows))), queries))
 
     def outliers(self, groups: Sequence[Sequence[Term]]) -> Iterator[tuple[int, float]]:
         """Which of each group is farthest from its mean direction, and their cosine."""
