@@ -1,12 +1,8 @@
-"""What `import w2vcli` offers: the commands' own work, as a few functions."""
+"""The functions that put vectors to use, each as the command of its name."""
 
-import logging
-import os
-import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from itertools import chain, islice
-from typing import Any, Literal, Protocol, cast, overload
+from typing import Any, Literal
 
 from w2vcli.analysis.alignment import Alignment
 from w2vcli.analysis.bias.association import choose_tests, measure_association
@@ -20,154 +16,17 @@ from w2vcli.analysis.evaluation.sets import load_set
 from w2vcli.analysis.plot.pictures import picture_format
 from w2vcli.analysis.replicates import Replicates
 from w2vcli.analysis.texts.embedder import Embedder, Weighting
-from w2vcli.corpus.graphs.options import graph_options
+from w2vcli.api.arguments import is_table, listed, paths_or_sentences
+from w2vcli.api.reporter import PythonReporter
 from w2vcli.corpus.sources import Sentences
 from w2vcli.corpus.tokens import TextOptions
-from w2vcli.errors import UsageError, W2VError, as_keyword, options_spelled
+from w2vcli.errors import UsageError, as_keyword, options_spelled
 from w2vcli.files.inputs import StrPath
-from w2vcli.reporting import Epoch, Reporter
-from w2vcli.training.choices import DECLARATIONS, Choices
-from w2vcli.training.job import Job, run_job
-from w2vcli.training.replicates import train_replicates
-from w2vcli.vectors import Vectors, load_vectors
+from w2vcli.vectors import Vectors
 from w2vcli.vectors.core import kept_with, rows_among
-from w2vcli.vectors.queries import Lookup, Neighbour, UnknownWordError
+from w2vcli.vectors.queries import Lookup, UnknownWordError
 from w2vcli.vectors.rows import Floats
 from w2vcli.vectors.search import Method
-from w2vcli.words import quote
-
-__all__ = [
-    "Epoch",
-    "Neighbour",
-    "UnknownWordError",
-    "Vectors",
-    "W2VError",
-    "align",
-    "bias",
-    "compare",
-    "embed",
-    "evaluate",
-    "load",
-    "train",
-]
-
-_log = logging.getLogger("w2vcli")
-
-
-def load(path: StrPath) -> Vectors:
-    """The vectors in a file of any format that w2v reads, plain or compressed.
-
-    A published name, such as `glove-wiki-gigaword-100`, is downloaded once.
-    """
-    return load_vectors(path, _PythonReporter())
-
-
-class _Train[**Keywords](Protocol):
-    @overload
-    def __call__(  # type: ignore[overload-overlap]
-        self, corpus: Any, *, replicates: int, **keywords: Any
-    ) -> list[Vectors]: ...
-    @overload
-    def __call__(self, *corpus: Keywords.args, **keywords: Keywords.kwargs) -> Vectors: ...
-
-
-def _typed_by_replicates[**Keywords](function: Callable[Keywords, object]) -> _Train[Keywords]:
-    """Tells a type checker when the result is a list, without listing the keywords twice."""
-    return cast(_Train[Keywords], function)
-
-
-@_typed_by_replicates
-def train(
-    corpus: StrPath | Iterable[StrPath] | Iterable[Iterable[str]],
-    *,
-    model: Literal["cbow", "sg", "glove"] | None = None,
-    dim: int | None = None,
-    window: int | None = None,
-    min_count: int | None = None,
-    max_vocab: int | None = None,
-    negative: int | None = None,
-    ns_exponent: float | None = None,
-    hs: bool | None = None,
-    sample: float | None = None,
-    x_max: float | None = None,
-    positions: bool | None = None,
-    subwords: bool | None = None,
-    min_n: int | None = None,
-    max_n: int | None = None,
-    buckets: int | None = None,
-    epochs: int | None = None,
-    alpha: float | None = None,
-    seed: int | None = None,
-    repeatable: bool | None = None,
-    include: str | Iterable[str] | None = None,
-    text: str | None = None,
-    session: str | Sequence[str] | None = None,
-    item: str | None = None,
-    time: str | Sequence[str] | None = None,
-    no_header: bool = False,
-    sql: str | None = None,
-    graph: bool = False,
-    directed: bool = False,
-    weight: str | int | None = None,
-    walks: int | None = None,
-    walk_length: int | None = None,
-    p: float | None = None,
-    q: float | None = None,
-    lowercase: bool = False,
-    tokenize: Literal["whitespace", "words"] = "whitespace",
-    unit: Literal["line", "paragraph", "file"] | None = None,
-    encoding: str = "utf-8",
-    replicates: int | None = None,
-    checkpoint: StrPath | None = None,
-    resume: bool = False,
-    init_from: StrPath | Vectors | None = None,
-    threads: int | None = None,
-    device: Literal["cpu", "cuda"] = "cpu",
-    on_epoch: Callable[[Epoch], object] | None = None,
-) -> Vectors | list[Vectors]:
-    """Learns vectors from a path, several paths, or token lists, which are read only once.
-
-    Each keyword is the option of `w2v train` with that name, and None is its default there.
-    With `replicates`, the result is a list of so many models.
-    With `resume`, a finished `checkpoint` of the same corpus and settings gives its vectors again.
-    `on_epoch` is called after each epoch; an exception from it ends the run.
-    """
-    keywords = locals()
-    with options_spelled(as_keyword):
-        settings = Choices(model=model, **{name: keywords[name] for name in DECLARATIONS})
-        sources = _paths_or_sentences(corpus)
-        globs = _listed(include)
-        walking = graph_options(
-            graph, directed=directed, weight=weight, walks=walks, walk_length=walk_length, p=p, q=q
-        )
-        reading = TextOptions(
-            lowercase=bool(lowercase),
-            tokenize=tokenize,
-            encoding=encoding,
-            text=text,
-            session=session,
-            item=item,
-            time=time,
-            include=globs,
-            no_header=no_header,
-            sql=sql,
-            graph=walking,
-            unit=unit,
-        )
-        job = Job(
-            sources,
-            settings,
-            reading,
-            checkpoint=checkpoint,
-            resume=resume,
-            init_from=init_from,
-            threads=threads,
-            device=device,
-        )
-        if replicates is not None:
-            models = train_replicates(job, replicates, _PythonReporter(on_epoch))
-            return list(map(_with_matrix, models))
-        return _with_matrix(run_job(job, _PythonReporter(on_epoch)))
 
 
 def embed(
@@ -184,7 +43,7 @@ def embed(
 
     A text with no known word raises `UnknownWordError`, or with `skip_unknown` gets zeros.
     """
-    if _is_table(texts):
+    if is_table(texts):
         raise UsageError("texts is a whole table; give one column of it, such as frame['body']")
     reading = weighting, lowercase, tokenize
     with options_spelled(as_keyword):
@@ -230,8 +89,8 @@ def evaluate(
     """
     if (restrict or 0) < 0 or method not in ("add", "mul"):
         raise UsageError("restrict must be 0 or more, and method add or mul")
-    listed = columns if isinstance(columns, str) else ",".join(map(str, columns))
-    reporter = _PythonReporter()
+    named = columns if isinstance(columns, str) else ",".join(map(str, columns))
+    reporter = PythonReporter()
     with options_spelled(as_keyword):
         lookup = Lookup(vectors, ignore_case=ignore_case)
         if sessions is not None:
@@ -247,12 +106,12 @@ def evaluate(
                 sql=sql,
             )
             offering = Offering(top, rows_among(lookup, among), include_inputs)
-            held_out = _paths_or_sentences(sessions)
+            held_out = paths_or_sentences(sessions)
             return score_held_out(lookup, held_out, options, offering, reporter)
         if any([session, item, time, sql, top != 10, among is not None]):
             raise UsageError("session, item, time, sql, top and among need sessions; give that too")
         embedder = Embedder(lookup, weighting, lowercase, tokenize)
-        loaded = load_set(set, reporter, parse_columns(listed) if listed else (), no_header)
+        loaded = load_set(set, reporter, parse_columns(named) if named else (), no_header)
         return score_set(embedder, loaded, restrict, method, include_inputs, reporter)
 
 
@@ -279,13 +138,13 @@ def compare(
 
     `corpus` is a table, two paths, or a dictionary of two groups' names and their raw texts.
     """
-    reporter = _PythonReporter()
+    reporter = PythonReporter()
     with options_spelled(as_keyword):
         format = None if plot is None else picture_format(plot)
         reading = TextOptions(
             encoding=encoding,
             text=text,
-            include=_listed(include),
+            include=listed(include),
             no_header=no_header,
             sql=sql,
             unit=unit,
@@ -294,13 +153,13 @@ def compare(
             if by or groups or reading != TextOptions(include=[]):
                 raise UsageError("by, groups and the keywords for reading apply only to files")
             found = given_groups(corpus)
-        elif isinstance(paths := _paths_or_sentences(corpus), Sentences):
+        elif isinstance(paths := paths_or_sentences(corpus), Sentences):
             raise UsageError("give paths, or a dictionary of two groups' names and their texts")
         else:
             chosen = None if groups is None else list(map(str, groups))
             found = find_groups(paths, reading, by, chosen, [plot], [], reporter)
         embedder = Embedder(Lookup(vectors, ignore_case=ignore_case), "mean", lowercase, tokenize)
-        comparison = compare_groups(embedder, found, _listed(words), top, reporter)
+        comparison = compare_groups(embedder, found, listed(words), top, reporter)
         if plot and format:
             from w2vcli.analysis.comparison.figure import draw_comparison
 
@@ -341,7 +200,7 @@ def bias(
     `targets` and `attributes` are two lists of words each. `axis` is a list of pairs of words.
     Several `vectors` are replicates, and give intervals.
     """
-    reporter, ranked = _PythonReporter(), _listed(words)
+    reporter, ranked = PythonReporter(), listed(words)
     own_lists = [*targets, *attributes]
     if any(isinstance(one, str) for one in [*own_lists, *axis]):
         raise UsageError("targets and attributes are two lists each, and axis a list of pairs")
@@ -359,60 +218,3 @@ def bias(
             return line.rank(ranked) if ranked else line.ends(top, restrict)
         chosen = choose_tests(tests, own_lists, ignore_case, reporter)
         return [measure_association(lookup, test, reporter).record() for test in chosen]
-
-
-def _with_matrix(trained: Vectors) -> Vectors:
-    """Or each search would work the vectors out from the tables again."""
-    if trained.subwords:
-        return trained
-    return Vectors(trained.index, trained.matrix, record=trained.record)
-
-
-def _listed(value: str | Iterable[str] | None) -> list[str]:
-    return [value] if isinstance(value, str) else list(() if value is None else value)
-
-
-def _is_table(value: object) -> bool:
-    """Looping over a table of pandas, Polars or Arrow gives its columns or their names."""
-    return hasattr(value, "columns")
-
-
-def _paths_or_sentences(corpus: StrPath | Iterable[Any]) -> list[StrPath] | Sentences:
-    """The first item tells which."""
-    if isinstance(corpus, str | os.PathLike):
-        return [corpus]
-    if _is_table(corpus):
-        raise UsageError(
-            "a table is read only from a file: save it, as with frame.to_parquet(path), "
-            "and give the path with text=, or with session= and item="
-        )
-    rest = iter(corpus)
-    first = list(islice(rest, 1))
-    if not first or not isinstance(first[0], str | os.PathLike):
-        return Sentences("<token lists>", chain(first, rest))
-    paths = []
-    for path in chain(first, rest):
-        if not isinstance(path, str | os.PathLike):
-            raise UsageError("the corpus mixes paths with token lists; give one kind")
-        if len(os.fspath(path).split()) > 1 and not os.path.lexists(path):
-            raise UsageError(
-                f"there is no file {quote(os.fspath(path))}; if it is a sentence, split it first"
-            )
-        paths.append(path)
-    return paths
-
-
-class _PythonReporter(Reporter):
-    def __init__(self, on_epoch: Callable[[Epoch], object] | None = None) -> None:
-        self._on_epoch = on_epoch
-
-    def epoch(self, epoch: Epoch) -> None:
-        _log.info("epoch %d/%d: loss %.4f", epoch.epoch, epoch.epochs, epoch.loss)
-        if self._on_epoch:
-            self._on_epoch(epoch)
-
-    def note(self, message: str) -> None:
-        _log.info(message)
-
-    def warn(self, message: str) -> None:
-        warnings.warn(message, stacklevel=2)
