@@ -35,22 +35,26 @@ ASAN_OPTIONS = [
     "detect_stack_use_after_return=0",
 ]
 TESTS = [
+    "tests/analysis/comparison",
     "tests/analysis/texts",
+    "tests/corpus/graphs/test_edges.py",
+    "tests/corpus/graphs/test_walks.py",
     "tests/corpus/phrases",
     "tests/corpus/tables/test_events.py",
     "tests/corpus/test_tokens.py",
     "tests/corpus/test_vocabulary.py",
     "tests/training/glove",
     "tests/training/kernels",
+    "tests/training/test_pairs.py",
     "tests/training/test_repeatable.py",
     "tests/training/word2vec",
     "tests/vectors",
     "tests/words",
 ]
 FUZZERS = [
-    *("tokens", "vocabulary", "phrases", "numbers"),
-    *("text", "binary", "tables", "fasttext", "safetensors", "checkpoints"),
-    *("search", "training"),
+    *("tokens", "vocabulary", "phrases", "edges", "numbers"),
+    *("text", "binary", "tables", "fasttext", "safetensors", "items", "checkpoints"),
+    *("search", "contexts", "training"),
 ]
 
 

@@ -10,7 +10,7 @@ import atheris
 name, inputs, *options = sys.argv[1:]
 
 # Native code alone guides these. The others also reach parsers that are written in Python.
-NATIVE_ONLY = ("tokens", "numbers", "search", "training")
+NATIVE_ONLY = ("tokens", "numbers", "search", "contexts", "training")
 with nullcontext() if name in NATIVE_ONLY else atheris.instrument_imports(include=["w2vcli"]):
     import native.guards  # noqa: F401
     from native.fuzz import corpora, models, vector_files

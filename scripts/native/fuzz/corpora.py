@@ -1,4 +1,4 @@
-"""Fuzzers of text: tokens, vocabularies and phrases."""
+"""Fuzzers of text: tokens, vocabularies, phrases and edge lists."""
 
 import re
 from collections import Counter
@@ -10,10 +10,12 @@ import numpy as np
 
 from native.fuzz import Fuzzer
 from w2vcli.corpus._tokens import renumber, split_tokens
+from w2vcli.corpus.graphs.options import GraphOptions
 from w2vcli.corpus.phrases.job import PhraseJob, run_phrase_job
 from w2vcli.corpus.phrases.scoring import Rule
+from w2vcli.corpus.sentences import read_sentences
 from w2vcli.corpus.tables._sessions import join_sessions
-from w2vcli.corpus.tokens import LINE_END
+from w2vcli.corpus.tokens import LINE_END, TextOptions
 from w2vcli.corpus.vocabulary import read_vocabulary
 from w2vcli.errors import W2VError
 from w2vcli.vectors._ngrams import hash_ngrams
@@ -22,6 +24,11 @@ from w2vcli.words.index import WordIndex
 
 TEXT = "New York's café, ΟΔΟΣ 3.14\r\nNew York a-very-long-word-of-many-bytes\n".encode()
 TABLE = b'first\tsecond\tscore\tcount\tpass\nNew\tYork\t1\t2\t1\n"a""b"\tc\t1\t2\t2\n'
+EDGES = [
+    b"# a comment\n1 2\n2 3\n3 1\n3 3\n",
+    b'source,target,weight\r\n"a, b",c,0.5\r\nc,d,1e3\r\nd,c,2\r\n',
+    b"1\t2\t7\n2\t3\t0\n\n4\t1\t2.5",
+]
 
 
 def tokens(text: bytes) -> None:
@@ -68,8 +75,18 @@ def phrases(data: bytes) -> None:
     assert Path("applied").read_bytes() == Path("learned").read_bytes()
 
 
+def edges(text: bytes) -> None:
+    Path("edges").write_bytes(text)
+    for directed, weight, p in ((False, None, 1), (True, None, 0.01), (False, "3", 100)):
+        graph = GraphOptions(directed, weight, walks=2, walk_length=5, p=p, q=1 / p)
+        with suppress(W2VError):
+            walks = list(read_sentences(["edges"], TextOptions(graph=graph), 1))
+            assert walks and all(len(walk) <= 5 for walk in walks)
+
+
 FUZZERS = {
     "tokens": Fuzzer(tokens, lambda: [TEXT, b"s\ta b\ns\tc\nt\td\n"]),
     "vocabulary": Fuzzer(vocabulary, lambda: ["</s> 3\nthe 9\ncafé 2\nNew York\t1\n".encode()]),
     "phrases": Fuzzer(phrases, lambda: [TEXT + b"\f" + TABLE]),
+    "edges": Fuzzer(edges, lambda: EDGES),
 }

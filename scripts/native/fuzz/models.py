@@ -56,6 +56,19 @@ def training(data: bytes) -> None:
         w2vcli.train([*corpus[::2], ["new", "w0"] * 3], init_from=vectors, epochs=1, threads=1)
 
 
+def contexts(data: bytes) -> None:
+    """The kernels that count or average what is near a word: those of `compare` and `embed`."""
+    choices, random = _choices(data)
+    rows, dim, longest = (choices.ConsumeIntInRange(2, most) for most in (30, 70, 40))
+    words = [f"w{row}" for row in range(rows)] + ["w0_w1", "w1_w0_w0"]
+    vectors = Vectors(words, random.normal(size=(len(words), dim)).astype(np.float32))
+    lengths = random.integers(0, longest, choices.ConsumeIntInRange(2, 60))
+    texts = [" ".join(random.choice([*words[:rows], "unknown"], length)) for length in lengths]
+    assert np.isfinite(w2vcli.embed(vectors, texts, skip_unknown=True)).all()
+    for change in w2vcli.compare(vectors, {"a": texts[::2], "b": texts[1::2]}, words[:2]):
+        assert 0 < change["p"] <= 1
+
+
 def _settings(choices: FuzzedDataProvider) -> dict[str, Any]:
     settings = {
         "model": choices.PickValueInList(["cbow", "cbow", "sg", "glove"]),
@@ -93,4 +106,4 @@ def _random_seeds() -> list[bytes]:
     return [np.random.default_rng(seed).bytes(32) for seed in range(4)]
 
 
-FUZZERS = {"search": Fuzzer(search, _random_seeds), "training": Fuzzer(training, _random_seeds)}
+FUZZERS = {check.__name__: Fuzzer(check, _random_seeds) for check in (search, contexts, training)}

@@ -44,15 +44,27 @@ def numbers(data: bytes) -> None:
         assert printed.split()[1:] == [b"%f" % number for number in row[0].tolist()]
 
 
+def read_as_stream(data: bytes) -> w2vcli.Vectors:
+    """A stream goes to the heap, where ASan sees an overrun."""
+    Path("vectors").write_bytes(data)
+    with open("vectors") as stream, mock.patch.object(sys, "stdin", stream):
+        return read_vector_file("-").vectors
+
+
 def vector_file(data: bytes) -> None:
     Path("vectors").write_bytes(data)
     with suppress(W2VError):  # a mapped file, of which every row is read
         convert("vectors", os.devnull, target_format="safetensors", repair=True)
-    # A stream goes to the heap, where ASan sees an overrun.
-    with open("vectors") as stream, mock.patch.object(sys, "stdin", stream):
-        vectors = read_vector_file("-").vectors
+    vectors = read_as_stream(data)
     vectors.neighbours(vectors.index[0])
     vectors.neighbours("unseen")
+
+
+def item_model(data: bytes) -> None:
+    vectors = read_as_stream(data)
+    items = vectors.words
+    vectors.recommend_each([items, items[:1], items[::-1]], top=3)
+    vectors.recommend(items[0], among=items[1:3], include_inputs=True)
 
 
 def checkpoint(data: bytes) -> None:
@@ -72,6 +84,13 @@ def saved_models(format: str, *settings: dict[str, object]) -> list[bytes]:
     return files
 
 
+def saved_item_model() -> list[bytes]:
+    events = (f"{user},{item}\n" for user, items in enumerate(SENTENCES) for item in items)
+    Path("events.csv").write_text("user,item\n" + "".join(events), "utf-8")
+    w2vcli.train("events.csv", session="user", item="item", dim=3).save("items.safetensors")
+    return [Path("items.safetensors").read_bytes()]
+
+
 SUBWORDS = {"subwords": True, "buckets": 5}
 MODELS = {}, {"model": "sg"}, {"model": "glove"}, SUBWORDS
 FUZZERS = {
@@ -81,5 +100,6 @@ FUZZERS = {
     "tables": Fuzzer(vector_file, lambda: TABLES),
     "fasttext": Fuzzer(vector_file, partial(saved_models, "fasttext", SUBWORDS)),
     "safetensors": Fuzzer(vector_file, partial(saved_models, "safetensors", *MODELS)),
+    "items": Fuzzer(item_model, saved_item_model),
     "checkpoints": Fuzzer(checkpoint, partial(saved_models, "checkpoint", *MODELS)),
 }
