@@ -8,8 +8,8 @@ from w2vcli.errors import UsageError, checked_number, option
 from w2vcli.training.recipe import CBOW, SKIP_GRAM
 
 MODELS = {
-    "cbow": "Predict a word from its window and its two neighbours (the default).",
-    "sg": "Skip-gram: predict it from each word of its window.",
+    "cbow": "CBOW: predict a word from all the words near it (the default).",
+    "sg": "Skip-gram: predict a word from each word near it.",
     "glove": "GloVe: fit the logarithms of co-occurrence counts.",
 }
 WORD2VEC = ("cbow", "sg")
