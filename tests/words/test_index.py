@@ -11,9 +11,9 @@ from w2vcli.words import pack_words, unpack_words
 from w2vcli.words.counter import WordCounter
 from w2vcli.words.index import WordIndex
 
-# Empty words, NUL bytes, and words that differ only past the 8 bytes that a slot holds.
+# Empty words, NUL bytes, and words that differ only in or past the last bytes that a slot holds.
 word = st.builds(
-    str.__add__, st.sampled_from(["", "1234567", "x" * 15]), st.text("a\0é", max_size=3)
+    str.__add__, st.sampled_from(["", "1234567", "x" * 9, "x" * 15]), st.text("a\0é", max_size=3)
 )
 
 

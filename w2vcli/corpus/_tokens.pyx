@@ -2,8 +2,8 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from w2vcli.words.counter cimport WordCounter, count_word
-from w2vcli.words.index cimport LOOK_AHEAD, home_of, key_of, load8, prefetch
+from w2vcli.words.counter cimport WordCounter, row_of
+from w2vcli.words.index cimport LOOK_AHEAD, Word, home_of, keyed, load8, prefetch
 
 import numpy as np
 
@@ -17,8 +17,7 @@ cdef enum:
 
 
 cdef struct Token:
-    const uint8_t *start
-    int64_t length
+    Word word
     uint32_t *id  # where its id goes
 
 
@@ -42,12 +41,10 @@ cdef inline const uint8_t *token_end(const uint8_t *place, const uint8_t *limit)
     return place
 
 
-cdef inline int count_tokens(
-    WordCounter table, const Token *tokens, int count, const uint8_t *limit
-) except -1 nogil:
+cdef inline int number_tokens(WordCounter table, const Token *tokens, int count) except -1 nogil:
     cdef int index
     for index in range(count):
-        tokens[index].id[0] = count_word(table, tokens[index].start, tokens[index].length, limit, 1)
+        tokens[index].id[0] = row_of(table, tokens[index].word)
     return 0
 
 
@@ -59,7 +56,7 @@ def split_tokens(bytes text):
     cdef const uint8_t *place = text
     cdef const uint8_t *limit = place + len(text)
     cdef const uint8_t *end
-    cdef int64_t size = 0, longest = 0
+    cdef int64_t index, size = 0, longest = 0
     cdef Token[LOOK_AHEAD] waiting  # for their slots to be fetched
     cdef int count = 0
     with nogil:
@@ -74,23 +71,27 @@ def split_tokens(bytes text):
                 place += 3  # a byte-order mark, which `cat` may have put after the start
             else:
                 end = token_end(place, limit)
-                prefetch(home_of(table, key_of(place, end - place, limit)))
-                waiting[count] = Token(place, end - place, &out[size])
+                waiting[count] = Token(keyed(place, end - place, limit), &out[size])
+                prefetch(home_of(table, waiting[count].word))
                 count += 1
                 if count == LOOK_AHEAD:
-                    count_tokens(table, waiting, count, limit)
+                    number_tokens(table, waiting, count)
                     count = 0
                 size += 1
                 longest = max(longest, end - place)
                 place = end + (end[0] == c" ")
-        count_tokens(table, waiting, count, limit)
+        number_tokens(table, waiting, count)
+        for index in range(size):
+            if out[index] != LINE_END:
+                table.tallies[out[index]] += 1
     return ids[:size], table, longest
 
 
 def renumber(const uint32_t[::1] ids, const int32_t[::1] numbers):
     """(tokens, open_line_end): `numbers[id]` for each id, without those that map to -1.
 
-    A line end becomes STARTS_SENTENCE on the next token; `open_line_end` says that none followed.
+    A line end, or STARTS_SENTENCE on an id, becomes STARTS_SENTENCE on the next token that stays.
+    `open_line_end` says that none followed.
     """
     tokens = np.empty(ids.shape[0], np.uint32)
     cdef uint32_t[::1] out = tokens
@@ -99,11 +100,10 @@ def renumber(const uint32_t[::1] ids, const int32_t[::1] numbers):
     cdef int64_t index, size = 0
     with nogil:
         for index in range(ids.shape[0]):
-            if ids[index] == LINE_END:
-                flag = STARTS_SENTENCE
-            else:
-                number = numbers[ids[index]]
+            flag |= ids[index] & STARTS_SENTENCE  # LINE_END has that bit too
+            number = -1 if ids[index] == LINE_END else numbers[ids[index] & ~STARTS_SENTENCE]
+            if number >= 0:
                 out[size] = number | flag
-                size += number >= 0
-                flag *= number < 0
+                size += 1
+                flag = 0
     return tokens[:size], flag != 0

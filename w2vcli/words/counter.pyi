@@ -8,6 +8,11 @@ class WordCounter(WordIndex):
     @property
     def packed_bytes(self) -> int:
         """The length of `packed`, without making that copy."""
-    def add(self, packed: bytes, counts: NDArray[np.int64], part: int = 0, parts: int = 1) -> None:
-        """Counts those words whose hash is `part` modulo `parts`, a power of two."""
+    def add(
+        self, packed: bytes, counts: NDArray[np.int64], part: int = 0, parts: int = 1
+    ) -> NDArray[np.int32]:
+        """Counts those words whose hash is `part` modulo `parts`, a power of two.
+
+        Returns their rows, and -1 for the others.
+        """
     def counts(self) -> NDArray[np.int64]: ...

@@ -1,11 +1,11 @@
 """An index that grows: it gives words their rows in order of first appearance, and counts them."""
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint64_t
-from libc.stdlib cimport calloc, free, realloc
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy
 
-from w2vcli.words.index cimport LOOK_AHEAD, Slot, WordIndex, hash_word, key_of, look_ahead
+from w2vcli.words.index cimport LOOK_AHEAD, Slot, Word, WordIndex, hash_word, look_ahead
 
 import numpy as np
 
@@ -29,21 +29,20 @@ cdef class WordCounter(WordIndex):
         self.starts[0] = 0
 
     def __dealloc__(self):
-        free(self.slots)
         free(self.text)
         free(self.starts)
         free(self.tallies)
 
-    cdef int64_t insert(self, Slot *slot, const uint8_t *word, int64_t length) except -1 nogil:
-        cdef int64_t row = self.count, start = self.starts[row], end = start + length + 1
+    cdef int64_t insert(self, Slot *slot, Word word) except -1 nogil:
+        cdef int64_t row = self.count, start = self.starts[row], end = start + word.length + 1
         if end > self.text_capacity:
             self.text = <uint8_t *>resized(self.text, 2 * end)
             self.text_capacity = 2 * end
-        memcpy(self.text + start, word, length)
+        memcpy(self.text + start, word.start, word.length)
         self.text[end - 1] = c"\n"
         self.starts[row + 1] = end
         self.tallies[row] = 0
-        slot[0] = Slot(key_of(word, length, word + length), row)
+        slot[0] = Slot(word.head, word.tail, row)
         self.count += 1
         if <uint64_t>self.count == self.slot_count // 2:
             self.grow(2 * self.slot_count)
@@ -52,10 +51,7 @@ cdef class WordCounter(WordIndex):
     cdef int grow(self, uint64_t slot_count) except -1 nogil:
         self.starts = <int64_t *>resized(self.starts, (slot_count // 2 + 1) * sizeof(int64_t))
         self.tallies = <int64_t *>resized(self.tallies, slot_count // 2 * sizeof(int64_t))
-        cdef Slot *slots = <Slot *>checked(calloc(slot_count, sizeof(Slot)))
-        free(self.slots)
-        self.fill(slots, slot_count, NULL)
-        return 0
+        return self.fill(slot_count, NULL)
 
     @property
     def packed(self):
@@ -70,18 +66,24 @@ cdef class WordCounter(WordIndex):
         return np.arange(self.count, dtype=np.int32)
 
     def add(self, bytes packed, const int64_t[::1] counts, uint64_t part=0, uint64_t parts=1):
-        cdef const uint8_t *word = packed
-        cdef const uint8_t *limit = word + len(packed)
-        cdef int64_t index, length
-        cdef int64_t[LOOK_AHEAD] lengths
+        found = np.full(counts.shape[0], -1, np.int32)
+        cdef int32_t[::1] rows = found
+        cdef const uint8_t *start = packed
+        cdef const uint8_t *limit = start + len(packed)
+        cdef int64_t index
+        cdef Word[LOOK_AHEAD] words
+        cdef Word word
         with nogil:
             for index in range(counts.shape[0]):
                 if index % LOOK_AHEAD == 0:
-                    look_ahead(self, word, limit, lengths)
-                length = lengths[index % LOOK_AHEAD]
-                if parts == 1 or hash_word(word, length, limit) & (parts - 1) == part:
-                    count_word(self, word, length, limit, counts[index])
-                word += length + 1
+                    start = look_ahead(self, start, limit, words)
+                word = words[index % LOOK_AHEAD]
+                if parts == 1 or hash_word(word.start, word.length, limit) & (parts - 1) == part:
+                    rows[index] = row_of(self, word)
+            for index in range(counts.shape[0]):
+                if rows[index] >= 0:
+                    self.tallies[rows[index]] += counts[index]
+        return found
 
     def counts(self):
         return np.array(<int64_t[:self.count]>self.tallies) if self.count else np.empty(0, np.int64)

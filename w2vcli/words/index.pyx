@@ -16,38 +16,43 @@ from w2vcli.words import encode
 cdef class WordIndex:
     def __init__(self, bytes packed):
         self._packed, self.text, self.count = packed, packed, packed.count(b"\n")
-        cdef uint64_t slot_count = self.count * 3 // 2 + 1
         cdef int64_t[::1] starts = np.zeros(self.count + 1, np.int64)
-        cdef uint8_t[::1] slots = np.zeros(sizeof(Slot) * slot_count, np.uint8)
         cdef int32_t[::1] first_rows = np.empty(self.count + 1, np.int32)
-        self.starts, self._arrays = &starts[0], (starts.base, slots.base)
+        self.starts, self._starts = &starts[0], starts.base
         self._first_rows = first_rows.base[:self.count]
         cdef const uint8_t *limit = self.text + len(packed)
         cdef int64_t row
         with nogil:
             for row in range(self.count):
                 starts[row + 1] = starts[row] + word_length(self.text + starts[row], limit) + 1
-            self.fill(<Slot *>&slots[0], slot_count, &first_rows[0])
+            self.fill(self.count * 3 // 2 + 1, &first_rows[0])
 
-    cdef void fill(self, Slot *slots, uint64_t slot_count, int32_t *first_rows) noexcept nogil:
-        """Puts every word into these empty slots. `first_rows` may be NULL."""
-        self.slots, self.slot_count = slots, slot_count
+    cdef Slot *new_slots(self, uint64_t slot_count) except NULL with gil:
+        """numpy asks for huge pages, without which each look-up would also miss the TLB."""
+        self._slots = np.zeros(sizeof(Slot) * slot_count, np.uint8)
+        return <Slot *><size_t>self._slots.ctypes.data
+
+    cdef int fill(self, uint64_t slot_count, int32_t *first_rows) except -1 nogil:
+        """Puts every word into so many new slots. `first_rows` may be NULL."""
+        self.slots, self.slot_count = self.new_slots(slot_count), slot_count
         if not self.count:
-            return
+            return 0
         cdef const uint8_t *limit = self.text + self.starts[self.count]
-        cdef const uint8_t *word
-        cdef int64_t row, length
+        cdef const uint8_t *start = self.text
+        cdef Word[LOOK_AHEAD] words
+        cdef Word word
+        cdef int64_t row
         cdef Slot *slot
         for row in range(self.count):
-            if row + LOOK_AHEAD < self.count:
-                word = word_at(self, row + LOOK_AHEAD, &length)
-                prefetch(home_of(self, key_of(word, length, limit)))
-            word = word_at(self, row, &length)
-            slot = find_slot(self, word, length, limit)
-            if not slot.key:
-                slot[0] = Slot(key_of(word, length, limit), row)
+            if row % LOOK_AHEAD == 0:
+                start = look_ahead(self, start, limit, words)
+            word = words[row % LOOK_AHEAD]
+            slot = find_slot(self, word)
+            if not slot.tail:
+                slot[0] = Slot(word.head, word.tail, row)
             if first_rows:
                 first_rows[row] = slot.row
+        return 0
 
     @property
     def packed(self):
@@ -70,25 +75,23 @@ cdef class WordIndex:
     def find(self, word):
         cdef bytes spelling = word.encode("utf-8", "surrogateescape")
         cdef const uint8_t *start = spelling
-        cdef Slot *slot = find_slot(self, start, len(spelling), start + len(spelling))
-        return slot.row if slot.key else None
+        cdef Slot *slot = find_slot(self, keyed(start, len(spelling), start + len(spelling)))
+        return slot.row if slot.tail else None
 
     def find_all(self, bytes packed):
         found = np.empty(packed.count(b"\n"), np.int64)
         cdef int64_t[::1] rows = found
-        cdef const uint8_t *word = packed
-        cdef const uint8_t *limit = word + len(packed)
-        cdef int64_t i, length
-        cdef int64_t[LOOK_AHEAD] lengths
+        cdef const uint8_t *start = packed
+        cdef const uint8_t *limit = start + len(packed)
+        cdef int64_t i
+        cdef Word[LOOK_AHEAD] words
         cdef Slot *slot
         with nogil:
             for i in range(rows.shape[0]):
                 if i % LOOK_AHEAD == 0:
-                    look_ahead(self, word, limit, lengths)
-                length = lengths[i % LOOK_AHEAD]
-                slot = find_slot(self, word, length, limit)
-                rows[i] = <int64_t>slot.row if slot.key else -1
-                word += length + 1
+                    start = look_ahead(self, start, limit, words)
+                slot = find_slot(self, words[i % LOOK_AHEAD])
+                rows[i] = <int64_t>slot.row if slot.tail else -1
         return found
 
     def pack(self, const int64_t[::1] rows):

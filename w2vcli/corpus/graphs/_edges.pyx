@@ -6,8 +6,8 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport strtod
 from libc.string cimport memchr
 
-from w2vcli.words.counter cimport WordCounter, count_word
-from w2vcli.words.index cimport home_of, key_of
+from w2vcli.words.counter cimport WordCounter, row_of
+from w2vcli.words.index cimport Word, home_of, keyed
 
 import numpy as np
 
@@ -62,7 +62,7 @@ cdef class EdgeScanner:
     cdef uint8_t delimiter
     cdef int64_t source, target, weight, width, size
     # The last few nodes are looked up together, since each is a cache miss in a large graph.
-    cdef Cell[MOST_WAITING] names
+    cdef Word[MOST_WAITING] names
     cdef int64_t waiting
     cdef uint32_t[::1] ends
     cdef double[::1] weights
@@ -168,18 +168,16 @@ cdef class EdgeScanner:
         return 0
 
     cdef inline void wait(self, Cell node) noexcept:
-        prefetch(home_of(self.nodes, key_of(node.start, node.end - node.start, node.end)))
-        self.names[self.waiting] = node
+        self.names[self.waiting] = keyed(node.start, node.end - node.start, node.end)
+        prefetch(home_of(self.nodes, self.names[self.waiting]))
         self.waiting += 1
 
     cdef int number_waiting(self) except -1:
         cdef int64_t index, first = 2 * self.size - self.waiting
-        cdef Cell node
         for index in range(self.waiting):
-            node = self.names[index]
-            self.ends[first + index] = count_word(
-                self.nodes, node.start, node.end - node.start, node.end, 1
-            )
+            self.ends[first + index] = row_of(self.nodes, self.names[index])
+        for index in range(first, first + self.waiting):
+            self.nodes.tallies[self.ends[index]] += 1
         self.waiting = 0
         return 0
 
