@@ -16,12 +16,18 @@ from tests.training.backends.mpi.ranks import needs_mpi, served_jobs, start
 from w2vcli.cli.app import run
 from w2vcli.corpus.tokens import TextOptions
 from w2vcli.errors import W2VError
-from w2vcli.training.backends.mpi._changes import merge_changes, pack_changes
+from w2vcli.training.backends.mpi._changes import (
+    add_parts,
+    changing_ranks,
+    merge_changes,
+    pack_changes,
+)
 from w2vcli.training.checkpoint import load_checkpoint
 from w2vcli.training.choices import Choices
 from w2vcli.training.job import Job, run_job
 from w2vcli.training.kernels.simd import chosen_kernels
 from w2vcli.training.merging import summed_share
+from w2vcli.training.recipe import CBOW
 from w2vcli.vectors import load_vectors
 
 pytestmark = needs_mpi
@@ -156,6 +162,23 @@ def test_a_missing_extra_is_named(monkeypatch, capsys):
     assert "pip install '.[mpi]'" in capsys.readouterr().err
 
 
+def test_float16_tables_train_on_several_ranks(on_three_ranks):
+    choices = Choices(dim=12, epochs=5)
+    job = replace(JOB, choices=choices, recipe=replace(CBOW, float16_numbers=0))
+    on_three_ranks(job, Recorder())
+    assert load_checkpoint("state").weights.tables["input"].dtype == np.float16
+    assert topic_purity(load_vectors("out")) > 0.98
+
+
+@pytest.mark.parametrize("shape", [(1, 5), (2, 0), (3, 1024), (300, 2500)])
+def test_parts_are_added_exactly_and_then_rounded(shape):
+    parts = np.random.default_rng(0).integers(-128, 128, shape).astype("f4")
+    total = add_parts((parts.view("u4") >> 16).astype("u2"))
+    fractions, exponents = np.frexp(parts.sum(axis=0))
+    expected = np.ldexp(np.round(fractions * 256) / 256, exponents)
+    np.testing.assert_array_equal((total.astype("u4") << 16).view("f4"), expected)
+
+
 @pytest.mark.parametrize("dose", [0, 0.01, 1, 50])
 def test_merged_changes_equal_those_of_one_process(dose):
     """Rows that relax towards a goal, on 4 ranks of which one never meets row 2."""
@@ -169,12 +192,15 @@ def test_merged_changes_equal_those_of_one_process(dose):
         result[:, :dim] -= (np.expm1(-dose * np.outer(shares, stiffness)) * gaps) @ axes
         return result
 
-    rows, (summed, packed) = np.array([2, 0]), np.zeros((2, 2, dim + 1), "f4")
-    agreed, expected = table[rows, :dim].copy(), relaxed([1, 0, 1])
-    for shares in [[1 / 4, 0, 1 / 3]] * 3 + [[1 / 4, 0, 0]]:
+    rows, parts = np.array([2, 0]), np.zeros((4, 2, dim + 1), "u2")
+    agreed, expected = table[rows], relaxed([1, 0, 1])
+    for packed, shares in zip(parts, [[1 / 4, 0, 1 / 3]] * 3 + [[1 / 4, 0, 0]], strict=True):
         pack_changes(chosen_kernels(), relaxed(shares), rows, agreed, packed)
-        summed += packed
-    shares = (summed_share(np.full(2, dose * s, "f4"), summed[:, -1].clip(1)) for s in (5, 0.2))
+    summed = add_parts(parts.reshape(4, -1)).reshape(2, -1)
+    ranks = changing_ranks(summed)
+    assert ranks.tolist() == ([3, 4] if dose else [0, 0])
+    shares = (summed_share(np.full(2, dose * s, "f4"), ranks.clip(1)) for s in (5, 0.2))
+    largest_change = np.abs(expected - table).max()
     merge_changes(chosen_kernels(), table, rows, agreed, summed, axes[0].copy(), *shares)
-    np.testing.assert_allclose(table, expected, atol=1e-5)
-    np.testing.assert_array_equal(agreed, table[rows, :dim])
+    np.testing.assert_allclose(table, expected, atol=largest_change / 128)  # bfloat16 has 8 bits
+    np.testing.assert_array_equal(agreed, table[rows])

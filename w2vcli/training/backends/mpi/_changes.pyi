@@ -9,14 +9,16 @@ def pack_changes(
     table: Table,
     rows: NDArray[np.int64],
     agreed: Table,
-    packed: NDArray[np.float32],
+    packed: NDArray[np.uint16],
 ) -> None: ...
+def add_parts(parts: NDArray[np.uint16]) -> NDArray[np.uint16]: ...
+def changing_ranks(summed: NDArray[np.uint16]) -> NDArray[np.float32]: ...
 def merge_changes(
     kernels: Kernels,
     table: Table,
     rows: NDArray[np.int64],
     agreed: Table,
-    summed: NDArray[np.float32],
+    summed: NDArray[np.uint16],
     axis: NDArray[np.float32],
     along: NDArray[np.float32],
     across: NDArray[np.float32],

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.system.machine import require_memory
-from w2vcli.training.backends.mpi._changes import merge_changes, pack_changes
+from w2vcli.training.backends.mpi._changes import changing_ranks, merge_changes, pack_changes
 from w2vcli.training.backends.mpi.world import World
 from w2vcli.training.kernels._curvature import measure_curvature
 from w2vcli.training.kernels.simd import chosen_kernels
@@ -127,7 +127,7 @@ class _SharedTable:
         self._tier_ends = np.cumsum(np.bincount(tiers))
         self._pairs, self._partners = pairs[self._rows].astype(np.float32), partners
         # Each row as it was after its last exchange.
-        self._agreed = table[self._rows, : partners.table.shape[1]]
+        self._agreed = table[self._rows]
         # For each tier, the sum of the learning rates of the tokens since its last exchange.
         self.rate_sums = np.zeros(len(self._tier_ends), np.float32)
 
@@ -137,12 +137,12 @@ class _SharedTable:
         axis, along, across = self._partners.measure(world)
         for block in row_blocks(self._table, int(self._tier_ends[:tiers][-1])):
             rows, agreed = self._rows[block], self._agreed[block]
-            changes = np.empty((len(rows), agreed.shape[1] + 1), np.float32)
+            changes = np.empty((len(rows), len(axis) + 1), np.uint16)
             pack_changes(self._kernels, self._table, rows, agreed, changes)
-            changes = world.add_up(changes)
+            world.add_up(changes)
             # A row's pull since its last exchange is this, times the curvature.
             rate_sums = self._pairs[block] * self.rate_sums[self._tiers[block]]
-            ranks = np.maximum(changes[:, -1], 1)  # how many changed each row
+            ranks = np.maximum(changing_ranks(changes), 1)
             share_along = summed_share(rate_sums * along, ranks)
             share_across = summed_share(rate_sums * across, ranks)
             merge_changes(

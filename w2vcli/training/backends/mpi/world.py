@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from w2vcli.errors import W2VError
 from w2vcli.system.extras import refuse_on_windows, require_extra
 from w2vcli.system.machine import allowed_cpus, usable_cpus, yield_cpu
+from w2vcli.training.backends.mpi._changes import add_parts
 from w2vcli.training.backends.mpi.launcher import launched_ranks
 
 LEADER = 0
-_EAGER_SECONDS = 0.0002  # a wait only yields its CPU for this long, and then sleeps
+_EAGER_SECONDS = 0.002  # a wait only yields its CPU for this long, and then sleeps
 _IDLE_SLEEP = 0.002  # at most, while another rank works
 _TRANSFER_SLEEP = 0.0001  # at most, since data moves only when it is polled for
 _PIECE_BYTES = 16 << 20
@@ -65,11 +66,17 @@ class World:
                 self._ranks.Ibcast(data[start : start + _PIECE_BYTES], LEADER).Test, _TRANSFER_SLEEP
             )
 
-    def add_up(self, array: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The sum of every rank's array."""
-        total = np.empty_like(array)  # in place, Open MPI would take a slow tree
-        _wait(self._ranks.Iallreduce(array, total).Test, _TRANSFER_SLEEP)
-        return total
+    def add_up(self, array: NDArray[np.uint16]) -> None:
+        """Every rank's array of bfloat16 becomes the sum of all.
+
+        MPI cannot add that type, so each rank adds up one part, and hands the result to the rest.
+        """
+        numbers = array.reshape(-1)
+        sizes = [len(part) for part in np.array_split(numbers, self.size)]
+        parts = np.empty((self.size, sizes[self.rank]), np.uint16)
+        _wait(self._ranks.Ialltoallv([numbers, sizes], parts).Test, _TRANSFER_SLEEP)
+        total = add_parts(parts)
+        _wait(self._ranks.Iallgatherv(total, [numbers, sizes]).Test, _TRANSFER_SLEEP)
 
     def meet(self) -> None:
         """Waits for every rank to come here."""
