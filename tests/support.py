@@ -7,12 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from w2vcli.corpus.block_store import BlockStore
-from w2vcli.corpus.counting import count_vocabulary
-from w2vcli.corpus.encoded import encode_corpus
+from w2vcli.corpus.encoded import CountedCorpus
 from w2vcli.corpus.sources import Sentences
 from w2vcli.corpus.tokens import TextOptions, read_tokens
-from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.training.choices import Choices
 from w2vcli.training.planning import resolve, settle
@@ -61,9 +58,8 @@ def topic_purity(vectors, neighbours=3):
 def encode(sentences, min_count=1):
     """An encoded corpus of token lists, or of the file that `sentences` names."""
     source = sentences if isinstance(sentences, str) else Sentences("test", sentences)
-    store = BlockStore(read_tokens([source], TextOptions(), 2, SILENT), ScratchFile())
-    vocabulary = count_vocabulary(store, min_count, None, SILENT)
-    return encode_corpus(store, vocabulary, ScratchFile(), 2, SILENT)
+    text = CountedCorpus(read_tokens([source], TextOptions(), 2, SILENT))
+    return text.encode(text.tally.vocabulary(min_count, None, SILENT), 2, SILENT)
 
 
 def plan_for(corpus, tuned=None, **choices):

@@ -79,8 +79,8 @@ def jobs_without(terms: list[str], job: Job) -> Iterator[tuple[str, Job]]:
             changes_run = recipe != settings.recipe
             if term in RATE_TERMS:
                 whole, without = (
-                    text.prepare(settings),
-                    text.prepare(replace(settings, recipe=recipe)),
+                    text.prepare(settings, keep=True),
+                    text.prepare(replace(settings, recipe=recipe), keep=True),
                 )
                 changes_run = whole.plan.alpha != without.plan.alpha
             if changes_run:

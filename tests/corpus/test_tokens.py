@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import Recorder, encode
+from tests.support import Recorder, encode, write_lines
 from w2vcli.corpus import counting
 from w2vcli.corpus.block_store import BlockStore
-from w2vcli.corpus.encoded import STARTS_SENTENCE
+from w2vcli.corpus.encoded import STARTS_SENTENCE, CountedCorpus
 from w2vcli.corpus.tokens import TextOptions, read_tokens
 from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
@@ -67,21 +67,29 @@ def test_small_files_share_a_block_and_messages_name_the_right_one():
         lines_of("clean", "long", "clean")
 
 
-@given(texts, st.integers(1, 40), st.integers(1, 3))
-def test_the_encoded_corpus_is_the_text_without_its_rare_words(text, block_bytes, min_count):
+def encoded_lines(corpus):
+    words, lines = corpus.vocabulary.packed.split(b"\n"), []
+    for token in corpus.read(0, len(corpus)):
+        lines += [[]] if token & STARTS_SENTENCE else []
+        lines[-1].append(words[token & ~STARTS_SENTENCE])
+    return lines
+
+
+@given(texts, st.integers(1, 40), st.integers(1, 9), st.integers(1, 3))
+def test_the_encoded_corpus_is_the_text_without_its_rare_words(
+    text, block_bytes, block_tokens, min_count
+):
     Path("text").write_bytes(text)
     counts = Counter(text.split())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("w2vcli.corpus.text.BLOCK_BYTES", block_bytes)
+        patch.setattr("w2vcli.corpus.encoded.BLOCK_TOKENS", block_tokens)
         corpus = encode("text", min_count)
     words = corpus.vocabulary.packed.split(b"\n")[:-1]
     expected = [(word, count) for word, count in counts.most_common() if count >= min_count]
     assert list(zip(words, corpus.vocabulary.counts, strict=True)) == expected
 
-    lines = []
-    for token in corpus.read(0, len(corpus)):
-        lines += [[]] if token & STARTS_SENTENCE else []
-        lines[-1].append(words[token & ~STARTS_SENTENCE])
+    lines = encoded_lines(corpus)
     kept = ([w for w in line.split() if counts[w] >= min_count] for line in text.splitlines())
     assert lines == [line for line in kept if line]
     assert (corpus.sentences, corpus.tokens_read) == (len(lines), counts.total())
@@ -90,15 +98,23 @@ def test_the_encoded_corpus_is_the_text_without_its_rare_words(text, block_bytes
 @pytest.mark.parametrize("max_vocab", [None, 700])
 def test_counts_stay_exact_past_the_memory_budget(monkeypatch, max_vocab):
     tokens = [f"word{n}" for n in np.random.default_rng(0).zipf(1.2, 60_000)]
-    Path("text").write_text(" ".join(tokens))
+    lines = [tokens[start : start + 7] for start in range(0, len(tokens), 7)]
     monkeypatch.setattr("w2vcli.corpus.text.BLOCK_BYTES", 20_000)
-    monkeypatch.setattr(counting, "MAX_WORDS_A_PASS", 1500)
-    store = BlockStore(read_tokens(["text"], TextOptions(), 2, SILENT), ScratchFile())
-    vocabulary = counting.count_vocabulary(store, 2, max_vocab, SILENT)
+    monkeypatch.setattr(counting, "MAX_WORDS_A_TABLE", 1500)
+    monkeypatch.setattr(counting, "WORDS_A_LIST", 400)
+    text = CountedCorpus(read_tokens([write_lines("text", lines)], TextOptions(), 2, SILENT))
+    vocabulary = text.tally.vocabulary(2, max_vocab, SILENT)
     counts = Counter(tokens)
     assert len(counts) > 5 * 1500
     assert vocabulary.counts.tolist() == [n for _, n in counts.most_common(max_vocab) if n >= 2]
     assert vocabulary.counts.tolist() == [counts[word] for word in vocabulary.words()]
+
+    words = set(vocabulary.words())
+    kept = [[word.encode() for word in line if word in words] for line in lines]
+    for keep in True, False:
+        corpus = text.encode(vocabulary, 2, SILENT, keep)
+        assert encoded_lines(corpus) == [line for line in kept if line]
+        assert (corpus.context_counts + corpus.lone_counts == vocabulary.counts).all()
 
 
 def test_a_token_is_whole_up_to_the_limit_and_refused_past_it():

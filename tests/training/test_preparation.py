@@ -10,9 +10,7 @@ from hypothesis import strategies as st
 
 import w2vcli
 from tests.support import Recorder, topic_sentences, write_lines
-from w2vcli.corpus.block_store import BlockStore
-from w2vcli.corpus.counting import count_vocabulary
-from w2vcli.corpus.encoded import encode_corpus
+from w2vcli.corpus.encoded import CountedCorpus, without_lone_words
 from w2vcli.corpus.tokens import TokenBlock, split_tokens
 from w2vcli.errors import W2VError
 from w2vcli.files.scratch import ScratchFile
@@ -24,17 +22,37 @@ SESSIONS = topic_sentences(600)
 ALONE = [[f"alone{item}"] for item in range(10)] * 8
 
 
-@given(st.lists(st.text("abcd\n", max_size=8), min_size=1, max_size=6))
-def test_lone_tokens_are_counted_across_blocks(texts):
+@given(st.lists(st.text("abcd\n", max_size=8), min_size=1, max_size=6), st.integers(1, 9))
+def test_lone_tokens_are_counted_across_blocks(texts, block_tokens):
     texts = ["a a "] + [" ".join(text) for text in texts]
     split = [split_tokens(text.encode()) for text in texts]
-    store = BlockStore((TokenBlock(i, t.packed, t.counts()) for i, t, _ in split), ScratchFile())
-    vocabulary = count_vocabulary(store, 2, None, SILENT)
-    corpus, words = encode_corpus(store, vocabulary, ScratchFile(), 1, SILENT), vocabulary.words()
+    counted = CountedCorpus(TokenBlock(ids, t.packed, t.counts()) for ids, t, _ in split)
+    vocabulary = counted.tally.vocabulary(2, None, SILENT)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("w2vcli.corpus.encoded.BLOCK_TOKENS", block_tokens)
+        corpus, words = counted.encode(vocabulary, 1, SILENT, keep=True), vocabulary.words()
     lines = [[w for w in line.split() if w in words] for line in " ".join(texts).split("\n")]
     alone = Counter(line[0] for line in lines if len(line) == 1)
     assert corpus.lone_counts.tolist() == [alone[word] for word in words]
     assert (corpus.lone_counts + corpus.context_counts == vocabulary.counts).all()
+
+    direct = counted.encode(vocabulary.select(corpus.context_counts > 0), 1, SILENT)
+    rewritten = without_lone_words(corpus, 2, SILENT)
+    assert (rewritten.digest(), rewritten.sentences) == (direct.digest(), direct.sentences)
+    assert rewritten.lone_counts.tolist() == direct.lone_counts.tolist()
+    assert rewritten.context_counts.tolist() == direct.context_counts.tolist()
+
+
+def test_scratch_files_never_hold_over_four_bytes_a_token(monkeypatch):
+    sizes, write = {}, ScratchFile.write
+
+    def watched(file, offset, data):
+        write(file, offset, data)
+        sizes[file] = max(sizes.get(file, 0), file.size)
+
+    monkeypatch.setattr(ScratchFile, "write", watched)
+    w2vcli.train(SESSIONS + ALONE)
+    assert sum(sizes.values()) == 4 * sum(map(len, SESSIONS + ALONE))
 
 
 @pytest.mark.parametrize("options", [{}, {"model": "sg"}, {"model": "glove"}], ids=str)

@@ -1,15 +1,15 @@
 """The corpus as training reads it: one uint32 per token of the vocabulary, in a scratch file."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.corpus._tokens import renumber
-from w2vcli.corpus.block_store import BlockStore
-from w2vcli.corpus.tokens import MAX_READER_THREADS
+from w2vcli.corpus.counting import Tally
+from w2vcli.corpus.tokens import MAX_READER_THREADS, TokenBlock
 from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import W2VError, option
 from w2vcli.files.scratch import ScratchFile
@@ -19,7 +19,11 @@ from w2vcli.words.index import WordIndex
 
 STARTS_SENTENCE = np.uint32(1 << 31)  # as in _tokens.pxd
 MOST_LONE_LINES = 0.9  # of the lines; with more, the text was most likely split the wrong way
+BLOCK_TOKENS = 1 << 18
 _DIGEST_BYTES = 4 << 20
+
+Tokens = NDArray[np.uint32]
+Numbers = NDArray[np.int32]  # each word's new number, or -1 to leave it out
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class EncodedCorpus:
     def __len__(self) -> int:
         return self.file.size // 4
 
-    def read(self, start: int, stop: int) -> NDArray[np.uint32]:
+    def read(self, start: int, stop: int) -> Tokens:
         return self.file.read_array(4 * start, min(stop, len(self)) - start, np.uint32)
 
     def digest(self) -> str:
@@ -48,46 +52,122 @@ class EncodedCorpus:
         return digest.hexdigest()
 
 
-class _EncodedBlock(NamedTuple):
-    tokens: NDArray[np.uint32]
-    ends_line: bool  # a line end follows its last token
-    numbers: NDArray[np.int32]  # of the block's own words in the vocabulary, or -1
-    counts: NDArray[np.int64]  # of those words
+class CountedCorpus:
+    """A corpus that has been read and counted, but has no vocabulary yet.
+
+    Its file is laid out like an encoded one, with every token, as its row in a table of the tally.
+    So encoding can write over it, and needs no more room.
+    """
+
+    def __init__(self, blocks: Iterable[TokenBlock]) -> None:
+        self.tally, self.tokens = Tally(), 0
+        self._spans: dict[int, range] = {}  # the tokens of each table
+        file = ScratchFile()
+        for tokens in _with_line_starts(map(self._count, blocks)):
+            file.append(tokens)
+        self._file: ScratchFile | None = file
+
+    def _count(self, block: TokenBlock) -> tuple[Tokens, bool]:
+        table, rows = self.tally.add(block.packed, block.counts)
+        tokens, ends_line = renumber(block.ids, rows)
+        start = self._spans[table].start if table in self._spans else self.tokens
+        self.tokens += len(tokens)
+        self._spans[table] = range(start, self.tokens)
+        return tokens, ends_line
+
+    def close(self) -> None:
+        self.tally.close()
+        if self._file:
+            self._file.close()
+
+    def encode(
+        self, vocabulary: Vocabulary, threads: int, reporter: Reporter, keep: bool = False
+    ) -> EncodedCorpus:
+        """The result takes over the file. With `keep` it gets a copy, and more calls may follow."""
+        source, words = self._file, WordIndex(vocabulary.packed)
+        assert source, "an earlier encoding has written over the text"
+        target, self._file = (ScratchFile(), source) if keep else (source, None)
+        counts = np.zeros(len(vocabulary) + 1, np.int64)  # the last takes the -1 of other words
+
+        def number_words(table: int) -> Numbers:
+            parts = [np.empty(0, np.int32)]
+            for listed in self.tally.lists(table):
+                parts.append(words.find_all(listed.packed).astype(np.int32))
+                counts[parts[-1]] += listed.counts
+            return np.concatenate(parts)
+
+        spans = ((span, number_words(table)) for table, span in self._spans.items())
+        sentences, lone = _rewrite(source, target, spans, len(vocabulary), threads, reporter)
+        return EncodedCorpus(vocabulary, target, self.tokens, sentences, counts[:-1] - lone, lone)
 
 
-def encode_corpus(
-    store: BlockStore, vocabulary: Vocabulary, file: ScratchFile, threads: int, reporter: Reporter
-) -> EncodedCorpus:
-    words = WordIndex(vocabulary.packed)
-    counts = np.zeros(len(vocabulary) + 1, np.int64)  # the extra place takes the -1 of other words
-    lone_counts = np.zeros(len(vocabulary), np.int64)
+def without_lone_words(corpus: EncodedCorpus, threads: int, reporter: Reporter) -> EncodedCorpus:
+    """Leaves out the words that never share a line with another. It takes over the file."""
+    stays, file = corpus.context_counts > 0, corpus.file
+    if stays.all():
+        return corpus
+    vocabulary = corpus.vocabulary.select(stays)
+    spans = [(range(len(corpus)), np.where(stays, np.cumsum(stays) - 1, -1).astype(np.int32))]
+    sentences, lone = _rewrite(file, file, spans, len(vocabulary), threads, reporter)
+    return replace(
+        corpus,
+        vocabulary=vocabulary,
+        sentences=sentences,
+        context_counts=corpus.context_counts[stays],
+        lone_counts=lone,
+    )
 
-    def encode_block(index: int) -> _EncodedBlock:
-        block = store[index]
-        numbers = words.find_all(block.packed).astype(np.int32)
-        return _EncodedBlock(*renumber(block.ids, numbers), numbers, block.counts)
 
-    sentences, line_ended = 0, True
+def _rewrite(
+    source: ScratchFile,
+    target: ScratchFile,
+    spans: Iterable[tuple[range, Numbers]],
+    words: int,
+    threads: int,
+    reporter: Reporter,
+) -> tuple[int, NDArray[np.int64]]:
+    """Renumbers each span of tokens. Returns the number of sentences, and the lone counts.
+
+    The two files may be one, since tokens are only ever dropped: writing stays behind reading.
+    """
+
+    def read(block: tuple[range, Numbers]) -> tuple[Tokens, bool]:
+        span, numbers = block
+        return renumber(source.read_array(4 * span.start, len(span), np.uint32), numbers)
+
+    def blocks() -> Iterator[tuple[range, Numbers]]:
+        for span, numbers in spans:
+            for start in span[::BLOCK_TOKENS]:
+                stop = min(start + BLOCK_TOKENS, span.stop)
+                yield range(start, stop), numbers
+                reporter.progress("encoding", stop, total, "words")
+
+    total, size, sentences, lone_counts = source.size // 4, 0, 0, np.zeros(words, np.int64)
     last = np.zeros(1, np.uint32)  # the token before this block
-    encoded = map_in_order(encode_block, range(len(store)), min(threads, MAX_READER_THREADS))
-    for done, block in enumerate(encoded, 1):
-        counts[block.numbers] += block.counts
-        if len(tokens := block.tokens):
+    for tokens in _with_line_starts(map_in_order(read, blocks(), min(threads, MAX_READER_THREADS))):
+        starts = np.flatnonzero(tokens >= STARTS_SENTENCE)
+        sentences += len(starts)
+        _count_lone(np.where(starts > 0, tokens[starts - 1], last), lone_counts)
+        target.write(size, tokens)
+        size, last = size + tokens.nbytes, tokens[-1:]
+    _count_lone(last, lone_counts)
+    target.truncate(size)
+    return sentences, lone_counts
+
+
+def _with_line_starts(blocks: Iterable[tuple[Tokens, bool]]) -> Iterator[Tokens]:
+    """Takes the results of `renumber`, and carries each open line end on to the next token."""
+    line_ended = True
+    for tokens, ends_line in blocks:
+        if len(tokens):
             if line_ended:
                 tokens[0] |= STARTS_SENTENCE
-            starts = np.flatnonzero(tokens >= STARTS_SENTENCE)
-            sentences += len(starts)
-            _count_lone(np.where(starts > 0, tokens[starts - 1], last), lone_counts)
-            line_ended, last = False, tokens[-1:]
-            file.append(tokens)
-        line_ended |= block.ends_line
-        reporter.progress("encoding", done, len(store), "blocks")
-    _count_lone(last, lone_counts)
-    context_counts = counts[:-1] - lone_counts
-    return EncodedCorpus(vocabulary, file, store.tokens, sentences, context_counts, lone_counts)
+            line_ended = False
+            yield tokens
+        line_ended |= ends_line
 
 
-def _count_lone(sentence_ends: NDArray[np.uint32], counts: NDArray[np.int64]) -> None:
+def _count_lone(sentence_ends: Tokens, counts: NDArray[np.int64]) -> None:
     """A sentence's last token is alone if it is also the first."""
     np.add.at(counts, sentence_ends[sentence_ends >= STARTS_SENTENCE] - STARTS_SENTENCE, 1)
 

@@ -37,16 +37,22 @@ class ScratchFile:
     def append(self, data: bytes | memoryview | NDArray[Any]) -> int:
         """Returns the offset at which `data` starts."""
         start = self.size
+        self.write(start, data)
+        return start
+
+    def write(self, offset: int, data: bytes | memoryview | NDArray[Any]) -> None:
         plain = np.frombuffer(data, np.uint8)
         try:
-            write_at(self.fileno(), start, plain)
+            write_at(self.fileno(), offset, plain)
         except OSError as error:
             raise W2VError(
                 f"cannot write working data in {tempfile.gettempdir()}: {error.strerror}; "
                 "set TMPDIR to a folder with more room"
             ) from error
-        self.size += len(plain)
-        return start
+        self.size = max(self.size, offset + len(plain))
+
+    def truncate(self, size: int) -> None:
+        self.size = self._file.truncate(size)
 
     def read(self, offset: int, size: int) -> bytes:
         """Threads may call this at once."""

@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
@@ -40,22 +40,26 @@ class CheckpointFile:
 
     def waits_on_lines(self) -> bool:
         """Whether it holds an unfinished run that took each line for a text."""
-        with suppress(W2VError):  # `find_run` tells of that
-            saved = load_checkpoint(self.path) if _size(self._target) else None
-            return bool(saved and not saved.is_finished and "unit" not in saved.reading)
-        return False
+        saved = self.load()
+        return bool(saved and not saved.is_finished and "unit" not in saved.reading)
 
-    def find_run(
-        self, plan: Plan, reading: dict[str, Any], parent: Vectors | None, resume: Resume
-    ) -> Checkpoint | None:
-        """The saved run that this command may go on with, if its corpus proves the same."""
+    def load(self) -> Checkpoint | None:
+        """None if the file is empty, or damaged: `start` tells of that."""
         try:
-            saved = load_checkpoint(self.path) if _size(self._target) else None
+            return load_checkpoint(self.path) if _size(self._target) else None
         except W2VError as error:
             self._to_keep = str(error).partition("\n")[0]
             return None
-        if saved is None:
-            return None
+
+    def may_resume(
+        self,
+        saved: Checkpoint,
+        plan: Plan,
+        reading: dict[str, Any],
+        parent: Vectors | None,
+        resume: Resume,
+    ) -> bool:
+        """Whether this command may go on with the saved run, if its corpus proves the same."""
         reasons = saved.differences(plan, reading, parent)
         if resume is Resume.NEVER:
             reasons = [f"this run has {option('resume', False)}"]
@@ -63,9 +67,7 @@ class CheckpointFile:
             size = f"{saved.weights.tokens:,} tokens"
             reason = "; ".join(reasons) or f"its corpus ({size}) is another text than this one"
             self._to_keep = f"{self.path} is unfinished, but {reason}"
-        if reasons or (saved.is_finished and resume is not Resume.ANY):
-            return None
-        return saved
+        return not reasons and (resume is Resume.ANY or not saved.is_finished)
 
     def start(self, run: Checkpoint, saved: Checkpoint | None, resume: Resume) -> Position:
         """Where `run` starts. If it goes on from `saved`, its weights are loaded."""

@@ -4,12 +4,12 @@
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from w2vcli.corpus.block_store import BlockStore
+from w2vcli.corpus.encoded import CountedCorpus
 from w2vcli.corpus.finding import EVERY_KIND, find_corpus
 from w2vcli.corpus.sources import Sentences, Source, describe_sources
 from w2vcli.corpus.tokens import TextOptions, TokenBlock
@@ -18,7 +18,6 @@ from w2vcli.errors import UsageError, option
 from w2vcli.files.inputs import StrPath
 from w2vcli.files.outputs import COMPRESSED_ENDINGS, check_outputs
 from w2vcli.files.room import check_room
-from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import SILENT, Reporter
 from w2vcli.system.streams import is_stream
 from w2vcli.system.threads import thread_count
@@ -162,27 +161,31 @@ def read_corpus(
     reporter: Reporter,
     parent: Parent | None = None,
 ) -> Iterator[Preparation]:
-    """Reads the text, once. Its blocks stay on disk until the `with` block ends."""
+    """Reads the text, once. It can be encoded until the `with` block ends."""
     listed = None
     if job.read_vocab is not None:
         listed = read_vocabulary(job.read_vocab, minimum_count(settings), settings.max_vocab)
-    with ScratchFile() as file:
-        store = BlockStore(blocks, file)
-        yield Preparation(store, name, listed, parent, hardware.threads, reporter)
+    with closing(CountedCorpus(blocks)) as text:
+        yield Preparation(text, name, listed, parent, hardware.threads, reporter)
 
 
 def _prepare(
     job: Job, settings: Settings, preparation: Preparation, checkpoint: CheckpointFile | None
 ) -> tuple[Prepared, Checkpoint | None]:
     """A saved run of this command and this corpus goes on by its own plan, and is returned too."""
-    fresh = preparation.prepare(settings)
+    saved = checkpoint.load() if checkpoint else None
+    if checkpoint is None or saved is None:
+        return preparation.prepare(settings), None
+    is_retuned = preparation.needs_own_words(saved.weights, settings)
+    fresh = preparation.prepare(settings, keep=is_retuned)
     parent = preparation.parent.vectors if preparation.parent else None
-    saved = None
-    if checkpoint:
-        saved = checkpoint.find_run(fresh.plan, job.reading.record(), parent, _resume(job))
-    if saved is None or saved.weights.tokens != fresh.corpus.tokens_read:
+    may_resume = checkpoint.may_resume(
+        saved, fresh.plan, job.reading.record(), parent, _resume(job)
+    )
+    if not may_resume or saved.weights.tokens != fresh.corpus.tokens_read:
         return fresh, None
-    resumed = fresh if saved.weights.plan == fresh.plan else preparation.prepare(saved.weights.plan)
+    plan = saved.weights.plan
+    resumed = preparation.prepare(plan) if is_retuned else replace(fresh, plan=plan)
     return (resumed, saved) if resumed.digest == saved.corpus_digest else (fresh, None)
 
 

@@ -5,15 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from w2vcli.corpus.block_store import BlockStore
-from w2vcli.corpus.counting import count_vocabulary
-from w2vcli.corpus.encoded import EncodedCorpus, check_corpus, encode_corpus
+from w2vcli.corpus.encoded import CountedCorpus, EncodedCorpus, check_corpus, without_lone_words
 from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import W2VError, option
-from w2vcli.files.scratch import ScratchFile
 from w2vcli.reporting import Reporter
 from w2vcli.training.plan import Plan, Settings
 from w2vcli.training.planning import minimum_count, resolve
+from w2vcli.training.protocols import Weights
 from w2vcli.training.update.overlap import Overlap, with_parent_words
 from w2vcli.training.update.parent import Parent
 
@@ -33,45 +31,50 @@ class Prepared:
 
 @dataclass(frozen=True)
 class Preparation:
-    """A corpus that has been read into blocks, and all else that decides its vocabulary."""
+    """A corpus that has been read and counted, and all else that decides its vocabulary."""
 
-    store: BlockStore
+    text: CountedCorpus
     name: str  # of the corpus
     listed: Vocabulary | None  # from --read-vocab
     parent: Parent | None
     threads: int
     reporter: Reporter
 
-    def prepare(self, settings: Settings) -> Prepared:
-        """A plan, such as a saved run's, is followed as it is. Mere settings are resolved."""
-        return self.encode(self.choose_words(settings), settings)
+    def prepare(self, settings: Settings, keep: bool = False) -> Prepared:
+        """A plan, such as a saved run's, is followed as it is. Mere settings are resolved.
+
+        It uses up the text, unless `keep` asks for a copy.
+        """
+        return self.encode(self.choose_words(settings), settings, keep)
+
+    def needs_own_words(self, saved: Weights, settings: Settings) -> bool:
+        """Whether a saved run may be of this text, but chose its words by other defaults."""
+        own, usual = saved.plan, (settings.recipe, self._min_count(settings))
+        return saved.tokens == self.text.tokens and (own.recipe, own.min_count) != usual
 
     def choose_words(self, settings: Settings) -> Vocabulary:
-        if not self.store.tokens:
+        if not self.text.tokens:
             raise W2VError(f"the corpus {self.name} is empty")
         if self.listed is not None:
             return self.listed
         min_count, known = self._min_count(settings), None
         if self.parent:  # its words train however rare they now are
             known = Vocabulary(self.parent.vectors.index.packed, self.parent.counts).table()
-        return count_vocabulary(self.store, min_count, settings.max_vocab, self.reporter, known)
+        return self.text.tally.vocabulary(min_count, settings.max_vocab, self.reporter, known)
 
-    def encode(self, vocabulary: Vocabulary, settings: Settings) -> Prepared:
+    def encode(self, vocabulary: Vocabulary, settings: Settings, keep: bool = False) -> Prepared:
         """Refuses a corpus with nothing to learn from, and leaves out words with no context."""
         recipe, min_count = settings.recipe, self._min_count(settings)
         if not len(vocabulary):
             raise W2VError(
-                f"no word of {self.name} ({self.store.tokens:,} tokens) reaches "
+                f"no word of {self.name} ({self.text.tokens:,} tokens) reaches "
                 f"{option('min_count', min_count)}; lower it, or give more text"
             )
-        corpus = self._encode(vocabulary)
+        corpus = self.text.encode(vocabulary, self.threads, self.reporter, keep)
         check_corpus(corpus, self.name, has_sessions=settings.is_for_events)
-        has_context = corpus.context_counts > 0
         # A listed vocabulary fixes the rows of the output, unless those are an update's.
-        may_drop = recipe.drops_lone_words and (self.listed is None or self.parent is not None)
-        if may_drop and not has_context.all():
-            corpus.file.close()
-            corpus = self._encode(vocabulary.select(has_context))
+        if recipe.drops_lone_words and (self.listed is None or self.parent is not None):
+            corpus = without_lone_words(corpus, self.threads, self.reporter)
         lone_words, overlap = len(vocabulary) - len(corpus.vocabulary), None
         if self.parent:
             corpus = with_parent_words(corpus, self.parent, recipe.parent_negatives)
@@ -84,11 +87,8 @@ class Preparation:
             return settings.min_count
         if self.parent is None or self.listed is not None:
             return minimum_count(settings)
-        tokens = self.store.tokens
+        tokens = self.text.tokens
         return minimum_count(settings, tokens / (tokens + self.parent.counts.sum()))
-
-    def _encode(self, vocabulary: Vocabulary) -> EncodedCorpus:
-        return encode_corpus(self.store, vocabulary, ScratchFile(), self.threads, self.reporter)
 
 
 def report_corpus(prepared: Prepared, name: str, reporter: Reporter) -> None:

@@ -1,6 +1,7 @@
 """One pass: finds a corpus's phrases, and rewrites text with them."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,12 @@ from numpy.typing import NDArray
 
 from w2vcli.corpus._tokens import split_tokens
 from w2vcli.corpus.block_store import BlockStore
-from w2vcli.corpus.counting import count_vocabulary
+from w2vcli.corpus.counting import Tally
 from w2vcli.corpus.phrases._pairs import PairJoiner, PairLister
 from w2vcli.corpus.phrases.counting import Counts, Pairs, count_pairs
 from w2vcli.corpus.phrases.scoring import Rule
 from w2vcli.corpus.tokens import MAX_READER_THREADS, TokenBlock
+from w2vcli.corpus.vocabulary import Vocabulary
 from w2vcli.errors import option
 from w2vcli.reporting import Reporter
 from w2vcli.system.machine import require_memory
@@ -44,7 +46,7 @@ def split_pairs(pairs: Pairs) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
 
 
 def find_phrases(store: BlockStore, rule: Rule, threads: int, reporter: Reporter) -> ScoredPhrases:
-    vocabulary = count_vocabulary(store, rule.min_count, None, reporter)
+    vocabulary = _count_words(store, rule.min_count, reporter)
     words, word_counts = WordIndex(vocabulary.packed), vocabulary.counts
     candidates = np.flatnonzero(rule.may_join(word_counts, store.tokens))
     # Maps a word's number to itself if it may be part of a phrase, and otherwise to -1.
@@ -68,6 +70,14 @@ def find_phrases(store: BlockStore, rule: Rule, threads: int, reporter: Reporter
         )
     pairs, scores, counts = map(np.concatenate, zip(*accepted, strict=True))
     return ScoredPhrases(words, pairs, scores, counts)
+
+
+def _count_words(store: BlockStore, min_count: int, reporter: Reporter) -> Vocabulary:
+    with closing(Tally()) as tally:
+        for index in range(len(store)):
+            tally.add(*store.words(index))
+            reporter.progress("counting", index + 1, len(store), "blocks")
+        return tally.vocabulary(min_count, None, reporter)
 
 
 def join_phrases(
