@@ -263,3 +263,11 @@ def test_names_that_differ_in_case_are_one_where_the_disk_says_so(is_simulated, 
     with refusal if Path("PROBE").exists() else nullcontext():
         check_outputs(["out", "OUT"])
     assert os.listdir() == ["probe"]
+
+
+def test_a_file_that_goes_to_the_disk_in_parts_is_whole(monkeypatch):
+    monkeypatch.setattr("w2vcli.system.files._WRITE_BEHIND_BYTES", 200_000)
+    parts = [bytes([number]) * 70_001 for number in range(30)]
+    with open_output("out") as stream:
+        stream.writelines(parts)
+    assert Path("out").read_bytes() == b"".join(parts)

@@ -1,6 +1,7 @@
 """Replaces a regular file in one step, on whatever file system it lies."""
 
 import errno
+import io
 import os
 import stat
 import time
@@ -11,6 +12,7 @@ from typing import IO
 
 from w2vcli.files.locks import hidden_prefix
 from w2vcli.system.files import (
+    WriteBehindFile,
     check_may_replace,
     copy_permissions,
     lock,
@@ -57,7 +59,8 @@ def _partial_file(target: Path) -> Iterator[tuple[Path, IO[bytes]]]:
     while True:
         partial = _partial_name(target)
         try:
-            with open(partial, "xb", opener=lambda *how: open_shared(*how, mode)) as file:
+            raw = WriteBehindFile(partial, "x", opener=lambda *how: open_shared(*how, mode))
+            with io.BufferedWriter(raw) as file:
                 try:
                     lock(file)
                 except BlockingIOError:  # another run has taken it for a leftover

@@ -4,8 +4,11 @@
 """
 
 import errno
+import io
 import os
 import sys
+from collections.abc import Buffer
+from contextlib import suppress
 from typing import IO
 
 from w2vcli.system._files import read_at, write_at
@@ -26,6 +29,24 @@ link_to = _own.link_to
 lock = _own.lock
 move_onto = _own.move_onto
 open_shared = _own.open_shared
+
+_WRITE_BEHIND_BYTES = 32 << 20
+
+
+class WriteBehindFile(io.FileIO):
+    """Sends bytes on to the disk as they come, so that `sync` has little left to wait for."""
+
+    _waiting = 0  # bytes
+
+    def write(self, data: Buffer, /) -> int:
+        written = super().write(data)
+        self._waiting += written
+        if sys.platform == "linux" and self._waiting >= _WRITE_BEHIND_BYTES:
+            with suppress(OSError):  # pages that are not yet written stay in the cache
+                start = max(self.tell() - self._waiting, 0)
+                os.posix_fadvise(self.fileno(), start, self._waiting, os.POSIX_FADV_DONTNEED)
+            self._waiting = 0
+        return written
 
 
 def sync(file: IO[bytes]) -> None:
