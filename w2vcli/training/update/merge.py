@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.training.kernels.tables import Table, fill_table, row_blocks
+from w2vcli.training.kernels.tables import Table, fill_table, map_blocks, row_blocks
 from w2vcli.training.protocols import Model, Weights
 from w2vcli.training.update.movement import movements
 from w2vcli.training.update.ngrams import with_subwords
@@ -58,11 +58,13 @@ def merge(
 
 
 def _hold_back(table: Table, start: Rows, shares: NDArray[np.float32]) -> None:
-    for block in row_blocks(table):
+    def hold_back(block: slice) -> None:
         before = take(start, block)
         table[block] -= before
         table[block] *= shares[block, None]
         table[block] += before
+
+    map_blocks(hold_back, table)
 
 
 def _align(vectors: Table, overlap: Overlap) -> None:
@@ -77,8 +79,11 @@ def _align(vectors: Table, overlap: Overlap) -> None:
         transform = best_rotation(new, old)
     if spread := lengths(new).mean():  # one anchor has none
         transform *= lengths(old).mean() / spread
-    for block in row_blocks(vectors):
+
+    def move(block: slice) -> None:
         vectors[block] = (vectors[block] - new_mean) @ transform + old_mean
+
+    map_blocks(move, vectors)
 
 
 def _add_what_a_guess_loses(vectors: Table, untrained: Table, overlap: Overlap) -> None:

@@ -64,13 +64,17 @@ def _guess_tables(parent: Parent, plan: Plan) -> TrainedTables:
         raise W2VError(
             f"{parent.name} gives every word one vector; leave out {option('init_from')}"
         )
-    gains = (recipe.trained_length / length) / recipe.length_gains(parent.counts)
+    gains = np.float32(recipe.trained_length / length) / recipe.length_gains(parent.counts)
     least_used_axis = np.linalg.eigh(np.dot(centred.T / length, centred / length))[1][:, 0]
 
     def guess(offset: float) -> Rows:
+        shift = np.asarray(offset * least_used_axis, np.float32)
+
         def rows_of(words: Indices) -> Floats:
-            scaled = (take(vectors.rows, words) - mean) * gains[words]
-            return np.asarray(scaled + offset * least_used_axis, np.float32)
+            rows = take(vectors.rows, words) - mean
+            rows *= gains[words]
+            rows += shift
+            return np.asarray(rows, np.float32)
 
         return LazyRows((len(vectors), vectors.dim), rows_of)
 
