@@ -26,6 +26,7 @@ cdef class WordCounter(WordIndex):
     def __init__(self, int64_t room=0):
         """It has `room` for about so many words before it must grow."""
         self.grow(1024 + 2 * room)
+        self.text = <uint8_t *>resized(self.text, 1)  # even a prefetch may not count from NULL
         self.starts[0] = 0
 
     def __dealloc__(self):
