@@ -17,7 +17,7 @@ from w2vcli.training.backends.mpi._changes import add_parts
 from w2vcli.training.backends.mpi.launcher import launched_ranks
 
 LEADER = 0
-_EAGER_SECONDS = 0.002  # a wait only yields its CPU for this long, and then sleeps
+_EAGER_SECONDS = 0.0002  # a wait only yields its CPU for this long, and then sleeps
 _IDLE_SLEEP = 0.002  # at most, while another rank works
 _TRANSFER_SLEEP = 0.0001  # at most, since data moves only when it is polled for
 _PIECE_BYTES = 16 << 20
