@@ -1,5 +1,6 @@
 """A model whose tables are float16 keeps the promises of any other."""
 
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
@@ -92,3 +93,18 @@ def test_its_checkpoint_and_its_result_give_one_update(options):
     )
     np.testing.assert_allclose(first.matrix, second.matrix, atol=1e-3)
     assert topic_purity(first) > 0.95
+
+
+def test_finishing_and_writing_copy_no_table_of_ngrams(monkeypatch):
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("abcdefghijklmnopqrstuvwxyz"), 12)) for _ in range(3000)]
+    write_lines("text", random.choice(words, (300, 30)).tolist())
+    monkeypatch.setattr(trainer.Trainer, "check_learning", lambda self: tracemalloc.start())
+    monkeypatch.setattr("w2vcli.vectors.rows.MAX_THREADS", 1)
+    job = float16_job(subwords=True, min_count=1, dim=300, epochs=1, buckets=2_000_000)
+    try:
+        ngram_rows = run_job(job).subwords.bucket_rows
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 2 * 300 * len(ngram_rows)

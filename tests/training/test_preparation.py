@@ -78,6 +78,10 @@ def test_listed_words_that_never_train_keep_a_row_of_zeros():
     assert np.flatnonzero(~vectors.matrix.any(axis=1)).tolist() == [0, 1]
     assert reporter.warnings[0].startswith("2 words never share a line")
 
+    run_job(Job(["text"], read_vocab="vocab", checkpoint="state"))
+    updated = w2vcli.train(SESSIONS, init_from="state")
+    assert np.flatnonzero(~updated.matrix.any(axis=1)).tolist() == [0, 1]
+
 
 def test_a_corpus_of_nearly_all_lone_tokens_is_refused():
     events = [[word] for session in SESSIONS for word in session]

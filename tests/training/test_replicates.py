@@ -90,6 +90,15 @@ def test_refusals(options, status, message, capsys):
     assert os.listdir() == ["corpus.txt"]
 
 
+@pytest.mark.parametrize("corpus", ["texts", "t*"])
+def test_the_folder_may_not_lie_in_the_corpus(corpus, capsys):
+    Path("texts").mkdir()
+    write_lines("texts/one", topic_sentences(50))
+    assert run(f"train --corpus {corpus} --replicates 2 -o texts/models".split()) != 0
+    assert "inside" in capsys.readouterr().err
+    assert os.listdir("texts") == ["one"]
+
+
 @pytest.mark.parametrize("count", [2, 3, 20, 200])
 def test_the_interval_is_students(count):
     values = np.random.default_rng(0).normal(size=count)

@@ -29,7 +29,7 @@ from w2vcli.vectors.pairs import NAMES as PAIR_NAMES
 from w2vcli.vectors.pairs import Pairs
 
 VERSION = "3"
-_PARENT, _TABLE = "parent", "table."
+_PARENT, _TABLE, _IS_TRAINED = "parent", "table.", "is_trained"
 _START = f'{{"__metadata__":{{"{CHECKPOINT_KEY}":'.encode()  # after the 8 bytes of a header's size
 
 
@@ -42,6 +42,7 @@ class Checkpoint:
     parent_file: memoryview | None  # an update's parent, whole, as a safetensors file
     is_finished: bool = False  # its run wrote every output
     pairs: Pairs | None = None  # of an event log, as the finished model will have them
+    is_trained: NDArray[np.bool_] | None = None  # which words the text has beside another
 
     @cached_property
     def parent(self) -> Vectors | None:
@@ -98,6 +99,8 @@ class Checkpoint:
         }
         if self.pairs:
             tensors |= self.pairs.arrays()
+        if self.is_trained is not None and not self.is_trained.all():
+            tensors[_IS_TRAINED] = self.is_trained.view(np.uint8)
         if self.parent_file is not None:
             tensors[_PARENT] = np.frombuffer(self.parent_file, np.uint8)
         return tensors
@@ -146,6 +149,7 @@ def _from_parts(state: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> Chec
         tensors[_PARENT].data if _PARENT in tensors else None,
         state["is_finished"],
         Pairs.from_arrays(tensors) if tensors.keys() & PAIR_NAMES else None,
+        tensors[_IS_TRAINED] != 0 if _IS_TRAINED in tensors else None,
     )
 
 

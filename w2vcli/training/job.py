@@ -117,8 +117,9 @@ def learn(
     trainer = train_model(job, prepared, hardware, reporter, checkpoint, saved, pairs)
     if parent is None:
         trainer.check_learning()
-    is_trained = prepared.corpus.context_counts > 0
-    vectors = final_vectors(trainer.model.weights, prepared.overlap, origin, pairs, is_trained)
+    vectors = final_vectors(
+        trainer.model.weights, prepared.overlap, origin, pairs, prepared.is_trained
+    )
     del trainer  # frees all but the tables
     _write_results(job, vectors, prepared.corpus.vocabulary, reporter)
     return vectors
@@ -209,7 +210,13 @@ def train_model(
             parent_file = safetensors.to_bytes(overlap.parent.vectors) if overlap else None
             reading = job.reading.record()
             run = Checkpoint(
-                model.weights, position, reading, prepared.digest, parent_file, pairs=pairs
+                model.weights,
+                position,
+                reading,
+                prepared.digest,
+                parent_file,
+                pairs=pairs,
+                is_trained=prepared.is_trained,
             )
             position, save = checkpoint.start(run, saved, _resume(job)), checkpoint.save
             check_room(sizes | {checkpoint.path: checkpoint.growth()}, corpus.file)

@@ -35,7 +35,7 @@ def _finished_checkpoint(path: StrPath) -> Vectors:
     overlap = None
     if checkpoint.parent:
         overlap = Overlap(weights.vocabulary, Parent(checkpoint.parent, input_name(path)))
-    return final_vectors(weights, overlap, origin, checkpoint.pairs)
+    return final_vectors(weights, overlap, origin, checkpoint.pairs, checkpoint.is_trained)
 
 
 def parent_hash(source: StrPath | Vectors, parent: Parent) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2vcli.corpus.encoded import CountedCorpus, EncodedCorpus, check_corpus, without_lone_words
 from w2vcli.corpus.vocabulary import Vocabulary
@@ -27,6 +28,11 @@ class Prepared:
     def digest(self) -> str:
         """It reads the whole corpus, and both a checkpoint and a model's record need it."""
         return self.corpus.digest()
+
+    @property
+    def is_trained(self) -> NDArray[np.bool_]:
+        """Which words the text has beside another."""
+        return self.corpus.context_counts > 0
 
 
 @dataclass(frozen=True)
@@ -93,12 +99,12 @@ class Preparation:
 
 def report_corpus(prepared: Prepared, name: str, reporter: Reporter) -> None:
     corpus = prepared.corpus
-    is_trained = corpus.vocabulary.counts > 0
-    words = np.count_nonzero(is_trained)
+    is_counted = corpus.vocabulary.counts > 0
+    words = np.count_nonzero(is_counted)
     reporter.note(f"{name}: {corpus.tokens_read:,} tokens, {words:,} words in the vocabulary")
     if prepared.lone_words:
         reporter.note(
             f"left out {prepared.lone_words:,} words that never share a line with another"
         )
-    if idle := np.count_nonzero(is_trained & (corpus.context_counts == 0)):
+    if idle := np.count_nonzero(is_counted & ~prepared.is_trained):
         reporter.warn(f"{idle:,} words never share a line with another, so they are not trained")

@@ -20,6 +20,7 @@ from w2vcli.corpus.tokens import LINE_END, FileLines, TextOptions, TokenBlock, r
 from w2vcli.errors import UsageError, option
 from w2vcli.files.folders import replacing_folder
 from w2vcli.files.scratch import ScratchFile
+from w2vcli.files.wildcards import expand_wildcards
 from w2vcli.reporting import Epoch, Reporter
 from w2vcli.training.job import Job, check_job, learn, own_hardware
 from w2vcli.training.planning import settle
@@ -38,9 +39,9 @@ def train_replicates(job: Job, count: int, reporter: Reporter) -> Iterator[Vecto
     settings = settle(job.choices, None, job.reading.is_event_log, job.recipe)
     sources = check_job(replace(job, output=None), settings, job.reading, hardware, reporter)
     if folder is not None:
-        for path in () if isinstance(job.corpus, Sentences) else job.corpus:
+        for path in () if isinstance(job.corpus, Sentences) else expand_wildcards(job.corpus):
             if os.path.isdir(path):
-                check_outside(os.fspath(path), [folder])
+                check_outside(path, [folder])
     name = describe_sources(sources)
     files: list[FileLines] = []
     writing = nullcontext() if folder is None else replacing_folder(folder, _MODEL_NAME)

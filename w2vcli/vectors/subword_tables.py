@@ -1,5 +1,6 @@
 """Models in which a word is the mean of its own row and the rows of its character n-grams."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -10,11 +11,23 @@ from numpy.typing import NDArray
 
 from w2vcli.vectors._arithmetic import add_rows
 from w2vcli.vectors._ngrams import hash_ngrams
-from w2vcli.vectors.rows import Floats, Indices, LazyRows, Rows, in_memory, select, take, verify
+from w2vcli.vectors.rows import (
+    Floats,
+    Indices,
+    LazyRows,
+    Rows,
+    all_lengths,
+    blocks,
+    in_memory,
+    select,
+    take,
+    verify,
+)
 from w2vcli.words import pack_words
 
 MAX_N = 1000  # far beyond any real model; hashing costs a word's length times this
 _SMALL_TABLE = 1 << 22  # up to so many buckets, a table of all their places costs little
+_WORD_BLOCK_VALUES = 1 << 15  # of words' vectors; their n-grams have some twenty times as many
 
 
 @dataclass(frozen=True)
@@ -41,7 +54,7 @@ class Subwords:
     word_rows: Rows  # words x dim: each word's own row
     # The buckets in use, in any order, or None for all. Every other bucket is zero.
     used_buckets: NDArray[np.integer] | None
-    bucket_rows: Floats  # a row for each bucket in use
+    bucket_rows: Rows  # a row for each bucket in use
     counts: NDArray[np.integer]  # how often each word occurred in the corpus
     # The output layer, words x dim. Rows missing at its end are zeros. None for a classifier.
     output_rows: Rows | None
@@ -83,7 +96,7 @@ class Subwords:
     def rows_in_use(self) -> tuple[NDArray[np.integer], Indices]:
         """The buckets whose rows are not all zeros, and their places in `bucket_rows`."""
         verify(self.word_rows)
-        places = np.flatnonzero(self.bucket_rows.any(axis=1))
+        places = np.flatnonzero(np.concatenate([[], *all_lengths(self.bucket_rows)]))
         return places if self.used_buckets is None else self.used_buckets[places], places
 
     def all_output_rows(self) -> Rows | None:
@@ -119,7 +132,7 @@ class Subwords:
         """Adds each word's n-gram rows to `sums`, which holds `own_rows` already, and averages."""
         starts, buckets = hash_ngrams(packed, self.min_n, self.max_n, self.buckets)
         verify(self.word_rows)  # the n-grams' rows lie in the same file
-        add_rows(sums, self.bucket_rows.view(np.uint8), starts, self.places_of(buckets))
+        _add_ngrams(sums, self.bucket_rows, starts, self.places_of(buckets))
         verify(self.word_rows)
         sums /= np.maximum(np.diff(starts) + own_rows, 1).astype(np.float32)[:, None]
         return sums
@@ -129,7 +142,7 @@ class Subwords:
         used = self.used_buckets
         if used is None:
             return buckets.astype(np.int64)
-        if self.buckets <= max(self.bucket_rows.size, _SMALL_TABLE):
+        if self.buckets <= max(math.prod(self.bucket_rows.shape), _SMALL_TABLE):
             return np.asarray(self._all_places[buckets], np.int64)
         if not len(used):
             return np.full(len(buckets), -1)
@@ -148,3 +161,16 @@ class Subwords:
         places = np.full(self.buckets, -1, np.int32)
         places[self.used_buckets] = np.arange(len(self.bucket_rows))
         return places
+
+
+def _add_ngrams(sums: Floats, rows: Rows, starts: Indices, places: Indices) -> None:
+    """Adds the rows `places[starts[w]:starts[w + 1]]` to sum w. A place of -1 adds nothing."""
+    if not isinstance(rows, LazyRows):
+        return add_rows(sums, rows.view(np.uint8), starts, places)
+    for block in blocks(slice(0, len(sums)), sums.shape[1], _WORD_BLOCK_VALUES):
+        bounds = starts[block.start : block.stop + 1]
+        own = places[bounds[0] : bounds[-1]]
+        needed, renumbered = np.unique(own, return_inverse=True)
+        renumbered -= np.count_nonzero(needed < 0)  # which keeps -1, since it sorts first
+        few = take(rows, needed[needed >= 0])
+        add_rows(sums[block], few.view(np.uint8), bounds - bounds[0], renumbered)

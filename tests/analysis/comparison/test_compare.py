@@ -104,6 +104,8 @@ def test_tables_files_folders_and_python_agree(vectors, capsys):
         for number, text in enumerate(own):
             Path(name, f"{number:03}.txt").write_text(text.replace(" ", "\n", 2))
     assert compare("--corpus a b", capsys) == expected
+    by_pattern = compare("--corpus a/*.txt b/*.txt", capsys)
+    assert [row["change"] for row in by_pattern] == [row["change"] for row in expected]
 
 
 def test_named_words_are_all_listed_or_explained(vectors, capsys):
@@ -154,6 +156,7 @@ def test_the_figure_keeps_names_as_text(vectors, ending, start, capsys):
         ({"a": 9}, "--corpus table.csv --by period", 2, "needs --text"),
         ({"a": 9}, "--corpus table.csv --text body --by year", 2, "no column 'year'"),
         ({"a": 9}, "--corpus table.csv ./table.csv --text body", 2, "both groups hold"),
+        ({"a": 9}, "--corpus t*.csv *.csv --text body", 2, "both groups hold table.csv"),
         ({"a": 9}, "--corpus a b --groups a b", 2, "give --by too"),
         ({"a": 9}, f"{TABLE} --plot figure.gif", 2, ".png, .svg or .pdf"),
     ],

@@ -93,7 +93,7 @@ def test_a_first_row_of_names_is_a_header_unless_one_comes_again():
         ("ann", "bob"),
         ("bob", "cy"),
     ]
-    assert "--no-header" in reporter.notes[0]
+    assert "--no-header" in reporter.warnings[0]
     assert len(read("ann,bob\ncy,di\n", no_header=True)) == 2
     assert len(read("ann,bob\ncy,di\n", "di,ann\nbob,cy\n")) == 4
 

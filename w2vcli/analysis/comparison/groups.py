@@ -15,6 +15,7 @@ from w2vcli.corpus.units import Unit
 from w2vcli.errors import UsageError, W2VError, option
 from w2vcli.files.delimited import list_cells
 from w2vcli.files.inputs import StrPath, input_name
+from w2vcli.files.wildcards import expand_wildcards
 from w2vcli.reporting import Reporter
 from w2vcli.vectors.rows import Indices
 from w2vcli.words import quote
@@ -93,9 +94,12 @@ def _check_two_places(corpus: Sequence[StrPath], chosen: Sequence[str] | None) -
             f"{list_cells([os.fspath(place) for place in corpus])}\n"
             f"give two, or a table with {option('text', 'COLUMN')} {option('by', 'COLUMN')}"
         )
-    for inner, outer in corpus, corpus[::-1]:
-        if Path(inner).resolve().is_relative_to(Path(outer).resolve()):
-            raise UsageError(f"both groups hold {inner}; give two separate files or folders")
+    groups = [expand_wildcards([place]) for place in corpus]
+    for own, other in groups, groups[::-1]:
+        outer = {Path(name).resolve() for name in other}
+        for name in own:
+            if outer.intersection([path := Path(name).resolve(), *path.parents]):
+                raise UsageError(f"both groups hold {name}; give two separate files or folders")
 
 
 def _by_place(
@@ -103,7 +107,7 @@ def _by_place(
 ) -> Iterator[GroupedBatch]:
     for group, place in enumerate(corpus):
         sources = find_corpus([place], reading, [], [], reporter, kinds=["text"])
-        unit: Unit | None = "file" if os.path.isdir(place) else None
+        unit: Unit | None = "file" if os.path.isdir(place) or len(sources) > 1 else None
         for batch in corpus_batches(sources, reading, None, reporter, unit):
             yield _of_one_group(batch, group)
 

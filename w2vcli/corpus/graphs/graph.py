@@ -59,9 +59,10 @@ def build_graph(
         pair = nodes.find_all(_respelled(pack_words(row), lowercase))
         if len(rest := _without_header(ends, pair, nodes)) < len(ends):
             ends = rest
-            reporter.note(
+            reporter.warn(
                 f"taking {list_cells(list(row))} for the header of {file}; "
-                f"if it is an edge, add {option('no_header', True)}"
+                f"if it is an edge, add {option('no_header', True)}; "
+                "if not, calling the columns source and target settles it"
             )
     if not len(ends):
         raise W2VError(f"{name} has no edges, only a header")

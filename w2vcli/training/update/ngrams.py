@@ -12,7 +12,7 @@ from w2vcli.training.update.overlap import Overlap
 from w2vcli.training.word2vec.result import as_fasttext
 from w2vcli.vectors import Vectors
 from w2vcli.vectors._ngrams import hash_ngrams
-from w2vcli.vectors.rows import Indices, Rows, mean_rows, take
+from w2vcli.vectors.rows import Floats, Indices, Rows, mean_rows, take
 from w2vcli.vectors.subword_tables import Subwords
 from w2vcli.words import unpack_words
 
@@ -39,7 +39,8 @@ def with_subwords(
         training=replace(new.training, tokens=int(counts.sum())),
     )
     added = overlap.rows[overlap.is_new]
-    _lead_to_new_words(subwords, old_ngrams, merged, added)
+    moved, changes = _lead_to_new_words(subwords, old_ngrams, merged, added)
+    bucket_rows[moved] += changes
     for block in row_blocks(own_rows):
         packed = merged.index.pack(np.arange(block.start, block.stop))
         own_rows[block] = subwords.own_rows_for(packed, take(merged.rows, block))
@@ -71,8 +72,10 @@ def _merge_ngrams(
     return np.concatenate([old_buckets, new.used_buckets[is_new]]), rows, len(old_buckets)
 
 
-def _lead_to_new_words(model: Subwords, old_ngrams: int, merged: Vectors, added: Indices) -> None:
-    """Moves each new n-gram by what the n-grams of its words lack of those words' vectors.
+def _lead_to_new_words(
+    model: Subwords, old_ngrams: int, merged: Vectors, added: Indices
+) -> tuple[Indices, Floats]:
+    """The new n-grams, and for each what the n-grams of its words lack of those words' vectors.
 
     A new word's own row would otherwise hold most of its meaning, and its unseen forms get none.
     """
@@ -84,7 +87,7 @@ def _lead_to_new_words(model: Subwords, old_ngrams: int, merged: Vectors, added:
     places, owners = places[is_new], np.repeat(np.arange(len(added)), np.diff(starts))[is_new]
     order = np.argsort(places, kind="stable")
     moved, firsts = np.unique(places[order], return_index=True)
-    model.bucket_rows[moved] += mean_rows(gaps, owners[order], np.append(firsts, len(order)))
+    return moved, mean_rows(gaps, owners[order], np.append(firsts, len(order)))
 
 
 def _counts(model: Subwords, packed: bytes, buckets: NDArray[np.integer]) -> NDArray[np.float64]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.training.kernels.tables import Table, as_rows, mean_and_spread, row_blocks
+from w2vcli.training.kernels.tables import Table, as_rows, mean_and_spread
 from w2vcli.training.plan import Plan
 from w2vcli.training.protocols import Weights
 from w2vcli.training.word2vec.huffman import leaf_rows
@@ -92,14 +92,14 @@ def _finish_subwords(weights: Weights) -> Vectors:
     target_mean, target_spread = mean_and_spread(targets)
     ratio = input_spread / target_spread / plan.recipe.input_share
     gains = (np.diff(parts.starts)[:, None] * ratio).astype(np.float32)
-    for block in row_blocks(ngram_rows):
-        ngram_rows[block] -= input_mean
 
     def own_rows_of(words: Indices) -> Floats:
         return own_rows[words] - input_mean + gains[words] * (targets[words] - target_mean)
 
     word_rows = LazyRows((len(own_rows), plan.dim), own_rows_of)
-    return Vectors.from_subwords(vectors.index, replace(vectors.subwords, word_rows=word_rows))
+    centred = LazyRows((len(ngram_rows), plan.dim), lambda rows: ngram_rows[rows] - input_mean)
+    subwords = replace(vectors.subwords, word_rows=word_rows, bucket_rows=centred)
+    return Vectors.from_subwords(vectors.index, subwords)
 
 
 def as_fasttext(weights: Weights, parts: SubwordParts | None = None) -> Vectors:

@@ -9,7 +9,7 @@ from w2vcli.training.plan import Plan
 from w2vcli.training.protocols import Start, Weights
 from w2vcli.vectors import Vectors
 from w2vcli.vectors._ngrams import hash_ngrams
-from w2vcli.vectors.rows import Rows, in_memory
+from w2vcli.vectors.rows import Rows
 from w2vcli.vectors.subword_tables import Subwords, TrainingRecord
 
 # A word of about 16 letters has this many rows. One with more, such as a URL or a blob of base64,
@@ -87,7 +87,7 @@ def _distinct(buckets: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[
 
 
 def as_subwords(weights: Weights, parts: SubwordParts, output_rows: Rows) -> Subwords:
-    """The tables as a fastText model. Only n-grams of float16 are copied."""
+    """The tables as a fastText model, without a copy."""
     plan, vocabulary = weights.plan, weights.vocabulary
     words = len(vocabulary)
     inputs = weights.tables["input"][:, : plan.dim]
@@ -107,7 +107,7 @@ def as_subwords(weights: Weights, parts: SubwordParts, output_rows: Rows) -> Sub
         plan.buckets,
         as_rows(inputs[-words:]),
         parts.buckets,
-        in_memory(as_rows(inputs[:-words])),
+        as_rows(inputs[:-words]),
         vocabulary.counts,
         output_rows,
         record,
