@@ -16,20 +16,24 @@ jobs:
       fail-fast: false
       matrix:
         # Each Linux runner builds for both glibc and musl.
-        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025]
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: actions/setup-python@v6
+        id: gensim  # the tests compare with it, and it has no wheels for later Pythons
         with:
-          # The last is the default. The first is for gensim, which the tests compare with.
-          python-version: |
-            3.13
-            3.14
+          python-version: "3.13"
+      - uses: actions/setup-python@v6
+        with:
+          python-version-file: .python-version
       - run: python -m pip install "cibuildwheel>=4.4,<5"
       - run: python -m cibuildwheel --output-dir dist
+        env:
+          # Linux's containers do not see this, and have a python3.13 of their own.
+          GENSIM_PYTHON: ${{ steps.gensim.outputs.python-path }}
       - uses: actions/upload-artifact@v4
         with:
           name: wheels-${{ matrix.runner }}
