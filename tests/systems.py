@@ -1,5 +1,6 @@
 """What the tests must do differently on Windows."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -54,10 +55,14 @@ def posix_module(name):
     return None if WINDOWS else __import__(name)
 
 
+needs_dev_full = pytest.mark.skipif(
+    WINDOWS or not os.path.exists("/dev/full"), reason="needs /dev/full"
+)
 needs_links = windows_lacks("symbolic links, without a privilege")
 needs_fifos = windows_lacks("FIFOs")
 needs_modes = windows_lacks("file modes")
 needs_ptys = windows_lacks("ptys")
 needs_sh = windows_lacks("sh")
 needs_ulimit = windows_lacks("ulimit")
+needs_cuda_back_end = pytest.mark.skipif(WINDOWS, reason="Windows refuses --device cuda")
 needs_dev_fd = windows_lacks("names for descriptors")

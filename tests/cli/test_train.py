@@ -19,7 +19,15 @@ import typer
 
 from tests.gensim_bridge import KeyedVectors
 from tests.support import W2V, encode, plan_for, topic_purity, topic_sentences, write_lines
-from tests.systems import CLOSED_PIPE, needs_ptys, needs_sh, posix_module, stopped_by, windows_lacks
+from tests.systems import (
+    CLOSED_PIPE,
+    needs_dev_full,
+    needs_ptys,
+    needs_sh,
+    posix_module,
+    stopped_by,
+    windows_lacks,
+)
 from w2vcli.cli.app import build_app, run
 from w2vcli.files import datasets
 from w2vcli.vectors import Vectors, load_vectors
@@ -222,7 +230,7 @@ def test_closed_streams_fail_only_what_has_results_to_print():
     assert not os.path.exists("state")  # it never began
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@needs_dev_full
 @pytest.mark.parametrize(
     "line",
     [

@@ -146,14 +146,14 @@ def test_a_server_that_is_down(server):
 def test_a_folder_that_cannot_be_made_is_named(server, monkeypatch):
     Path("file").touch()
     monkeypatch.setenv("W2V_DATA_DIR", "file/folder")
-    with pytest.raises(W2VError, match=r"file/folder.*W2V_DATA_DIR"):
+    with pytest.raises(W2VError, match=r"file.folder.*W2V_DATA_DIR"):
         fetch_dataset("pets")
     assert server.requests == 0
 
 
 def test_the_default_folder_is_the_users_cache(monkeypatch):
     monkeypatch.setenv("W2V_DATA_DIR", "")
-    assert data_dir().name == "w2v"
+    assert "w2v" in data_dir().parts
     assert data_dir().is_absolute()
 
 

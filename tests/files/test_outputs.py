@@ -14,6 +14,7 @@ import pytest
 from tests.systems import (
     WINDOWS,
     needs_dev_fd,
+    needs_dev_full,
     needs_fifos,
     needs_links,
     needs_modes,
@@ -219,7 +220,7 @@ def test_the_ending_compresses():
     assert gzip.decompress(Path("out.gz").read_bytes()) == b"new"
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@needs_dev_full
 def test_a_full_device_is_named():
     with pytest.raises(W2VError, match="cannot write /dev/full: No space left"):
         write("/dev/full")

@@ -1,5 +1,6 @@
 """Promises that come free on Linux, and that Windows keeps only with care."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -66,6 +67,7 @@ def test_a_file_is_replaced_under_its_reader(w2v, name):
     assert vectors["old"].tolist() == [1, 1]
     assert w2vcli.load(name)["new"].tolist() == [1, 2]
     del vectors
+    gc.collect()
     assert sorted(os.listdir()) == ["new.txt", name]
 
 

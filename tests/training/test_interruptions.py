@@ -17,6 +17,7 @@ from tests.systems import (
     KILLED,
     STOPPABLE,
     WINDOWS,
+    needs_dev_full,
     needs_fifos,
     needs_ulimit,
     posix_module,
@@ -232,7 +233,7 @@ def test_yesterdays_finished_run_neither_fails_nor_skips_todays(today):
     assert Path("out").read_bytes() == uninterrupted(today)
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@needs_dev_full
 def test_training_is_not_lost_when_the_output_cannot_be_written():
     with pytest.raises(W2VError, match="No space left"):
         run_job(replace(JOB, output="/dev/full"))
@@ -247,7 +248,8 @@ COMMAND = "train --corpus text --threads 1 --epochs 60 --json --checkpoint state
 def test_real_signals_and_kills_lose_nothing():
     Path("out").write_text("yesterday")
     rng = random.Random(0)
-    for number in (signal.SIGTERM, None, signal.SIGINT, None):
+    # On Windows, `stop` takes longer than this run. The next test covers it.
+    for number in [None] * 4 if WINDOWS else [signal.SIGTERM, None, signal.SIGINT, None]:
         with subprocess.Popen(
             [W2V, *COMMAND.split(), "-q"], stdout=subprocess.PIPE, **STOPPABLE
         ) as process:
@@ -264,6 +266,19 @@ def test_real_signals_and_kills_lose_nothing():
     assert run(COMMAND.split()) == 0
     assert sorted(os.listdir()) == ["out", "state", "text"]
     assert Path("out").read_bytes() == uninterrupted(replace(JOB, choices=Choices(epochs=60)))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_the_run_and_ends_it_quietly(number):
+    command = [W2V, *COMMAND.replace("60", "1000000").split(), "-q"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, **pipes, **STOPPABLE) as process:
+        assert process.stdout.readline()
+        stop(process, number)
+        _, message = process.communicate(timeout=60)
+    assert (process.returncode, message) == (stopped_by(number), b"")
+    assert checkpoint.load_checkpoint("state").position.epoch >= 1
+    assert sorted(os.listdir()) == ["state", "text"]
 
 
 @needs_fifos

@@ -16,6 +16,8 @@ from w2vcli.system.streams import StrPath
 
 assert sys.platform == "win32"  # for mypy
 
+_LONGEST_NAME = 255
+
 
 def open_shared(path: StrPath, flags: int, mode: int = 0o666) -> int:
     """Python's own `open` would keep everyone from renaming or removing the file."""
@@ -81,6 +83,8 @@ def move_onto(file: IO[bytes], path: Path, target: Path, aside: Path) -> None:
 def check_may_replace(target: Path) -> None:
     if os.path.isreserved(target.name):
         raise OSError(errno.EINVAL, 'Windows forbids that name; avoid < > : " | ? * and devices')
+    if len(target.name) > _LONGEST_NAME:
+        raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG))
     if not target.exists():
         return
     try:

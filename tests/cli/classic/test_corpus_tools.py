@@ -10,7 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.gensim_bridge import KeyedVectors
-from tests.systems import needs_sh
+from tests.systems import needs_dev_full, needs_sh
 from w2vcli.cli.app import run
 from w2vcli.cli.classic import TOOLS
 from w2vcli.cli.classic._decimals import format_rows
@@ -96,7 +96,12 @@ def test_messages_keep_out_of_vectors_on_stdout(capsys):
         ("word2vec -train corpus -output v -iter x", 2, "-iter must be a whole number"),
         ("word2vec -train corpus -output v -min-count 9999", 1, "reaches -min-count 9999"),
         ("word2vec -train corpus -output nowhere/v", 1, "does not exist"),
-        ("word2vec -train corpus -output /dev/full -save-vocab v", 1, "cannot write /dev/full"),
+        pytest.param(
+            "word2vec -train corpus -output /dev/full -save-vocab v",
+            1,
+            "cannot write /dev/full",
+            marks=needs_dev_full,
+        ),
         ("word2vec -train /dev/null -output v", 1, "is empty"),
         ("word2phrase -train corpus", 2, "give -output"),
         ("word2phrase -train corpus -output corpus", 2, "same file"),
@@ -106,8 +111,6 @@ def test_messages_keep_out_of_vectors_on_stdout(capsys):
     ],
 )
 def test_failures_are_loud(line, status, message, capsys):
-    if "/dev/full" in line and not os.path.exists("/dev/full"):
-        pytest.skip("needs /dev/full")
     assert classic(line) == status
     assert message in capsys.readouterr().err
     assert os.listdir() == ["corpus"]

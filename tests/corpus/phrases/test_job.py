@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from tests.gensim_bridge import npmi_scorer
 from tests.support import W2V
-from tests.systems import STOPPABLE, stop, stopped_by
+from tests.systems import STOPPABLE, needs_dev_full, stop, stopped_by
 from w2vcli.cli.app import run
 from w2vcli.corpus.phrases import counting
 from w2vcli.corpus.phrases.job import PhraseJob, run_phrase_job
@@ -154,7 +154,12 @@ def test_refuses_a_bad_table(table, message, news, capsys):
     ("options", "status", "message"),
     [
         ("--corpus empty -o old --save-table new", 1, "the corpus empty is empty"),
-        ("--corpus news -o /dev/full --save-table old --threshold 1", 1, "cannot write /dev/full"),
+        pytest.param(
+            "--corpus news -o /dev/full --save-table old --threshold 1",
+            1,
+            "cannot write /dev/full",
+            marks=needs_dev_full,
+        ),
         ("--corpus news -o news", 2, "same file as the input"),
         ("--corpus news --save-table -", 2, "given for two outputs"),
         ("--corpus news --table old --threshold 5", 2, "cannot go with"),
@@ -164,8 +169,6 @@ def test_refuses_a_bad_table(table, message, news, capsys):
     ],
 )
 def test_a_failure_changes_no_file(options, status, message, news, capsys):
-    if "/dev/full" in options and not Path("/dev/full").exists():
-        pytest.skip("needs /dev/full")
     Path("empty").write_text("\n")
     Path("old").write_text("kept")
     assert run(["phrases", *options.split()]) == status

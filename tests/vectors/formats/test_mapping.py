@@ -6,18 +6,20 @@ import pickle
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.support import W2V
-from tests.systems import needs_dev_fd
+from tests.systems import needs_dev_fd, windows_lacks
 from tests.vectors.samples import random_vectors
 from tests.vectors.test_subwords import WORDS, trained_model
 from w2vcli.errors import W2VError
 from w2vcli.vectors import Vectors, load_vectors
 from w2vcli.vectors.formats.tensors import write_tensors
 
+needs_shrinking = windows_lacks("a way to shrink a mapped file")
 all_formats = pytest.mark.parametrize("format", ["binary", "safetensors", "float16", "fasttext"])
 
 
@@ -33,6 +35,11 @@ def save(path, format, seed=0):
         Vectors(WORDS, matrix).save(path, format)
 
 
+def write_in_place():
+    with open("v", "r+b") as file:
+        file.write(Path("new").read_bytes())
+
+
 def copy_keeping_the_time():
     status = os.stat("v")
     shutil.copyfile("new", "v")
@@ -41,7 +48,13 @@ def copy_keeping_the_time():
 
 @all_formats
 @pytest.mark.parametrize(
-    "change", [lambda: shutil.copy("new", "v"), copy_keeping_the_time, lambda: os.truncate("v", 0)]
+    "change",
+    [
+        write_in_place,
+        pytest.param(lambda: shutil.copy("new", "v"), marks=needs_shrinking),
+        pytest.param(copy_keeping_the_time, marks=needs_shrinking),
+        pytest.param(lambda: os.truncate("v", 0), marks=needs_shrinking),
+    ],
 )
 def test_every_use_of_an_overwritten_file_fails(format, change):
     save("v", format)
@@ -63,6 +76,7 @@ def test_every_use_of_an_overwritten_file_fails(format, change):
 
 
 @all_formats
+@windows_lacks("a rename onto an open file")
 def test_a_file_that_is_renamed_or_replaced_still_answers(format):
     save("v", format)
     vectors = load_vectors("v")
@@ -75,6 +89,7 @@ def test_a_file_that_is_renamed_or_replaced_still_answers(format):
     assert vectors.neighbours("night") == before
 
 
+@needs_shrinking
 def test_a_running_command_fails_at_its_next_query():
     save("v", "binary")
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)

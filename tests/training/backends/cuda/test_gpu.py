@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from tests.support import encode, plan_for, topic_purity, topic_sentences, write_lines
+from tests.systems import needs_cuda_back_end
 from tests.training.backends.cuda.emulator import GPUS, emulate_gpu, needs_compiler
 from w2vcli.cli.app import run
 from w2vcli.errors import W2VError
@@ -234,6 +235,7 @@ def test_nvcc_compiles_the_kernel(architecture, options, is_on_chip):
         ("cuda", 1, "pip install '.[cuda12]'"),
     ],
 )
+@needs_cuda_back_end
 def test_it_never_falls_back_to_the_cpu(monkeypatch, capsys, options, status, message):
     monkeypatch.setitem(sys.modules, "cupy", None)
     assert run(f"train --corpus sample --device {options}".split()) == status
@@ -241,6 +243,7 @@ def test_it_never_falls_back_to_the_cpu(monkeypatch, capsys, options, status, me
     assert not Path("vectors.bin").exists()
 
 
+@needs_cuda_back_end
 def test_a_missing_gpu_is_found_before_the_corpus_is_read(monkeypatch):
     def no_device():
         raise RuntimeError("cudaErrorNoDevice")
@@ -250,6 +253,7 @@ def test_a_missing_gpu_is_found_before_the_corpus_is_read(monkeypatch):
         run_job(replace(JOB, corpus=["absent"]))
 
 
+@needs_cuda_back_end
 def test_a_missing_compiler_is_found_before_the_corpus_is_read(monkeypatch):
     def no_compiler(*_):
         raise RuntimeError("failed to load libnvrtc")
