@@ -54,15 +54,31 @@ typedef int ivec __attribute__((vector_size(4 * LANES), may_alias));
 /* Keeps a value in a register. For AVX2, GCC would load or work it out again at each use. */
 #if LANES == 8
 #define HOLD(value) __asm__("" : "+x"(value))
-#define HOLD_POINTER(pointer) __asm__("" : "+r"(pointer))
 #else
 #define HOLD(value)
+#endif
+
+#if defined(__aarch64__) && !defined(__clang__)
+#define GCC_FOR_NEON
+#endif
+
+#if LANES == 8 || defined(GCC_FOR_NEON)
+#define HOLD_POINTER(pointer) __asm__("" : "+r"(pointer))
+#else
 #define HOLD_POINTER(pointer)
 #endif
 
 INLINE int least(int a, int b) { return a < b ? a : b; }
 
 INLINE vec splat(float x) { return x - (vec){0}; }
+
+INLINE vec splat_from(const float *place) {
+    float x = *place;
+#ifdef GCC_FOR_NEON /* whose load into every lane takes no offset, and so a register for each place */
+    __asm__("" : "+w"(x));
+#endif
+    return splat(x);
+}
 
 INLINE vec pick(ivec mask, vec yes, vec no) {
     return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));

@@ -95,7 +95,7 @@ INLINE void update_rows(const Tile *t, const int mode, int first, const float *g
             if (j && j == targets) break;
             vec target = load(out[j] + k), moved = target;
             UNROLL for (int i = 0; i < inputs; i++) {
-                vec gradient = splat(gradients[PLACES(i) + j]);
+                vec gradient = splat_from(gradients + PLACES(i) + j);
                 HOLD(gradient);
                 change[i] = j || has_centres ? change[i] + gradient * target : gradient * target;
                 moved += gradient * input[i];
