@@ -25,16 +25,15 @@ kernel.FreeConsole()
 assert kernel.AttachConsole(int(sys.argv[1]))
 ignore = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)(lambda _: True)
 kernel.SetConsoleCtrlHandler(ignore, True)
-assert kernel.GenerateConsoleCtrlEvent(int(sys.argv[2]), 0)
+assert kernel.GenerateConsoleCtrlEvent(0, 0)
 kernel.ExitProcess(0)
 """
 
 
 def stop(process, number=signal.SIGTERM):
-    """Sends the signal. On Windows, SIGINT is Ctrl-C and SIGTERM is Ctrl-Break."""
+    """Sends the signal. On Windows, Ctrl-C stands for them all."""
     if WINDOWS:
-        event = signal.CTRL_C_EVENT if number == signal.SIGINT else signal.CTRL_BREAK_EVENT
-        command = [sys.executable, "-S", "-c", _PRESS_KEYS, str(process.pid), str(int(event))]
+        command = [sys.executable, "-S", "-c", _PRESS_KEYS, str(process.pid)]
         subprocess.run(command, check=True)
     else:
         process.send_signal(number)

@@ -2,7 +2,6 @@ import gzip
 import io
 import json
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -256,7 +255,8 @@ def test_convert_and_phrases_report_as_json(cli):
 
 def test_evaluate_defaults_to_a_kept_copy_of_google(cli, monkeypatch):
     monkeypatch.delattr("w2vcli.files.datasets._download")
-    shutil.copy(datapath("questions-words.txt"), os.environ["W2V_DATA_DIR"])
+    questions = Path(datapath("questions-words.txt")).read_text()  # gensim for Windows has CRLF
+    Path(os.environ["W2V_DATA_DIR"], "questions-words.txt").write_text(questions)
     (google,) = records(cli("evaluate --json").out)
     assert (google["set"], google["score"], google["total"]) == ("google", 1, 19544)
 

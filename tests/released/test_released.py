@@ -29,7 +29,7 @@ OPTIONS = {
 @pytest.fixture(autouse=True, params=["0.1.0", "0.2.0", "0.3.0", "0.4.0"])
 def release(request, empty_folder):
     """Copies one release's files, and the inputs that they were made from, to the test's folder."""
-    shutil.copytree(HERE / request.param, ".", dirs_exist_ok=True)
+    shutil.copytree(HERE / request.param, ".", dirs_exist_ok=True, copy_function=shutil.copy)
     for name in ("corpus.txt.xz", "phrases.txt", "vectors.txt"):
         shutil.copy(HERE / name, ".")
     return request.param

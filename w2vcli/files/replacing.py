@@ -1,6 +1,7 @@
 """Replaces a regular file in one step, on whatever file system it lies."""
 
 import errno
+import functools
 import io
 import os
 import stat
@@ -56,10 +57,11 @@ def _partial_file(target: Path) -> Iterator[tuple[Path, IO[bytes]]]:
     """A new file beside `target`, locked while this process lives and removed on leaving."""
     _remove_leftovers(target)
     mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o666
+    opener = functools.partial(open_shared, mode=mode)
     while True:
         partial = _partial_name(target)
         try:
-            raw = WriteBehindFile(partial, "x", opener=lambda *how: open_shared(*how, mode))
+            raw = WriteBehindFile(partial, "x", opener=opener)
             with io.BufferedWriter(raw) as file:
                 try:
                     lock(file)

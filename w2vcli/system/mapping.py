@@ -30,8 +30,13 @@ class MappedFile(mmap.mmap):
     def __init__(self, descriptor: int, name: str) -> None:
         self._name = name
         self._descriptor = os.dup(descriptor)
-        weakref.finalize(self, os.close, self._descriptor).atexit = False
+        self._close_descriptor = weakref.finalize(self, os.close, self._descriptor)
+        self._close_descriptor.atexit = False
         self._first_state = self._state()
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+        self._close_descriptor()  # Windows will not replace a file that is still open
 
     def verify(self) -> None:
         if self._state() != self._first_state:

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 from pathlib import Path
 
 import duckdb
@@ -76,7 +77,7 @@ def test_parquet_values_become_text(tmp_path):
     with pytest.raises(W2VError, match="holds lists"):
         rows_of(path, ["tags"])
     path.write_bytes(path.read_bytes()[:-9])
-    with pytest.raises(W2VError, match=f"cannot read {path}"):
+    with pytest.raises(W2VError, match=re.escape(f"cannot read {path}")):
         rows_of(path)
 
 
