@@ -98,7 +98,8 @@ def _check_two_places(corpus: Sequence[StrPath], chosen: Sequence[str] | None) -
     for own, other in groups, groups[::-1]:
         outer = {Path(name).resolve() for name in other}
         for name in own:
-            if outer.intersection([path := Path(name).resolve(), *path.parents]):
+            path = Path(name).resolve()
+            if outer.intersection([path, *path.parents]):
                 raise UsageError(f"both groups hold {name}; give two separate files or folders")
 
 
