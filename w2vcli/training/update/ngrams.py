@@ -56,7 +56,8 @@ def _merge_ngrams(
     assert old and new.used_buckets is not None
     old_buckets, old_places = old.rows_in_use()
     is_new = ~np.isin(new.used_buckets, old_buckets)
-    rows = np.concatenate([old.bucket_rows[old_places], new.bucket_rows[is_new]])
+    added = np.flatnonzero(is_new)
+    rows = np.concatenate([old.bucket_rows[old_places], new.bucket_rows[added]])
 
     shared = np.flatnonzero(~is_new)
     buckets = new.used_buckets[shared]
